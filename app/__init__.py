@@ -1,0 +1,1 @@
+"""The command line, the HTTP server with its page, and the MCP server."""

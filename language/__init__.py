@@ -1,0 +1,1 @@
+"""Sentences, search terms and the language of a text."""

@@ -1,0 +1,1 @@
+"""The one gateway for chat calls, and the small local models."""

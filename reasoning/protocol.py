@@ -1,0 +1,106 @@
+"""What the nodes ask of a reasoner. One is chosen for each run, so no node asks which mode it is in."""
+
+from collections.abc import Mapping, Sequence
+from typing import Literal, Protocol
+
+from pydantic import BaseModel
+
+from ..evidence import Claim, Evidence
+from ..plans import Clarification, ExecutionRecord, Plan, Reflection, ReportType, Task
+from ..report.structure import Outline, SectionPlan, Written
+
+
+class Turn(BaseModel):
+    """An earlier question on the thread."""
+
+    question: str  # as understood, so that it stands alone
+    answer: str  # plain text, condensed
+    sections: list[str] = []  # the titles of its report
+
+
+class Revision(BaseModel):
+    """A follow-up that reshapes the last report and needs no new research."""
+
+    sections: list[int] = []  # counted from 1; none means all
+    scale: float = 1.0  # new length over old; 0 drops the section
+    instruction: str = ""
+
+
+class Reading(BaseModel):
+    """What a message asks for."""
+
+    route: Literal["chat", "quick", "research"]
+    query: str  # the question made to stand alone
+    follows_up: bool = False
+    revision: Revision | None = None
+
+
+class Brief(BaseModel):
+    """Everything known about what the user wants."""
+
+    query: str
+    language: str = "en"  # of the report
+    report_type: ReportType = "long_document"
+    assumptions: list[str] = []
+    answers: list[tuple[str, str]] = []  # clarifying questions, with the user's replies
+    preferences: list[str] = []  # what the user asked to have remembered
+    task_types: dict[str, str] = {}  # the executors that can run, with what each does
+    tools: dict[str, str] = {}  # names and descriptions
+    skills: dict[str, str] = {}  # names and descriptions
+    skill: str | None = None
+    instructions: str = ""  # the chosen skill's Markdown
+
+
+class Reasoner(Protocol):
+    async def read(self, message: str, history: Sequence[Turn]) -> Reading:
+        """Route a message, and make a follow-up stand alone."""
+
+    async def chat(self, message: str, history: Sequence[Turn], language: str) -> str:
+        """Answer small talk."""
+
+    async def clarify(self, brief: Brief) -> Clarification:
+        """Find what is still ambiguous, given the answers so far."""
+
+    async def refine(self, brief: Brief) -> str:
+        """The question with the user's answers and assumptions worked in."""
+
+    async def plan(self, brief: Brief, faults: Sequence[str]) -> Plan:
+        """Split the question into tasks. `faults` are what review found in the last attempt."""
+
+    async def judge(self, query: str, evidence: Sequence[Evidence]) -> Reflection:
+        """How surely the evidence answers the query."""
+
+    async def rephrase(self, query: str, tried: Sequence[str], evidence: Sequence[Evidence]) -> str | None:
+        """A new wording for a query that found weak evidence, or None if there is none worth trying."""
+
+    async def still_missing(self, query: str, evidence: Sequence[Evidence]) -> list[str]:
+        """Queries for what the evidence leaves open. None when it is enough."""
+
+    async def branches(self, query: str) -> list[str]:
+        """Different angles from which to research one query."""
+
+    async def key_points(self, query: str, groups: Sequence[Sequence[Evidence]]) -> list[list[Evidence]]:
+        """For each group, the exact excerpts that bear on the query, best first. A group may have none."""
+
+    async def find_in_each(self, query: str, groups: Sequence[Sequence[Evidence]]) -> list[Evidence | None]:
+        """For each document's best passages, the exact sentence that has what is asked about, if any."""
+
+    async def tasks_for(self, brief: Brief, uncovered: Sequence[str], plan: Plan) -> list[Task]:
+        """New tasks for parts of the goal that no evidence covers yet."""
+
+    async def outline(
+        self, brief: Brief, plan: Plan, records: Sequence[ExecutionRecord], given: Outline | None
+    ) -> tuple[Outline, list[str]]:
+        """The sections that have evidence, and the gaps: parts of the question that have none.
+
+        No section at all means that there is no relevant evidence. A `given` outline keeps its titles
+        and order, and gains evidence.
+        """
+
+    async def write(self, brief: Brief, section: SectionPlan, evidence: Mapping[str, Evidence]) -> Written:
+        """Write one section from its evidence, every claim with a verdict."""
+
+    async def abstract(
+        self, brief: Brief, claims: Sequence[Claim], evidence: Mapping[str, Evidence]
+    ) -> Written:
+        """The direct answer that leads a long report, from its checked claims."""

@@ -1,0 +1,1 @@
+"""Claims, citations, checking and export."""

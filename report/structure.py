@@ -1,0 +1,86 @@
+"""A report as data. Every format is drawn from this, so source text never passes through markup."""
+
+from typing import Literal
+
+from pydantic import BaseModel
+
+from ..evidence import Claim, Evidence, Unread
+from ..plans import ReportType
+
+ABSTRACT = "abstract"  # the section id of the claims that lead a long report
+
+
+class SectionPlan(BaseModel):
+    section_id: str
+    title: str  # empty for the one section of a short answer
+    question: str = ""  # what the section must answer
+    evidence: list[str] = []  # evidence keys, best first
+    words: int = 200
+
+
+class Outline(BaseModel):
+    title: str = ""
+    abstract: str = ""
+    sections: list[SectionPlan] = []
+
+
+class Section(BaseModel):
+    section_id: str
+    title: str
+    content: str = ""  # Markdown
+
+
+class Finding(BaseModel):
+    """A fault that checking found, and what was done about it."""
+
+    kind: Literal["fact_error", "citation_missing", "logic_conflict", "data_mismatch"]
+    severity: Literal["low", "medium", "high"]
+    section_id: str
+    sentence: str
+    detail: str
+    repair: Literal["recited", "rewritten", "removed", "marked", "none"] = "none"
+
+
+class Conflict(BaseModel):
+    """Sources that disagree. The current side comes first, where one is plainly superseded."""
+
+    kind: Literal["figure", "date", "rule"]
+    sides: list[Claim]
+
+
+class Searched(BaseModel):
+    documents: int = 0
+    unread: list[Unread] = []
+
+
+class Written(BaseModel):
+    """One section, written and checked."""
+
+    claims: list[Claim] = []
+    findings: list[Finding] = []
+
+
+class Change(BaseModel):
+    """What a refresh did to one claim."""
+
+    kind: Literal["added", "changed", "withdrawn"]
+    section_id: str
+    old: Claim | None = None
+    new: Claim | None = None
+
+
+class Report(BaseModel):
+    question: str = ""
+    language: str = "en"
+    report_type: ReportType = "short_answer"
+    outline: Outline = Outline()
+    sections: list[Section] = []  # without the abstract
+    claims: list[Claim] = []  # in reading order
+    findings: list[Finding] = []
+    conflicts: list[Conflict] = []
+    gaps: list[str] = []  # parts of the question that the sources do not answer
+    missing: list[str] = []  # work that failed or ran out of budget, with its cause
+    assumptions: list[str] = []
+    notes: list[str] = []  # other things a reader should know about the run
+    searched: Searched = Searched()
+    passages: dict[str, Evidence] = {}  # the report's own copy of what it cites, by `Citation.passage`
