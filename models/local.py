@@ -1,0 +1,160 @@
+"""The small models that run on this machine: embedding, reranking and entailment."""
+
+import hashlib
+import threading
+from collections import OrderedDict
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+from urllib.parse import urlsplit
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ..errors import ModelError
+from ..language.detect import language_of
+from ..settings import Settings
+from .preparing import identity, prepared
+
+if TYPE_CHECKING:
+    from .encoder import Encoder
+
+_ROLES = ("embedding_model", "rerank_model", "entailment_model")
+# Known without fetching them, so that a library in another language downloads nothing.
+_ENGLISH_ONLY = frozenset(Settings.model_fields[role].default for role in _ROLES)
+_REMEMBERED_PAIRS = 20_000
+
+_encoders: dict[Path, "Encoder"] = {}
+_loading = threading.Lock()
+_logits: OrderedDict[bytes, tuple[float, ...]] = OrderedDict()
+_remembering = threading.Lock()
+
+
+class Entailment(NamedTuple):
+    """Probabilities that a premise implies a hypothesis, leaves it open, or denies it."""
+
+    entailment: float
+    neutral: float
+    contradiction: float
+
+
+class LocalModels:
+    """Cheap to make and safe to share: a model is loaded once a process, when it is first used."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.enabled = settings.local_models
+        self._settings = settings
+        self._in_use: dict[str, Encoder] = {}
+
+    @cached_property
+    def embedding_name(self) -> str:
+        """Vectors can be compared only if they were made under one name."""
+        if url := self._settings.embedding_base_url:
+            return f"{self._settings.embedding_model}@{urlsplit(url).hostname}"
+        return identity(self._settings.embedding_model)
+
+    def can_embed(self, text: str) -> bool:
+        return bool(self._settings.embedding_base_url) or self._knows("embedding_model", text)
+
+    def can_rerank(self, text: str) -> bool:
+        return self._knows("rerank_model", text)
+
+    def can_entail(self, text: str) -> bool:
+        return self._knows("entailment_model", text)
+
+    def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
+        """A row of length one for each text."""
+        if not texts:
+            return np.zeros((0, 0), np.float32)
+        if self._settings.embedding_base_url:
+            from .embedding_endpoint import embed_remotely
+
+            vectors = embed_remotely(texts, self._settings)
+        else:
+            with self._using("embedding_model") as encoder:
+                pooled = 1 if encoder.config["first_token_pooling"] else None
+                vectors = np.stack([encoder.run(text)[:pooled].mean(axis=0) for text in texts])
+        vectors /= np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
+        return vectors
+
+    def rerank(self, query: str, texts: Sequence[str]) -> list[float]:
+        """A logit for each text: the higher, the better it answers the query."""
+        if not texts:
+            return []
+        with self._using("rerank_model") as encoder:
+            if len(encoder.config.get("id2label", ())) != 1:
+                raise ValueError("it is not a cross-encoder that gives one score")
+            return [_classify(encoder, query, text)[0] for text in texts]
+
+    def entail(self, pairs: Sequence[tuple[str, str]]) -> list[Entailment]:
+        """Judge each (premise, hypothesis)."""
+        if not pairs:
+            return []
+        with self._using("entailment_model") as encoder:
+            labels = {name.lower(): int(i) for i, name in encoder.config.get("id2label", {}).items()}
+            if labels.keys() != set(Entailment._fields):
+                raise ValueError("its labels are not entailment, neutral and contradiction")
+            logits = np.array([_classify(encoder, *pair) for pair in pairs])
+        odds = np.exp(logits - logits.max(axis=1, keepdims=True))[:, [labels[f] for f in Entailment._fields]]
+        return [Entailment(*row) for row in (odds / odds.sum(axis=1, keepdims=True)).tolist()]
+
+    def fetch(self) -> None:
+        """Download, prepare and try every local model in use, so that no network is needed later."""
+        if self.enabled:
+            if not self._settings.embedding_base_url:
+                self.embed(["ready"])
+            self.rerank("ready", ["ready"])
+            self.entail([("ready", "ready")])
+
+    def _knows(self, role: str, text: str) -> bool:
+        if not self.enabled:
+            return False
+        if getattr(self._settings, role) in _ENGLISH_ONLY:
+            return language_of(text) == "en"
+        with self._using(role) as encoder:
+            languages = encoder.config["languages"]
+        return languages is None or language_of(text) in languages
+
+    @contextmanager
+    def _using(self, role: str) -> Iterator["Encoder"]:
+        name = getattr(self._settings, role)
+        if not self.enabled:
+            raise ModelError(f"The {role} {name} cannot run, because local_models = false.")
+        try:
+            if role not in self._in_use:
+                self._in_use[role] = _load(prepared(name))
+            yield self._in_use[role]
+        except Exception as error:  # the hub client, onnxruntime and tokenizers share no narrower class
+            cause = " ".join(str(error).split())[:300].rstrip(".") or type(error).__name__
+            raise ModelError(
+                f"Cannot use the {role} {name}: {cause}. "
+                f"Set {role} to another hub name or folder, or run without it: local_models = false."
+            ) from error
+
+
+def _load(folder: Path) -> "Encoder":
+    with _loading:
+        if folder not in _encoders:
+            from .encoder import Encoder
+
+            try:
+                _encoders[folder] = Encoder(folder)
+            except Exception as error:
+                raise ValueError(f"delete {folder} to have it prepared again ({error})") from error
+        return _encoders[folder]
+
+
+def _classify(encoder: "Encoder", first: str, second: str) -> tuple[float, ...]:
+    key = hashlib.blake2b(ascii((id(encoder), first, second)).encode(), digest_size=16).digest()
+    with _remembering:
+        if key in _logits:
+            _logits.move_to_end(key)
+            return _logits[key]
+    logits = tuple(encoder.run(first, second)[0].tolist())
+    with _remembering:
+        _logits[key] = logits
+        if len(_logits) > _REMEMBERED_PAIRS:
+            _logits.popitem(last=False)
+    return logits

@@ -1,0 +1,121 @@
+"""Fetches a small model and keeps it ready to run in the user's cache folder."""
+
+import json
+import re
+import shutil
+import sys
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any
+
+from platformdirs import user_cache_path
+
+from ..evidence import digest
+from ..language.terms import HAN
+
+_LAYOUT = "v1"  # changes with the prepared files' format, so that two versions never share any
+_SAFETENSORS = "model.safetensors"
+_BUILDABLE = ("bert", "deberta-v2")
+_POOLING = "1_Pooling/config.json"
+_INT8_GRAPHS = ("onnx/model_quantized.onnx", "model_quantized.onnx")
+_GRAPHS = ("model.onnx", "onnx/model.onnx")
+# English vocabularies hold a few hundred Chinese characters; one that can read Chinese has thousands.
+_MANY_HAN_TOKENS = 2000
+_MULTILINGUAL_VOCABULARY = 100_000
+
+
+def identity(name: str) -> str:
+    """A hub name as it is. A folder's name, with a mark that changes when its model does."""
+    folder = Path(name).expanduser()
+    if not folder.is_dir():
+        return name
+    files = [folder / file for file in (*_INT8_GRAPHS, _SAFETENSORS, *_GRAPHS)]
+    stamps = [(file.stat().st_size, file.stat().st_mtime_ns) for file in files if file.exists()]
+    return f"{folder.resolve().name}@{digest(stamps)}"
+
+
+def prepared(name: str) -> Path:
+    """A folder with `model.onnx`, `tokenizer.json` and `config.json`. Only the first call does any work."""
+    known_as = identity(name)
+    readable = re.sub(r"[^\w.-]+", "-", known_as)[-60:]
+    target = user_cache_path("sourcebook") / "models" / _LAYOUT / f"{readable}-{digest(known_as)[:8]}"
+    if target.is_dir():
+        return target
+
+    from filelock import FileLock
+
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(f"{target}.lock"):
+        if not target.is_dir():
+            partial = Path(f"{target}.partial")
+            shutil.rmtree(partial, ignore_errors=True)  # left by a process that was killed
+            partial.mkdir()
+            _prepare(name, partial)
+            partial.rename(target)
+    return target
+
+
+def _prepare(name: str, target: Path) -> None:
+    source = Path(name).expanduser()
+    if not source.is_dir():
+        source = _download(name)
+    print(f"Preparing the model {name}. This is done once.", file=sys.stderr)
+    config = _read_json(source / "config.json")
+    present = [file for file in (*_INT8_GRAPHS, _SAFETENSORS, *_GRAPHS) if (source / file).exists()]
+    weights = _choose_weights(present, config)
+    if weights == _SAFETENSORS:
+        from .onnx_builder import build
+
+        build(source, config, target)
+    else:
+        shutil.copyfile(source / weights, target / "model.onnx")
+        for side_file in source.glob(f"{weights}?data"):
+            shutil.copyfile(side_file, target / side_file.name)
+    shutil.copyfile(source / "tokenizer.json", target / "tokenizer.json")
+    pooling = _read_json(source / _POOLING) if (source / _POOLING).exists() else {}
+    config["first_token_pooling"] = bool(pooling.get("pooling_mode_cls_token"))
+    config["languages"] = _languages(source, config)
+    (target / "config.json").write_text(json.dumps(config), "utf-8")
+
+
+def _download(name: str) -> Path:
+    if not re.fullmatch(r"\w[\w.-]*(/\w[\w.-]*)?", name):
+        raise FileNotFoundError("there is no such folder")
+
+    from huggingface_hub import hf_hub_download, list_repo_files
+
+    print(f"Fetching the model {name}.", file=sys.stderr)
+    present = list_repo_files(name)
+    config = Path(str(hf_hub_download(name, "config.json")))
+    weights = _choose_weights(present, _read_json(config))
+    for file in ("tokenizer.json", "README.md", _POOLING, weights, f"{weights}_data", f"{weights}.data"):
+        if file in present:
+            hf_hub_download(name, file)
+    return config.parent
+
+
+def _choose_weights(present: Collection[str], config: dict[str, Any]) -> str:
+    buildable = [_SAFETENSORS] if config.get("model_type") in _BUILDABLE else []
+    for file in (*_INT8_GRAPHS, *buildable, *_GRAPHS):
+        if file in present:
+            return file
+    raise ValueError("it has neither a model.onnx nor BERT or DeBERTa-v3 weights in model.safetensors")
+
+
+def _languages(source: Path, config: dict[str, Any]) -> list[str] | None:
+    """What the model card lists, or else what the vocabulary suggests. None is any language."""
+    card = source / "README.md"
+    header = re.match(r"---\n(.*?\n)---", card.read_text("utf-8"), re.DOTALL) if card.exists() else None
+    listed = re.search(r"^language:(.*\n(?: *- .*\n)*)", header[1], re.MULTILINE) if header else None
+    if listed:
+        codes = re.findall(r"[a-z]+", listed[1])
+        return None if "multilingual" in codes else codes
+    vocabulary = _read_json(source / "tokenizer.json")["model"]["vocab"]
+    tokens = (entry if isinstance(entry, str) else entry[0] for entry in vocabulary)
+    if sum(bool(re.search(f"[{HAN}]", token)) for token in tokens) < _MANY_HAN_TOKENS:
+        return ["en"]
+    return None if config.get("vocab_size", 0) > _MULTILINGUAL_VOCABULARY else ["zh"]
+
+
+def _read_json(path: Path) -> dict[str, Any]:
+    return dict(json.loads(path.read_bytes()))
