@@ -1,11 +1,86 @@
-"""Which language a text is in."""
+"""Which language a text is in, and the code for a language's name."""
 
 import re
+import unicodedata
 
-from .terms import HAN
+_NAMES = {
+    "en": "english eng 英文 英语 英語",
+    "zh": "chinese mandarin zho chi cn 中文 汉语 漢語 简体中文 繁體中文 繁体中文 普通话",
+    "ja": "japanese jpn jp 日本語 日语 日文",
+    "de": "german deutsch deu ger",
+    "fr": "french français francais fra fre",
+    "es": "spanish español espanol castellano spa",
+    "pt": "portuguese português portugues por",
+    "it": "italian italiano ita",
+}
+_CODES = {name: code for code, names in _NAMES.items() for name in [code, *names.split()]}
+
+# Function words. One that several languages share counts for each, so the others decide.
+_COMMON = {
+    "en": """the of and to in is are was were what which who whom whose when where why how does do did for
+        with from that this these those a an on at by as it its be been has have had can must may should
+        about not no or if we i you me my our they their there much many write hello thanks please""",
+    "de": """der die das den dem des ein eine einen einem einer und ist sind war wird werden wurde was wer wie
+        wo wann warum welche welcher welches welchen viel viele nicht mit von für auf im in an am zu zum zur
+        bei nach über gibt es ich wir sie darf muss kann hat haben oder sich gilt gelten lange bitte danke
+        hallo guten schreibe erkläre fasse zusammen vergleiche""",
+    "fr": """le la les un une des du de et est sont que qui quoi quel quelle quels quelles comment pourquoi
+        quand où combien dans pour sur avec par pas ne ce cette ces au aux en il elle je nous vous on a à
+        ou se peut doit faut qu' l' d' c' n' j' s' bonjour merci rédige résume explique entre""",
+    "es": """el la los las un una de del y es son que qué quién quiénes cuál cuáles cómo cuándo dónde cuánto
+        cuánta cuántos cuántas cual cuando donde cuanto por para con en se no a al lo su sus hay está están
+        puede debe tiene sobre entre como o hola gracias escribe explica""",
+    "pt": """o a os as um uma de do da dos das e é são que quem qual quais como quando onde quanto quanta
+        quantos quantas por para com em no na nos nas se não ao à há está estão pode deve tem sobre entre
+        ou olá obrigado obrigada você escreva explique foi pelo pela""",
+    "it": """il lo la i gli le un una di del della dei delle degli dell' e è sono che chi cosa quale quali
+        qual come quando dove quanto quanta quanti quante perché per con in nel nella non si a al alla da
+        sul sulla su tra può deve ha l' c' cos' ciao grazie buongiorno scrivi spiega riassumi""",
+}
+_WORDS = {code: frozenset(words.split()) for code, words in _COMMON.items()}
+_LETTERS = {"de": "äöüß", "fr": "àâçèéêëîôùûœ", "es": "áéíñóú¿¡", "pt": "àáâãçéêíóôõú", "it": "àèéìòù"}
+_WORD = re.compile(r"[¿¡]|[A-Za-zÀ-ÖØ-öø-ɏ]+(?:'(?=\w\w))?")
+_HAN = re.compile("[\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff]")
+_KANA = re.compile("[\u3041-\u3096\u30a1-\u30fa]")
+_SAMPLE = 4000  # characters; more do not change the answer
 
 
 def language_of(text: str) -> str:
-    """An ISO 639-1 code."""
-    han = len(re.findall(f"[{HAN}]", text))
-    return "zh" if han > len(re.findall("[A-Za-z]+", text)) else "en"
+    """en, zh, ja, de, fr, es, pt or it. English when unsure."""
+    text = unicodedata.normalize("NFKC", text[:_SAMPLE]).replace("’", "'")
+    words = _WORD.findall(text)
+    scores = {code: _score(code, words) for code in _WORDS}
+    han, kana = len(_HAN.findall(text)), len(_KANA.findall(text))
+    if han + kana > len(words) or (
+        han + kana > 3 * max(scores.values()) and not _opens_in_latin(words, text)
+    ):
+        return "ja" if kana * 8 > han else "zh"
+    best = max(scores, key=scores.__getitem__)
+    # One foreign word may be part of a name ("Rio de Janeiro population"), unless it is all there is.
+    return best if scores[best] >= min(2, len(words)) and scores[best] > scores["en"] else "en"
+
+
+def _score(code: str, words: list[str]) -> float:
+    """Only the first word may be capitalised: the rest that are belong to names."""
+    plain = [word.lower() for i, word in enumerate(words) if word.islower() or i == 0 or words[i - 1] in "¿¡"]
+    letters = set(_LETTERS.get(code, ""))
+    accented = sum(not letters.isdisjoint(word) for word in (words if code == "de" else plain))
+    return sum(word in _WORDS[code] for word in plain) + accented + (code == "es" and "¿" in words)
+
+
+def _opens_in_latin(words: list[str], text: str) -> bool:
+    """Whether it starts like "Who founded 阿里巴巴?", where the name is the foreign part."""
+    return (
+        len(words) > 1
+        and any(words[0].lower() in common for common in _WORDS.values())
+        and words[1].islower()
+        and text.lstrip().startswith(f"{words[0]} {words[1]}")
+    )
+
+
+def language_code(name: str) -> str:
+    """The code for "Chinese", "zh-CN" or "Deutsch". An unknown name comes back as given."""
+    parts = re.split(r"[\s_.,()-]+", unicodedata.normalize("NFKC", name).casefold().strip())
+    # A later part counts only as a full name: "Simplified Chinese", but not the region in "ca-ES".
+    known = [part for i, part in enumerate(parts) if part in _CODES and (i == 0 or len(part) > 3)]
+    return _CODES[known[0]] if known else name

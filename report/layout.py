@@ -1,0 +1,235 @@
+"""How a report reads: the order of its parts, and how each claim shows its standing. Shared by all formats."""
+
+from collections.abc import Sequence
+from itertools import groupby
+
+from ..evidence import Claim, Unread
+from .blocks import Block, Bullets, Heading, Line, Paragraph, Quotation, References, Span, Table
+from .labels import label
+from .references import Bibliography
+from .sharing import public_name, without_folders
+from .structure import ABSTRACT, Report
+
+_UNSPACED = tuple("。！？；：，、」』）")
+_ADJACENT = 8  # characters between two sentences that follow each other: space, and a list's marker
+_SHAPES = {"sentence": "paragraph", "item": "list", "header": "table", "row": "table"}
+
+
+def sections_of(report: Report) -> list[tuple[str, str, list[Claim]]]:
+    """The id, title and claims of each section that has claims, the abstract first."""
+    titles = {section.section_id: section.title for section in report.outline.sections}
+    titles |= {section.section_id: section.title for section in report.sections}
+    claims: dict[str, list[Claim]] = {ABSTRACT: []}
+    for claim in report.claims:
+        claims.setdefault(claim.section_id, []).append(claim)
+    return [(key, titles.get(key, ""), found) for key, found in claims.items() if found]
+
+
+def title_of(report: Report) -> str:
+    return report.outline.title if report.claims and report.report_type != "short_answer" else ""
+
+
+class Layout:
+    """Lays out one report, part by part, numbering citations as it meets them."""
+
+    def __init__(self, language: str) -> None:
+        self.language = language
+        self.bibliography = Bibliography(language)
+
+    def whole(self, report: Report) -> list[Block]:
+        self.bibliography.learn(report.passages)
+        blocks = self.title(title_of(report))
+        for _, title, claims in sections_of(report):
+            blocks += self.section(title, claims)
+        return blocks + self.closing(report)
+
+    def title(self, title: str) -> list[Block]:
+        return [Heading(title, 1)] if title.strip() else []
+
+    def section(self, title: str, claims: Sequence[Claim]) -> list[Block]:
+        if claims and claims[0].section_id == ABSTRACT:
+            title = title or self._label("abstract")
+        return [Heading(title, 2), *self.body(claims)] if claims and title.strip() else self.body(claims)
+
+    def body(self, claims: Sequence[Claim]) -> list[Block]:
+        """Paragraphs, lists and tables. Neighbours quoted from one document become one quotation."""
+        blocks: list[Block] = []
+        for source, group in groupby(_parts(claims), key=_quoted_from):
+            parts = list(group)
+            drawn = [self._part(part, inside_quotation=source is not None) for part in parts]
+            if source is None:
+                blocks += drawn
+            else:
+                first = next(claim for claim in parts[0] if claim.citations and claim.form != "header")
+                blocks.append(Quotation(drawn, [Span(self.bibliography.title(first.citations[0]), "source")]))
+        return blocks
+
+    def closing(self, report: Report) -> list[Block]:
+        """All that follows the sections. A short answer gets small labels in place of headings."""
+        self.bibliography.learn(report.passages)
+        short = report.report_type == "short_answer" or not report.claims
+        blocks: list[Block] = []
+
+        def add(key: str, content: Sequence[Block]) -> None:
+            if content:
+                blocks.extend([Heading(self._label(key), 3 if short else 2), *content])
+
+        if not report.claims:
+            blocks.append(
+                Paragraph([Span(self._label("no_evidence_yet" if report.missing else "no_evidence"))])
+            )
+        else:
+            add("conflicts", self._conflicts(report))
+        add("gaps", _bullets([gap for gap in report.gaps if report.claims or gap != report.question]))
+        add("missing", _bullets([without_folders(text) for text in report.missing]))
+        add("assumptions", _bullets(report.assumptions))
+        add("notes", _bullets(self._notes(report)))
+        entries = self.bibliography.entries() if report.claims else []
+        references: list[Block] = [References(entries)] if entries else []
+        if short:
+            return blocks + references + self._coverage(report)
+        add("coverage", self._coverage(report))
+        add("references", references)
+        return blocks
+
+    def line(self, claims: Sequence[Claim], inside_quotation: bool = False) -> Line:
+        """Sentences in a row. A run of quotes from one place is closed and cited once."""
+        before, _, after = self._label("quoted", text="\0").partition("\0")
+        line: Line = []
+        for run in self._runs(claims):
+            marked = run[0].verdict == "quoted" and bool(run[0].citations) and not inside_quotation
+            if line:
+                line.append(Span(" "))
+            for i, claim in enumerate(run):
+                if i:
+                    line.append(Span(_between(run[i - 1], claim)))
+                opening = before if marked and i == 0 else ""
+                ending = after if marked and i == len(run) - 1 else ""
+                line.append(Span(opening + claim.text.strip() + ending, claim=claim))
+            if marked:
+                title = self.bibliography.title(run[0].citations[0])
+                line += [Span(" — ", "detail"), Span(title, "source")]
+            line += self._standing(run)
+        return line
+
+    def _runs(self, claims: Sequence[Claim]) -> list[list[Claim]]:
+        def place(claim: Claim) -> object:
+            numbers = self._numbers(claim)
+            return (numbers, claim.superseded) if claim.verdict == "quoted" and numbers else object()
+
+        return [list(run) for _, run in groupby(claims, key=place)]
+
+    def _numbers(self, claim: Claim) -> list[int]:
+        if claim.verdict == "unsupported":
+            return []
+        reworded = claim.verdict != "quoted"
+        return sorted({self.bibliography.cite(citation, reworded) for citation in claim.citations})
+
+    def _standing(self, run: Sequence[Claim]) -> Line:
+        """What follows a claim. Only one that passed its check gets bare numbers."""
+        claim = run[-1]
+        cites = [Span(str(number), "cite", claim) for number in self._numbers(claim)]
+        if claim.verdict in ("quoted", "supported") and cites:
+            line = [Span(" "), *cites]
+        elif cites:
+            key = "inference_from" if claim.verdict == "inference" else "unchecked_against"
+            before, _, after = f"({self._label(key, references=chr(0))})".partition("\0")
+            line = [Span(" "), Span(before, "mark", claim), *cites, Span(after, "mark", claim)]
+        elif claim.form == "row" and claim.verdict == "unchecked":
+            line = []  # "not found" and "unreadable" report on the search, and claim nothing
+        else:
+            key = claim.verdict if claim.verdict in ("inference", "unsupported") else "unchecked"
+            line = [Span(" "), Span(f"({self._label(key)})", "mark", claim)]
+        if claim.superseded:
+            line += [Span(" "), Span(f"({self._label('superseded')})", "mark", claim)]
+        return line
+
+    def _part(self, claims: list[Claim], inside_quotation: bool) -> Paragraph | Bullets | Table:
+        if claims[0].form == "sentence":
+            return Paragraph(self.line(claims, inside_quotation))
+        if claims[0].form == "item":
+            items = groupby(claims, key=lambda claim: claim.block)
+            return Bullets([self.line(list(item), inside_quotation) for _, item in items])
+        width = max(len(claim.cells) for claim in claims) or 1
+        rows = []
+        for claim in claims:
+            cells = claim.cells or [claim.text]
+            row = [[Span(cell.strip(), claim=claim)] for cell in cells + [""] * (width - len(cells))]
+            if claim.form == "row" or claim.verdict == "unsupported":
+                last = next((cell for cell in reversed(row) if cell[0].text), row[-1])
+                last += self._standing([claim])
+            rows.append(row)
+        return Table(rows[0], rows[1:]) if claims[0].form == "header" else Table([], rows)
+
+    def _conflicts(self, report: Report) -> list[Block]:
+        blocks: list[Block] = []
+        for conflict in report.conflicts:
+            blocks.append(Paragraph([Span(self._label(f"conflict_{conflict.kind}"))]))
+            blocks.append(Bullets([self.line([side]) for side in conflict.sides]))
+        return blocks
+
+    def _notes(self, report: Report) -> list[str]:
+        notes = [without_folders(note) for note in report.notes]
+        notes += [
+            self._label("contradiction", sentence=self._label("quoted", text=finding.sentence))
+            for finding in report.findings
+            if finding.kind == "logic_conflict" and finding.repair == "none"
+        ]
+        removed = {(f.section_id, f.sentence) for f in report.findings if f.repair == "removed"}
+        return [*notes, self._label("removed", count=len(removed))] if removed else notes
+
+    def _coverage(self, report: Report) -> list[Block]:
+        searched = self._label("searched", count=report.searched.documents)
+        if not report.searched.unread:
+            return [Paragraph([Span(searched, "detail")])]
+        files: dict[tuple[str, str], list[Unread]] = {}
+        for unread in report.searched.unread:
+            files.setdefault((public_name(unread.name), without_folders(unread.reason)), []).append(unread)
+        items = []
+        for (name, reason), faults in files.items():
+            pages = sorted({fault.page for fault in faults if fault.page})
+            where = self._label("pages" if len(pages) > 1 else "page", pages=_ranges(pages), page=pages)
+            items.append(
+                [Span(name, "name"), Span((f" ({where})" if pages else "") + self._label("colon") + reason)]
+            )
+        return [Paragraph([Span(f"{searched} {self._label('unread')}", "detail")]), Bullets(items)]
+
+    def _label(self, key: str, **values: object) -> str:
+        return label(key, self.language, **values)
+
+
+def _parts(claims: Sequence[Claim]) -> list[list[Claim]]:
+    """The claims of each paragraph, whole list and table."""
+    parts: list[list[Claim]] = []
+    for (shape, _), group in groupby(claims, key=lambda c: (_SHAPES[c.form], c.form != "item" and c.block)):
+        part = list(group)
+        if shape == "paragraph" and all(_quoted_from([claim]) for claim in part):
+            parts += [list(same) for _, same in groupby(part, key=lambda claim: _quoted_from([claim]))]
+        else:
+            parts.append(part)
+    return parts
+
+
+def _quoted_from(claims: Sequence[Claim]) -> tuple[str, str] | None:
+    """The one document that all of these are quoted from, if there is one."""
+    if any(claim.verdict != "quoted" or not claim.citations for claim in claims):
+        return None
+    sources = {(c.document, c.version) for claim in claims if claim.form != "header" for c in claim.citations}
+    return sources.pop() if len(sources) == 1 else None
+
+
+def _between(first: Claim, second: Claim) -> str:
+    """An ellipsis shows where a quotation skips part of its source."""
+    if not 0 <= second.citations[-1].start - first.citations[-1].end <= _ADJACENT:
+        return " … "
+    return "" if first.text.rstrip().endswith(_UNSPACED) else " "
+
+
+def _bullets(texts: Sequence[str]) -> list[Block]:
+    items = [[Span(text.strip())] for text in dict.fromkeys(texts) if text.strip()]
+    return [Bullets(items)] if items else []
+
+
+def _ranges(pages: list[int]) -> list[str]:
+    runs = [[page for _, page in run] for _, run in groupby(enumerate(pages), key=lambda p: p[1] - p[0])]
+    return [f"{run[0]}–{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs]
