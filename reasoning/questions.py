@@ -1,0 +1,272 @@
+"""The separate things that a question asks, and the background that they share."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from ..language.detect import language_of
+from ..language.sentences import sentences
+from ..language.terms import STOP_WORDS, terms
+from ..plans import Task
+
+_WH = r"(?:what|which|who|whom|whose|when|where|why|how)"
+_AUXILIARY = r"(?:is|are|was|were|do|does|did|can|could|will|would|shall|should|may|might|must|has|have)"
+_PRONOUN = r"(?:i|we|you|he|she|it|they|there)"
+_PREPOSITION = r"(?:for|in|on|to|with|by|at|from|under|about|during|after|before|against)"
+_ORDER = (
+    r"(?:please )?(?:compare|contrast|describe|explain|summari[sz]e|list|outline|tell (?:me|us)"
+    r"|give (?:me|us)"
+    r"|show (?:me|us)|write|prepare|draft|find|identify|analy[sz]e|review|discuss|assess|define"
+    r"|brief (?:me|us))"
+)
+_OPENING = rf"(?:(?:{_PREPOSITION} )?{_WH}|{_AUXILIARY}|{_ORDER})\b"
+_OPENS = re.compile(_OPENING, re.I)
+_OPENS_ORDER = re.compile(rf"{_ORDER}\b", re.I)
+_CONDITION = r"(?:if|when(?= (?:an?|the|our|my|someone|i|we|you|he|she|it|they)\b)|once|unless|suppose|given)"
+_BACKGROUND = re.compile(rf"(.{{3,}}?)[,:] (?={_OPENING})", re.I)
+_JOINT = re.compile(
+    rf"(?:; (?:and )?|, (?:and|or|but|plus) )(?:also |then )?(?={_OPENING}|{_CONDITION}\b|whether\b)"
+    rf"| and (?:also |then )?(?=(?:{_PREPOSITION} )?{_WH}\b|{_AUXILIARY} {_PRONOUN}\b|whether\b)",
+    re.I,
+)
+_SERIES = re.compile(rf", (?={_OPENING})", re.I)
+_AFTERTHOUGHT = re.compile(rf"{_WH}(?: much| many| long| often| not)?|{_PREPOSITION} {_WH}(?: \w+)?", re.I)
+_TWO_CASES = re.compile(
+    rf"(.+?),? ({_PREPOSITION}|if|when) ((?:(?! \2 )[^,])+?),? (?:and|or|versus|vs\.?) \2 ([^,]+)", re.I
+)
+_COMPARISON = re.compile(
+    r"(?:compare|contrast) (?P<a>.+?) (?:with|to|against|and|versus|vs\.?) (?P<b>.+)"
+    r"|.*\b(?:differences?|similarities|comparison) (?:between|of) (?P<c>.+?) (?:and|with) (?P<d>.+)"
+    r"|how (?:do|does|did|is|are) (?P<e>.+?) (?:differ|compare|different) (?:from|with|to) (?P<f>.+)"
+    r"|how (?:do|did) (?P<g>.+?) and (?P<h>.+?) (?:differ|compare)(?P<i> .+)?"
+    r"|请?(?:比较|对比)一?下?(?P<j>.+?)[和与跟](?P<k>.+?)(?:的(?:区别|异同|不同|差异))?"
+    r"|(?P<l>.+?)[和与跟](?P<m>.+?)(?:之间)?(?:有什么|有何|有哪些|的)(?:区别|不同|差异|异同).*",
+    re.I,
+)
+_LIST_COMMA = re.compile(r",? (?:and|or) |, |[、和与及]")
+_POINTS_BACK = re.compile(
+    r"\b(?:it|its|they|them|their|he|she|his|her|him|this|these|those)\b"
+    rf"|(?:{_AUXILIARY}|{_PREPOSITION}|of) that\b|\bthat$|[它他她该其]|这[个些种项]",
+    re.I,
+)
+_ASKS_ZH = re.compile(
+    r"什么|哪|谁|多少|多[久长大高远]|几|如何|怎[么样]|为何|是否|能否|可否|有没有|有无|何[时处地种]|[吗呢]$"
+    r"|^请?(?:比较|对比|介绍|说明|解释|总结|概述|列出|分析|写)"
+)
+_WITH_CONTEXT = re.compile(r"(.+?)(?: \((.+)\)|（(.+)）)")
+# Words that say how to answer, and not what about.
+_FRAMING = """please compare contrast describe explain summarise summarize summary list outline tell give show
+write prepare draft brief briefing report overview many much long often must may might shall need get
+happen happens say says said mean means kind sort thing things anything something someone know want like
+regarding exactly simply really just whether"""
+_FRAMING_TERMS = frozenset(terms(_FRAMING))
+_FRAMING_ZH = re.compile(
+    r"请问|为什么|什么样?|哪[些个里一儿年]?|谁|多少|多[久长大高远]|如何|怎么样?|怎样|为何|是否|能否"
+    r"|可否|有没有|何[时处地种]"
+    r"|[吗呢的了是几]|^请|介绍|一下|总结|概述|列出"
+)
+MOST_PARTS = 24
+_LONGEST_CLAUSE = 600  # characters; a longer sentence is pasted text, and is not taken apart
+
+
+@dataclass(frozen=True)
+class Part:
+    """One thing asked."""
+
+    asked: str  # in the user's words
+    context: str = ""  # what the rest of the question says that it is about
+    refers_back: bool = False  # it needs the answer to the part before it
+
+    @property
+    def query(self) -> str:
+        """Both in one line, which `as_part` reads back."""
+        if not self.context:
+            return self.asked
+        if language_of(self.asked) == "zh":
+            return f"{self.asked}（{self.context}）"
+        return f"{self.asked} ({self.context})"
+
+
+def as_part(query: str) -> Part:
+    """A query as one thing asked, with any context in closing brackets."""
+    query = " ".join(query.split())
+    match = _WITH_CONTEXT.fullmatch(query) if query.endswith((")", "）")) else None
+    return Part(match[1], match[2] or match[3]) if match else Part(query)
+
+
+def parts(question: str) -> list[str]:
+    """The separate things asked, each able to stand alone as a search."""
+    return [part.query for part in split(question)]
+
+
+def split(question: str) -> list[Part]:
+    whole = as_part(question)
+    background = [whole.context] if whole.context else []
+    clauses: list[Part] = []
+    for sentence in sentences(whole.asked if whole.context else question):
+        sentence = re.sub(r"^(?:[-*•]|\(?\d{1,2}[.)]) ", "", " ".join(sentence.split()))
+        if len(sentence) > _LONGEST_CLAUSE:
+            return [whole]
+        told, asked = _chinese(sentence) if language_of(sentence) == "zh" else _english(sentence)
+        background += told
+        clauses += asked
+    found: list[Part] = []
+    for index, clause in enumerate(clauses[:MOST_PARTS]):
+        refers_back = index > 0 and bool(_POINTS_BACK.search(clause.asked.rstrip("?？")))
+        context = [*background, clause.context]
+        if index and re.search(r"\b(?:that|this|these|those)\b", clause.asked) and refers_back:
+            context.append(subject(clauses[index - 1].asked))
+        if index and not background and (refers_back or len(subject_terms(clause.asked)) < 4):
+            context.append(subject(clauses[0].asked))
+        found += _cases(Part(clause.asked, _joined(context), refers_back))
+    if len(found) == 1 and len(sentences(question)) == 1 and len(subject_terms(question)) < 20:
+        return [whole]
+    return list(dict.fromkeys(found))[:MOST_PARTS] or [whole]
+
+
+def subject_terms(text: str) -> list[str]:
+    """The distinct terms that say what a question is about."""
+    found = terms(_FRAMING_ZH.sub(" ", text))
+    return [term for term in dict.fromkeys(found) if term not in _FRAMING_TERMS]
+
+
+def subject(text: str) -> str:
+    """A question without its asking words: "How long is the notice period?" gives "notice period"."""
+    words = [word.strip(",;:?.!，。？！") for word in _FRAMING_ZH.sub(" ", text).split()]
+    return " ".join(word for word in words if word.lower() not in STOP_WORDS and subject_terms(word))
+
+
+def points_back(text: str) -> bool:
+    return bool(_POINTS_BACK.search(text.rstrip("?？. ")))
+
+
+def is_question(text: str) -> bool:
+    """Whether it is worded as a question or a request, with or without a question mark."""
+    return bool(_OPENS.match(text) or _ASKS_ZH.search(text.rstrip("？?。")))
+
+
+def is_comparison(question: str) -> bool:
+    return any(
+        _COMPARISON.fullmatch(sentence.rstrip("?.？。"))
+        for sentence in sentences(question)
+        if len(sentence) <= _LONGEST_CLAUSE
+    )
+
+
+def uncovered_parts(question: str, tasks: Sequence[Task]) -> list[str]:
+    """Parts that a plan plainly leaves out.
+
+    A plan may paraphrase, so a part counts as left out only if no task has a word of its own, and no
+    task is spare: each is taken by one of the other parts.
+    """
+    asked = split(question)
+    wordings = [set(terms(" ".join([task.description, task.query, *task.entities]))) for task in tasks]
+    if len(asked) < 2 or any(set(subject_terms(question)) <= wording for wording in wordings):
+        return []
+    wanted = [set(subject_terms(part.asked)) for part in asked]
+    own = [mine.difference(*(other for other in wanted if other is not mine)) for mine in wanted]
+    if not all(any(wording & words for words in own) for wording in wordings):
+        return []
+    left_out = [
+        part.query
+        for part, words in zip(asked, own, strict=True)
+        if words and not any(wording & words for wording in wordings)
+    ]
+    return left_out if len(tasks) < len(asked) else []
+
+
+def _english(sentence: str) -> tuple[list[str], list[Part]]:
+    """The background that a sentence gives, and the clauses that it asks."""
+    text = sentence.rstrip("?.! ")
+    told, text = _background(text)
+    if not (sentence.endswith("?") or _OPENS.match(text)):
+        return [sentence.rstrip(".! ")], []
+    pieces = _JOINT.split(text)
+    clauses = []
+    for index, piece in enumerate(pieces):
+        condition, piece = _background(piece) if index else ("", piece)
+        # A bare comma parts questions only in a series: elsewhere it opens a relative clause.
+        for clause in _SERIES.split(piece) if index < len(pieces) - 1 else [piece]:
+            if re.match(r"if (?:so|not|yes)$", condition, re.I):
+                condition = ""
+            if clauses and _AFTERTHOUGHT.fullmatch(clause):
+                clauses[-1] = replace(clauses[-1], asked=f"{clauses[-1].asked.rstrip('?')} and {clause}?")
+            else:
+                clauses.append(Part(_as_asked(clause), condition))
+    # "When and where was it signed?" is one question.
+    if any(len(clause.asked.split()) < 3 and not subject_terms(clause.asked) for clause in clauses[:-1]):
+        return [told], [Part(_as_asked(text))]
+    return [told], clauses
+
+
+def _background(text: str) -> tuple[str, str]:
+    """Parts "If we cancel, what do we owe" into its condition and its question."""
+    if _OPENS.match(text) and not re.match(_CONDITION, text, re.I):
+        return "", text
+    match = _BACKGROUND.match(text)
+    return (match[1], text[match.end() :]) if match else ("", text)
+
+
+def _chinese(sentence: str) -> tuple[list[str], list[Part]]:
+    told: list[str] = []
+    asked: list[Part] = []
+    for clause in re.split(r"[，,；;]", sentence.rstrip("？?。！!")):
+        clause = re.sub(r"^(?:以及|并且|另外|还有|而且|此外)", "", clause.strip())
+        if _ASKS_ZH.search(clause):
+            asked.append(Part(clause + ("？" if sentence.endswith(("？", "?")) else "")))
+        elif asked:
+            asked[-1] = Part(f"{asked[-1].asked.rstrip('？')}，{clause}？")
+        else:
+            told.append(clause)
+    if not asked and sentence.endswith(("？", "?")):
+        return [], [Part(sentence)]
+    return told, asked
+
+
+def _cases(part: Part) -> list[Part]:
+    """One part for each case, where a clause asks the same of several."""
+    text = part.asked.rstrip("?？")
+    if match := _COMPARISON.fullmatch(text):
+        first, second, *aspect = filter(None, match.groups())
+        if all(subject_terms(side) for side in (first, second)) and not points_back(first):
+            if tail := re.fullmatch(r"(.+?) (?:on|in terms of|regarding|as to|with respect to) (.+)", second):
+                second, aspect = tail[1], [tail[2]]
+            # In "primary and secondary sources" the first side borrows its noun.
+            borrowed = second.split()[1:] if len(first.split()) == 1 else []
+            return [
+                Part(_capital(first.strip()), _joined([" ".join(borrowed), *aspect, part.context])),
+                Part(_capital(second), _joined([*aspect, part.context])),
+            ]
+    if match := _TWO_CASES.fullmatch(text):
+        stem, word, *cases = match.groups()
+        if len(stem.split()) > 2:
+            return [replace(part, asked=_as_asked(f"{stem} {word} {case}")) for case in cases]
+    if re.search(r"\b(?:each|these|them)$", text) and (listed := re.search(r": ([^;:]+)", part.context)):
+        shared = part.context[: listed.start()]
+        return [Part(_capital(item), _joined([shared, subject(text)])) for item in _items(listed[1])]
+    listed = re.fullmatch(r"(.+?)(?::|,? (?:covering|including)) (.+,.+|.+ and .+)", text)
+    if listed and _OPENS_ORDER.match(text):
+        return [
+            Part(_capital(item), _joined([subject(listed[1]), part.context])) for item in _items(listed[2])
+        ]
+    if (order := _OPENS_ORDER.match(text)) and re.search(r", .+ and ", text):
+        return [Part(_capital(item), part.context) for item in _items(text[order.end() :])]
+    return [part]
+
+
+def _items(listed: str) -> list[str]:
+    return [item.strip() for item in _LIST_COMMA.split(listed) if item.strip()]
+
+
+def _as_asked(clause: str) -> str:
+    clause = _capital(clause.strip(" ,;"))
+    return clause if _OPENS_ORDER.match(clause) else clause + "?"
+
+
+def _capital(text: str) -> str:
+    """With a capital first letter, unless its first word is spelt like `iOS` or `asyncio.run`."""
+    return text[:1].upper() + text[1:] if re.match(r"[a-z]+(?:[ ,'’-]|$)", text) else text
+
+
+def _joined(pieces: Sequence[str]) -> str:
+    return "; ".join(dict.fromkeys(piece.strip() for piece in pieces if piece.strip()))

@@ -1,0 +1,148 @@
+"""The spans of a passage that can be quoted, each with what it needs in order to stand alone."""
+
+import re
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from ...evidence import Evidence
+from ...language.sentences import sentence_spans
+from ...language.terms import HAN
+
+Form = Literal["sentence", "item", "header", "row"]
+
+_MARKER = re.compile(r"( *)(?:[-*•]|\d{1,3}[.)]) +")
+_CONTINUES = re.compile(
+    r"(?:(?:however|also|but|so|yet|then|thus|therefore|in addition),? )?(?:this|these|that|those|it"
+    r"|its|they|their|he|she|his|her|such)\b"
+    r"(?! (?:agreement|policy|document|statement|section|contract|guide|page|terms|article|paper|report"
+    r"|proposal)\b)"
+    r"(?! is (?:\w+ ){1,2}(?:to|that)\b)"
+    r"|(?:otherwise|however|instead|for example|for instance|if (?:so|not)|in (?:that|this|such|these"
+    r"|those) |as such|but|therefore)"
+    r"|[这该其它他她]|此外|因此|但是|否则|然而",
+    re.I,
+)
+_BOILERPLATE = re.compile(
+    r"^(?:for (?:more|further|additional) (?:information|details)|see (?:also|below|above)|click here"
+    r"|copyright\b|©"
+    r"|table of contents|to learn more|(?:you can )?(?:learn|read|find out) more|thanks? (?:you )?for"
+    r"|详见|版权所有)"
+    r"|all rights reserved|has been placed in the public domain",
+    re.I,
+)
+_DEBRIS = re.compile(r"\{[{%]|[%}]\}|\]\(|</\w+>|^\.\. |^>>>|^[-=~*_|+ ]{4,}$")
+_FINISHED = re.compile(r"""[.!。！;；:：]["'”’)\]」』）]*$""")
+
+
+@dataclass(frozen=True, eq=False)
+class Excerpt:
+    """One sentence or table row of `evidence.text`."""
+
+    evidence: Evidence
+    start: int
+    end: int
+    line: int  # where its paragraph, item or row starts
+    form: Form = "sentence"
+    needs: "tuple[Excerpt, ...]" = ()  # its lead-in, header or antecedent, in reading order
+
+    @property
+    def text(self) -> str:
+        return self.evidence.text[self.start : self.end]
+
+    @property
+    def place(self) -> tuple[str, int]:
+        """Where it is in its document, whichever passage it was found in."""
+        return self.evidence.document + self.evidence.version, self.evidence.start + self.start
+
+    @property
+    def entry(self) -> str:
+        """As an outline names it."""
+        return f"{self.evidence.key}:{self.start}:{self.end}"
+
+    @property
+    def introduces(self) -> bool:
+        return self.form == "header" or self.text.endswith((":", "："))
+
+    @property
+    def cells(self) -> list[str]:
+        if self.form not in ("header", "row"):
+            return []
+        inner = re.sub(r"^\||(?<!\\)\|$", "", self.text)
+        return [cell.strip().replace("\\|", "|") for cell in re.split(r"(?<!\\)\|", inner)]
+
+    @property
+    def in_context(self) -> str:
+        """What it says, for scoring."""
+        if self.form == "row" and self.needs:
+            named = zip(self.needs[-1].cells, self.cells, strict=False)
+            return "; ".join(f"{name}: {value}" for name, value in named)
+        return " ".join(excerpt.text for excerpt in (*self.needs[-1:], self))
+
+
+def excerpts_of(evidence: Evidence) -> list[Excerpt]:
+    """Every sentence and row in order, without headings and code."""
+    found: list[Excerpt] = []
+    leads = _outside_lead(evidence)  # by the depth of the items that they introduce
+    header = leads.pop(0) if leads and leads[0].form == "header" else None
+    in_code = False
+    for line in re.finditer(r"[^\r\n]*\S", evidence.text):
+        text, at = line[0], line.start()
+        if text.lstrip().startswith("```"):
+            in_code = not in_code
+        elif in_code or re.match(r"#{1,6} ", text):
+            continue
+        elif text.startswith("|") and text.endswith("|"):
+            form: Form = "row" if header else "header"
+            found.append(Excerpt(evidence, at, line.end(), at, form, (header,) if header else ()))
+            header = header or found[-1]
+        else:
+            header = None
+            marker = _MARKER.match(text)
+            depth = len(marker[1]) // 2 if marker else -1
+            above = tuple(lead for level, lead in sorted(leads.items()) if level <= depth)
+            found += (spoken := _sentences(evidence, line, marker.end() if marker else 0, above))
+            leads = {level: lead for level, lead in leads.items() if level <= depth}
+            if spoken and (spoken[-1].introduces or (marker and len(spoken) == 1)):
+                leads[depth + 1] = spoken[-1]
+    return found
+
+
+def is_quotable(excerpt: Excerpt) -> bool:
+    """Whether it says something, as opposed to a label, a pointer elsewhere or left-over markup."""
+    text = excerpt.text
+    if excerpt.introduces or text.endswith(("?", "？")) or not is_clean(excerpt):
+        return False
+    if excerpt.form == "row" or (excerpt.form == "item" and excerpt.needs and excerpt.needs[-1].introduces):
+        return bool(re.search(r"\w", text))
+    labelled_value = re.search(r"\w[:：=] ?\S|\d", text)
+    return word_count(text) >= (3 if labelled_value else 4 if _FINISHED.search(text) else 7)
+
+
+def is_clean(excerpt: Excerpt) -> bool:
+    text = excerpt.text
+    return not (_BOILERPLATE.search(text) or _DEBRIS.search(text))
+
+
+def word_count(text: str) -> int:
+    """Words, at two Chinese characters a word."""
+    return len(re.findall(rf"[{HAN}]{{1,2}}|[^\W{HAN}][^\s{HAN}]*", text))
+
+
+def _sentences(
+    evidence: Evidence, line: re.Match[str], skip: int, above: tuple[Excerpt, ...]
+) -> list[Excerpt]:
+    found: list[Excerpt] = []
+    at = line.start() + skip
+    for start, end in sentence_spans(line[0][skip:]):
+        excerpt = Excerpt(evidence, at + start, at + end, line.start(), "item" if skip else "sentence", above)
+        if found and _CONTINUES.match(excerpt.text):
+            excerpt = replace(excerpt, needs=(*above, *(*found[-1].needs[len(above) :], found[-1])[-2:]))
+        elif found and skip and word_count(found[0].text) < 8:
+            excerpt = replace(excerpt, needs=(*above, found[0]))  # the item's label
+        found.append(excerpt)
+    return found
+
+
+def _outside_lead(evidence: Evidence) -> dict[int, Excerpt]:
+    lead = excerpts_of(evidence.lead) if evidence.lead else []
+    return {0: lead[-1]} if lead else {}

@@ -1,0 +1,149 @@
+"""Plans, from the parts of a question or from the library's own headings and communities."""
+
+import re
+from collections.abc import Sequence
+
+from ...language.terms import terms
+from ...library import Library, Scope
+from ...plans import AcceptanceCriteria, Plan, Task
+from ..protocol import Brief
+from ..questions import Part, as_part, split, subject, subject_terms
+from .kinds import broad_subject, is_about_library, is_broad, is_multi_hop, sought_in_each
+from .phrases import phrase
+from .relevance import Relevance
+
+_GENERAL = ("hybrid_search", "deep_research", "naive_search", "local_search", "chain_exploration")
+_WEB = "web_search"
+_NOT_A_TOPIC = re.compile(
+    r"abstract|introduction|summary|overview|references|copyright|contents|acknowledg\w+|footnotes|contact.*"
+    r"|questions|see also|further reading|appendix.*|引言|简介|概述|目录|参考文献|附录",
+    re.I,
+)
+
+
+class Planner:
+    def __init__(self, library: Library, scope: Scope, most_tasks: int) -> None:
+        self._library = library
+        self._scope = scope
+        self._most_tasks = most_tasks
+
+    def plan(self, brief: Brief, simply: bool = False) -> Plan:
+        """`simply` leaves out dependencies, for a second attempt."""
+        library_types = [name for name in _GENERAL if name in brief.task_types]
+        with_web = _WEB in brief.task_types
+        room = max(1, self._most_tasks - with_web) if library_types else self._most_tasks
+        asked = self._parts(brief, room)
+        tasks: list[Task] = []
+        # Parts beyond the limit share the last task, whose executor searches for each.
+        shares = [[part] for part in asked[: room - 1]] + [asked[room - 1 :]]
+        for share in filter(None, shares):
+            part = share[0]
+            task = self._task(f"t{len(tasks) + 1}", part, brief)
+            if len(share) > 1:
+                task.task_type = _first_of([*_GENERAL, _WEB], brief)
+                task.description = " ".join(each.asked for each in share)
+                task.parameters["also"] = [each.query for each in share[1:]]
+            if part.refers_back and tasks and not simply and tasks[-1].task_type != "each_document":
+                task.depends_on = [tasks[-1].task_id]
+                tasks[-1].priority = 1
+            task.priority = 1 if not tasks else 2 if len(tasks) < 3 else 3
+            tasks.append(task)
+        if with_web and library_types and (spare := self._most_tasks - len(tasks)):
+            for part in asked if len(asked) <= spare else [Part(brief.query)]:
+                tasks.append(_web_task(f"t{len(tasks) + 1}", part))
+        criteria = AcceptanceCriteria(
+            completion_conditions=[part.query for part in asked if not sought_in_each(part.asked)],
+            quality_requirements=[phrase("cited", brief.language)],
+        )
+        return Plan(
+            tasks=tasks,
+            problem_statement=brief.query,
+            assumptions=brief.assumptions,
+            acceptance_criteria=criteria,
+            skill=brief.skill,
+        )
+
+    def tasks_for(self, brief: Brief, uncovered: Sequence[str], plan: Plan) -> list[Task]:
+        """A search for each part that has had none, and links followed for one that names something."""
+        added: list[Task] = []
+        taken = {task.task_id for task in plan.tasks}
+        ids = (f"t{number}" for number in range(len(taken) + 1, 1000) if f"t{number}" not in taken)
+        for query in uncovered:
+            tried = {task.task_type for task in plan.tasks if query in queries_of(task)}
+            task = self._task("new", as_part(query), brief)
+            if tried:
+                worth_trying = (
+                    [_WEB, "chain_exploration"] if task.entities and is_multi_hop(query) else [_WEB]
+                )
+                untried = [name for name in worth_trying if name in brief.task_types and name not in tried]
+                if not untried:
+                    continue
+                task.task_type = untried[0]
+            added.append(task.model_copy(update={"task_id": next(ids)}))
+        return added
+
+    def topics(self, about: str, limit: int) -> list[Part]:
+        """What the library has to say about a subject, by the headings of its best passages."""
+        found = self._library.search(about, k=12, mode="hybrid", scope=self._scope)
+        ranked = Relevance(Part(about), self._library, self._scope).passages(found)
+        topics: dict[frozenset[str], Part] = {}
+        for score, passage in ranked:
+            heading = re.sub(r"^(?:[A-Z]|[\d.]+)[.)] +", "", (passage.headings or [passage.title])[-1])
+            words = frozenset(terms(heading)) - set(terms(about))
+            if words and score >= ranked[0][0] - 6 and not _NOT_A_TOPIC.fullmatch(heading):
+                topics.setdefault(words, Part(heading, about))
+        return list(topics.values())[:limit]
+
+    def _parts(self, brief: Brief, room: int) -> list[Part]:
+        if sought_in_each(brief.query):
+            return [Part(brief.query)]
+        if questions := _skill_questions(brief.instructions):
+            return [Part(question, subject(brief.query)) for question in questions]
+        asked = split(brief.query)
+        if len(asked) > 1 or not is_broad(brief.query):
+            return asked
+        if about := broad_subject(brief.query):
+            return [Part(about), *self.topics(about, room - 1)]
+        return asked
+
+    def _task(self, task_id: str, part: Part, brief: Brief) -> Task:
+        entities = self._library.entities_in(part.query, self._scope)
+        query = part.query
+        if (sought := sought_in_each(part.asked)) and "each_document" in brief.task_types:
+            wanted, query = "each_document", sought
+        elif is_about_library(part.asked):
+            wanted = "global_search"
+        elif is_multi_hop(part.asked) and entities:
+            wanted = "chain_exploration"
+        elif len(entities) == 1 and set(subject_terms(part.query)) <= set(terms(entities[0])):
+            wanted = "local_search"
+        else:
+            wanted = "deep_research" if part.context else "hybrid_search"
+        return Task(
+            task_id=task_id,
+            task_type=_first_of([wanted, *_GENERAL, _WEB], brief),
+            description=part.asked,
+            parameters={"query": query},
+            entities=entities,
+        )
+
+
+def queries_of(task: Task) -> list[str]:
+    """All that a task searches for."""
+    also = task.parameters.get("also")
+    return [task.query, *(map(str, also) if isinstance(also, list) else ())]
+
+
+def _first_of(task_types: Sequence[str], brief: Brief) -> str:
+    """The first that can run. With none, the one wanted, which review then names as missing."""
+    return next((name for name in task_types if name in brief.task_types), task_types[0])
+
+
+def _web_task(task_id: str, part: Part) -> Task:
+    return Task(task_id=task_id, task_type=_WEB, description=part.asked, parameters={"query": part.query})
+
+
+def _skill_questions(instructions: str) -> list[str]:
+    listed = re.search(r"^## Sections *\n(.*?)(?=^#|\Z)", instructions, re.M | re.S | re.I)
+    items = re.findall(r"^(?:[-*]|\d+\.) +(.+)", listed[1], re.M) if listed else []
+    return [item.partition(":")[2].strip(" *") or item for item in items]

@@ -1,0 +1,47 @@
+"""What to search for next."""
+
+from collections.abc import Sequence
+
+from ...evidence import Evidence
+from ...language.terms import terms
+from ...library import Library, Scope
+from ..questions import Part, as_part, parts, subject, subject_terms
+from .relevance import Relevance, with_headings
+
+
+def rephrase(
+    query: str, tried: Sequence[str], evidence: Sequence[Evidence], library: Library, scope: Scope
+) -> str | None:
+    """The question without its context, then its known words, then those that nothing found has."""
+    part = as_part(query)
+    words = subject(f"{part.asked} {part.context}").split()
+    known = library.rarity(subject_terms(query), scope)
+    in_library = [word for word in words if any(term in known for term in terms(word))]
+    seen = {term for found in evidence for term in terms(with_headings(found))}
+    unseen = [word for word in in_library if not seen.issuperset(terms(word))]
+    used = {" ".join(terms(wording)) for wording in (query, *tried)}
+    for wording in (part.asked, " ".join(in_library), " ".join(unseen)):
+        if any(term in known for term in terms(wording)) and " ".join(terms(wording)) not in used:
+            return wording
+    return None
+
+
+def still_missing(query: str, evidence: Sequence[Evidence], library: Library, scope: Scope) -> list[str]:
+    """The parts left unanswered, each with the names that the best passage leads on to."""
+    asked = parts(query)
+    missing = []
+    for each in asked:
+        relevance = Relevance(as_part(each), library, scope)
+        if relevance.confidence(evidence) >= 0.5:
+            continue
+        if len(asked) > 1:
+            missing.append(each)
+            continue
+        for _, best in relevance.passages(evidence)[:1]:
+            seen = set(terms(with_headings(best)))
+            open_words = " ".join(word for word in subject(each).split() if not seen.issuperset(terms(word)))
+            names = [
+                name for name in library.entities_in(best.text, scope) if name.lower() not in each.lower()
+            ]
+            missing += [Part(open_words, name).query for name in names[:2] if open_words]
+    return missing
