@@ -52,9 +52,8 @@ _NUMBERS = {
     for number, word in enumerate(words, 1)
 }
 _NUMBER = re.compile(
-    rf"(\d{{1,3}})(?:st|nd|rd|th)?|\b({'|'.join(_ORDINALS)})\b|(?:section|part|and) ({'"
-    rf"|'.join(_CARDINALS)})\b"
-    r"|第([一二三四五六七八九十])",
+    rf"(\d{{1,3}})(?:st|nd|rd|th)?|\b({'|'.join(_ORDINALS)})\b"
+    rf"|(?:section|part|and) ({'|'.join(_CARDINALS)})\b|第([一二三四五六七八九十])",
     re.I,
 )
 
