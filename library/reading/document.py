@@ -1,0 +1,86 @@
+"""What every reader makes: blocks, laid out as one clean text."""
+
+import re
+from dataclasses import dataclass, field
+from typing import Literal
+
+# `more` continues the block before it on a new page. `table` holds whole rows, one a line.
+Kind = Literal["heading", "paragraph", "item", "table", "code", "more"]
+Problem = tuple[int | None, str]
+
+LONGEST_HEADING = 200
+_LOOKS_LIKE_MARKUP = re.compile(r"#{1,6} |```")
+_BLANK_LINES = re.compile(r"\n\s*\n")
+
+
+@dataclass
+class ReadDocument:
+    id: str | None = None
+    title: str = ""
+    text: str = ""
+    date: str | None = None
+    pages: list[tuple[int, int]] = field(default_factory=list)  # offset in the text, page number
+    problems: list[Problem] = field(default_factory=list)  # page, cause
+
+
+@dataclass(slots=True)
+class Block:
+    kind: Kind
+    text: str  # an item's text starts with its marker
+    level: int = 0  # a heading's rank from 1, or an item's depth from 0
+    page: int | None = None
+    bold: bool = False
+
+
+@dataclass
+class Content:
+    """A reader's result. The title and date are those that the file states outside its text."""
+
+    blocks: list[Block] = field(default_factory=list)
+    title: str = ""
+    date: str | None = None
+    problems: list[Problem] = field(default_factory=list)
+
+
+def table_block(rows: list[list[str]], page: int | None = None) -> Block:
+    """A bar inside a cell becomes a broken bar, so that the columns stay in line."""
+    cells = ([" ".join(cell.split()).replace("|", "¦") for cell in row] for row in rows)
+    return Block("table", "\n".join(f"| {' | '.join(row)} |" for row in cells if any(row)), page=page)
+
+
+def lay_out(blocks: list[Block], title: str = "") -> tuple[str, list[tuple[int, int]]]:
+    """The text, and the offset at which each page starts."""
+    parts: list[str] = []
+    pages: list[tuple[int, int]] = []
+    length, previous = 0, ""
+    for index, block in enumerate(blocks):
+        kind, text = block.kind, block.text
+        gap = "\n\n"
+        if kind == "heading" and (text == title or _has_body(blocks, index)) and len(text) <= LONGEST_HEADING:
+            text = f"{'#' * min(block.level, 6)} {text}"
+        elif kind == "code":
+            text = "```\n" + _BLANK_LINES.sub("\n", text).replace("```", " ```") + "\n```"
+        elif kind == "item":
+            text = "  " * block.level + text
+            gap = "\n" if previous == "item" else gap
+        elif kind == "more":
+            gap, kind = "", previous  # type: ignore[assignment]
+        elif text[0] in "#`" and _LOOKS_LIKE_MARKUP.match(text):
+            text = " " + text  # "# of staff" is no heading
+        if parts:
+            parts.append(gap)
+            length += len(gap)
+        if block.page is not None and (not pages or pages[-1][1] != block.page):
+            pages.append((length, block.page))
+        parts.append(text)
+        length += len(text)
+        previous = kind
+    return "".join(parts), pages
+
+
+def _has_body(blocks: list[Block], index: int) -> bool:
+    """Passages leave headings out, so one with nothing under it is kept as a paragraph."""
+    if index + 1 == len(blocks):
+        return False
+    following = blocks[index + 1]
+    return following.kind != "heading" or min(following.level, 6) > blocks[index].level

@@ -1,0 +1,72 @@
+"""Picks the reader for a file, and finishes what it read."""
+
+import stat
+from collections.abc import Iterator
+from importlib import import_module
+from pathlib import Path
+
+from ...errors import ReadError
+from ...settings import Settings
+from .characters import clean, decode, unwrap
+from .dates import stated_date
+from .document import Content, ReadDocument, lay_out
+from .json_lines import read_json_lines
+
+# Suffixes: module and function. A module is imported when a file needs it.
+_TEXT_READERS = {
+    (".txt", ".text"): ("plain", "read_plain"),
+    (".md", ".markdown"): ("markdown", "read_markdown"),
+    (".rst",): ("restructured", "read_restructured"),
+}
+_BINARY_READERS: dict[tuple[str, ...], tuple[str, str]] = {}
+_READERS = {suffix: reader for group, reader in (_TEXT_READERS | _BINARY_READERS).items() for suffix in group}
+SUFFIXES = frozenset([*_READERS, ".jsonl"])
+
+
+def read_file(path: Path, settings: Settings) -> Iterator[ReadDocument]:
+    """One document, or one for each row of a `.jsonl` file. A `ReadError` gives the cause alone."""
+    try:
+        status = path.stat()
+        if not stat.S_ISREG(status.st_mode):
+            raise ReadError("it is not a regular file")
+        _check_size(status.st_size, settings)
+        data = path.read_bytes()
+    except OSError as error:
+        raise ReadError(f"it cannot be opened: {error.strerror}") from error
+    if path.suffix.lower() == ".jsonl":
+        yield from read_json_lines(decode(data))
+    else:
+        document = read_bytes(data, path.suffix, settings)
+        document.title = document.title or unwrap(clean(path.stem))
+        yield document
+
+
+def read_bytes(data: bytes, suffix: str, settings: Settings) -> ReadDocument:
+    """The title is empty if the document gives none."""
+    suffix = suffix.lower()
+    if suffix not in _READERS:
+        raise ReadError(f"'{suffix}' is not a supported format")
+    _check_size(len(data), settings)
+    if not data:
+        raise ReadError("it is empty")
+    module, function = _READERS[suffix]
+    read = getattr(import_module(f".{module}", __package__), function)
+    is_text = (module, function) in _TEXT_READERS.values()
+    return _finish(read(decode(data)) if is_text else read(data, settings))
+
+
+def _check_size(size: int, settings: Settings) -> None:
+    if size > settings.max_file_mb * 1e6:
+        raise ReadError(
+            f"it is {size / 1e6:,.1f} MB, over the limit of {settings.max_file_mb:g} (max_file_mb)"
+        )
+
+
+def _finish(content: Content) -> ReadDocument:
+    blocks = [block for block in content.blocks if block.text]
+    if not blocks:
+        causes = dict.fromkeys(cause for _, cause in content.problems)
+        raise ReadError("; ".join(list(causes)[:3]) or "it has no text")
+    title = content.title or next((block.text for block in blocks[:3] if block.kind == "heading"), "")
+    text, pages = lay_out(blocks, title if len(blocks) > 1 else "")
+    return ReadDocument(None, title, text, stated_date(text) or content.date, pages, content.problems)

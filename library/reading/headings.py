@@ -1,0 +1,82 @@
+"""Headings that are marked only by how they look: numbered, in capitals or in bold."""
+
+import re
+
+from .document import Block
+
+_HAN_NUMBER = "[一二三四五六七八九十百零〇\\d]+"
+_NUMBERED = re.compile(
+    r"(?:(?P<part>(?i:article|chapter|part|schedule|annex|appendix|exhibit) (?:\d+|[IVXL]+|[A-Z])\b[.:]?"
+    rf"|第{_HAN_NUMBER}(?:章|编|部分))"
+    r"|(?:(?i:section|clause) |§ ?)?(?P<digits>\d{1,2}(?:\.\d{1,2}){0,4})(?:[.:)]? |[.、](?=[^\x00-\x7f]))"
+    rf"|(?:[A-Z]|[IVX]+)\. |第{_HAN_NUMBER}[节条]|{_HAN_NUMBER}、)\s*(?:[-–—] )?(?P<name>.*)"
+)
+_SENTENCE_MARK = re.compile(r"[,;，；。！!]$|[。；，]|[.:] +\S|\.{3}|[=@]|\d$")
+_LONGEST = 90
+_MOST_WORDS = 12
+
+
+def promote_headings(blocks: list[Block], numbered: bool = True) -> None:
+    """Ranks each under the last marked heading. With `numbered` off, only bold lines count."""
+    marked = 0
+    has_parts = False
+    for index, block in enumerate(blocks[:-1]):
+        if block.kind == "heading":
+            marked, has_parts = block.level, False
+        elif (numbered or block.bold) and len(block.text) <= _LONGEST and block.kind in ("paragraph", "item"):
+            depth = _depth(block, blocks[index - 1] if index else None, blocks[index + 1])
+            if depth is not None:
+                has_parts = has_parts or depth == 0
+                block.kind, block.level = "heading", marked + depth + has_parts
+
+
+def is_numbered_heading(line: str) -> bool:
+    match = _NUMBERED.match(line) if len(line) <= _LONGEST else None
+    return match is not None and _is_name(match["name"]) and _in_title_case(match["name"])
+
+
+def _depth(block: Block, before: Block | None, after: Block) -> int | None:
+    """0 for a part or chapter, 1 for a section, more for subsections, None for no heading."""
+    text = block.text
+    if after.kind == "more" or (block.kind == "item" and (block.level or text.startswith("- "))):
+        return None
+    match = _NUMBERED.match(text)
+    if match is None:
+        capitals = text.isupper() and text.isascii() and len(text) > 3 and not after.text.isupper()
+        plain = block.kind == "paragraph" and text[-1] not in ".:：" and _is_name(text)
+        return 1 if plain and (block.bold or capitals) else None
+    name, depth = match["name"], _numbering_depth(match)
+    if not _is_name(
+        name.removesuffix(".") if block.bold or _in_title_case(name) else name + ","[: name.endswith(".")]
+    ):
+        return None
+    if not (name or match["part"] or text[0] == "第") or name.endswith((":", "：")):
+        return None
+    if block.bold:
+        return depth
+    # In a list, the neighbours are numbered alike or a colon leads in.
+    in_list = any(
+        other is not None
+        and other.kind != "heading"
+        and (alike := _NUMBERED.match(other.text)) is not None
+        and _numbering_depth(alike) == depth
+        for other in (before, after)
+    )
+    led_in = before is not None and before.text.endswith((":", "："))
+    bare_number = match["digits"] and text.startswith(match["digits"] + " ") and depth == 1
+    return None if in_list or led_in or (bare_number and not _in_title_case(name)) else depth
+
+
+def _numbering_depth(match: re.Match[str]) -> int:
+    return 0 if match["part"] else (match["digits"] or "").count(".") + 1
+
+
+def _is_name(text: str) -> bool:
+    if not text:
+        return True
+    short = len(text.split()) <= _MOST_WORDS and (text[0].isascii() or " " in text or len(text) <= 25)
+    return short and text[0].isalpha() and not text[0].islower() and not _SENTENCE_MARK.search(text)
+
+
+def _in_title_case(text: str) -> bool:
+    return len(text.split()) <= 8 and all(not word[0].islower() for word in text.split() if len(word) > 4)

@@ -1,0 +1,191 @@
+"""An HTML tree as blocks. Markdown, web pages and EPUB chapters all come through here."""
+
+import re
+from typing import Any
+
+from lxml import etree
+
+from ...errors import ReadError
+from .characters import unwrap
+from .document import Block, table_block
+
+Element = Any
+
+HEADINGS = {f"h{level}": level for level in range(1, 7)}
+_BLOCK_NAMES = """address article aside blockquote body caption center dd details div dl dt fieldset figcaption
+figure footer form header hgroup hr legend li main nav ol p pre section summary table tbody td tfoot th thead tr ul"""
+BLOCK_TAGS = frozenset([*_BLOCK_NAMES.split(), *HEADINGS])
+_NEVER_TEXT = ("script", "style", "template", "svg", "iframe", "select", "textarea", "rt", "rp", "annotation")
+_BREAK = "\u2028"  # stands for <br> until the paragraph is known
+_SUPERSCRIPTS = str.maketrans("0123456789-+−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁺⁻")
+_WIDEST_SPAN = 100
+_DEEPEST = 250
+
+
+def parse_html(html: str) -> Element:
+    parser = etree.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
+    root = etree.fromstring(html.encode(), parser)
+    return etree.Element("html") if root is None else root
+
+
+def text_of(element: Element) -> str:
+    return unwrap(_raw_text(element))
+
+
+def superscript(text: str) -> str:
+    """Raised digits stay apart from the number before them: 10² is not 102."""
+    return text.translate(_SUPERSCRIPTS) if re.fullmatch(r"[-+−]?\d+", text) else text
+
+
+def html_blocks(element: Element) -> list[Block]:
+    etree.strip_elements(element, "head", *_NEVER_TEXT, with_tail=False)
+    for br in element.iter("br"):
+        br.text = _BREAK
+    for raised in element.iter("sup"):
+        for part in raised.iter():
+            part.text = part.text and superscript(part.text)
+    for struck in element.iter("del", "s", "strike"):
+        # Struck text would read as if it still held.
+        if text := text_of(struck):
+            struck.clear(keep_tail=True)
+            struck.text = f"[deleted: {text}]"
+    walker = _Walker()
+    walker.walk(element, 0)
+    walker.close()
+    return walker.blocks
+
+
+def _raw_text(element: Element) -> str:
+    if len(element) == 0:
+        return element.text or ""
+    return str(etree.tostring(element, method="text", encoding="unicode", with_tail=False))
+
+
+class _Walker:
+    def __init__(self) -> None:
+        self.blocks: list[Block] = []
+        self.words: list[str] = []
+        self.bold: list[str] = []
+        self.marker = ""  # of an item whose text has not come yet
+        self.lists = 0
+
+    def close(self) -> None:
+        if not self.words:
+            return
+        raw, bold = "".join(self.words), "".join(self.bold)
+        self.words, self.bold = [], []
+        if raw.isspace():
+            return
+        for line in _lines(raw):
+            is_bold = bool(bold) and line in unwrap(bold)[:2000]
+            if self.marker:
+                self.blocks.append(Block("item", f"{self.marker} {line}", self.lists - 1, bold=is_bold))
+                self.marker = ""
+            else:
+                self.blocks.append(Block("paragraph", line, bold=is_bold))
+
+    def walk(self, element: Element, depth: int) -> None:
+        if depth > _DEEPEST:
+            raise ReadError(f"its markup is nested more than {_DEEPEST} deep")
+        if element.text:
+            self.words.append(element.text)
+        for child in element:
+            tag = child.tag
+            if tag in BLOCK_TAGS:
+                self.close()
+                self._block(child, tag, depth + 1)
+                self.close()
+            else:
+                if tag in ("b", "strong"):
+                    self.bold.append(_raw_text(child))
+                self.walk(child, depth + 1)
+            if child.tail:
+                self.words.append(child.tail)
+
+    def _block(self, element: Element, tag: str, depth: int) -> None:
+        if tag in HEADINGS:
+            self.blocks.append(
+                Block("heading", text_of(element).rstrip("¶ ").removesuffix(" #"), HEADINGS[tag])
+            )
+        elif tag == "pre":
+            self.blocks.append(Block("code", _raw_text(element).replace(_BREAK, "\n").strip("\n").rstrip()))
+        elif tag in ("ul", "ol"):
+            self._list(element, depth)
+        elif tag == "table" and _holds_data(element):
+            self.blocks += [Block("paragraph", text_of(caption)) for caption in element.findall("caption")]
+            self.blocks.append(table_block(_rows(element)))
+        else:
+            self.walk(element, depth)
+
+    def _list(self, element: Element, depth: int) -> None:
+        self.lists += 1
+        number = _number(element.get("start"), 1)
+        self.words.append(element.text or "")
+        for child in element:
+            self.close()
+            if child.tag == "li":
+                number = _number(child.get("value"), number)
+                self.marker = f"{list_number(number, element.get('type'))}." if element.tag == "ol" else "-"
+                number += 1
+            self._block(child, child.tag, depth + 1)
+            self.close()
+            self.marker = ""
+            self.words.append(child.tail or "")
+        self.lists -= 1
+
+
+def list_number(number: int, style: str | None) -> str:
+    """A number in the style a, A, i or I, or else in digits."""
+    if style in ("a", "A") and 0 < number < 260:
+        return chr(ord(style) + (number - 1) % 26) * ((number - 1) // 26 + 1)
+    if style in ("i", "I") and 0 < number < 100:
+        tens = ["", "x", "xx", "xxx", "xl", "l", "lx", "lxx", "lxxx", "xc"][number // 10]
+        roman = tens + ["", "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix"][number % 10]
+        return roman if style == "i" else roman.upper()
+    return str(number)
+
+
+def _lines(raw: str) -> list[str]:
+    """A line break ends a block, unless a sentence plainly runs across it."""
+    if _BREAK not in raw:
+        return [unwrap(raw)]
+    runs: list[list[str]] = []
+    for line in filter(None, map(unwrap, raw.split(_BREAK))):
+        if runs and line[0].islower() and runs[-1][-1][-1] not in ".:;":
+            runs[-1].append(line)
+        else:
+            runs.append([line])
+    return [" ".join(run) for run in runs]
+
+
+def _number(text: str | None, default: int) -> int:
+    return int(text) if text and text.isdecimal() and len(text) < 10 else default
+
+
+def _holds_data(table: Element) -> bool:
+    """As opposed to a table that lays out a page."""
+    if table.get("role") == "presentation" or table.find(".//table") is not None:
+        return False
+    if any(table.find(f".//td//{tag}") is not None for tag in ("h1", "h2", "h3")):
+        return False
+    return any(len(row) > 1 or row.find("th") is not None for row in table.iter("tr"))
+
+
+def _rows(table: Element) -> list[list[str]]:
+    """A cell that spans rows is repeated in each, so that every row stands alone."""
+    for block in table.iter("p", "div", "li"):
+        block.text, block.tail = " " + (block.text or ""), " " + (block.tail or "")
+    rows: list[list[str]] = []
+    hanging: dict[int, tuple[int, str]] = {}  # column: last row, text
+    for index, row in enumerate(table.iter("tr")):
+        cells: list[str] = []
+        for cell in [*row.iterchildren("td", "th"), None]:
+            while (above := hanging.get(len(cells))) and above[0] >= index:
+                cells.append(above[1])
+            if cell is not None:
+                last_row = index + min(_number(cell.get("rowspan"), 1), _WIDEST_SPAN) - 1
+                for text in [text_of(cell)] + [""] * (min(_number(cell.get("colspan"), 1), _WIDEST_SPAN) - 1):
+                    hanging[len(cells)] = (last_row, text)
+                    cells.append(text)
+        rows.append(cells)
+    return rows

@@ -1,0 +1,105 @@
+"""Plain text, whether hard-wrapped or typed a paragraph a line."""
+
+import re
+
+from .characters import CJK, unwrap
+from .document import Block, Content, table_block
+from .headings import is_numbered_heading, promote_headings
+
+BULLETS = "-*+•◦▪▫‣⁃·●○■□►➢✓–\uf0b7\uf0a7\uf0d8\uf0fc"
+MARKER = re.compile(
+    rf"(?:(?P<bullet>[{BULLETS}])\s|[•●▪\uf0b7]|\d{{1,3}}[.)]\s|\((?:\d{{1,3}}|[a-z]|[ivx]{{1,5}})\)\s|[a-z][.)]\s"
+    r"|\d{1,2}(?:\.\d{1,2})+\.?\s+(?=[A-Z])|[（(][一二三四五六七八九十\d]+）|[一二三四五六七八九十\d]+、"
+    r"|第[一二三四五六七八九十百零\d]+[章节条]\s)"
+)
+_BLANK_LINES = re.compile(r"\n\s*\n")
+_RULE = re.compile(r"([-=_*~#+])[-=_*~#+ ]{2,}$|\|[-:| ]+\|$")
+_MARKED_HEADING = re.compile(r"(#{1,6}) +(?![a-z])(\S.*)")
+_RECORD = re.compile(r"[A-Z][\w -]{0,24}: |\[?\d{4}-\d\d-\d\d|\[?\d\d:\d\d")
+_WIDE = re.compile(f"[{CJK}]")
+_ENDS = tuple(".!?:。！？：；")
+_NARROWEST_WRAP = 45
+
+
+def read_plain(text: str) -> Content:
+    blocks: list[Block] = []
+    for chunk in _BLANK_LINES.split(text):
+        if chunk.strip():
+            _read_chunk(chunk.strip("\n").rstrip().split("\n"), blocks)
+    promote_headings(blocks)
+    return Content(blocks)
+
+
+def text_block(text: str, depth: int = 0, page: int | None = None) -> Block:
+    """An item if the text starts with a bullet or number, or else a paragraph."""
+    marker = MARKER.match(text)
+    if marker is None:
+        return Block("paragraph", text, page=page)
+    if text[0] in BULLETS:
+        text = "- " + text[1:].lstrip()
+    return Block("item", text, depth, page)
+
+
+def _read_chunk(lines: list[str], blocks: list[Block]) -> None:
+    if len(lines) > 1 and (rows := _rows(lines)):
+        blocks.append(table_block(rows))
+        return
+    width = max(map(len, lines))
+    open_lines: list[str] = []
+    indents: list[int] = []
+    depth = 0
+
+    def close() -> None:
+        if open_lines:
+            blocks.append(text_block(unwrap("\n".join(open_lines)), depth))
+            open_lines.clear()
+
+    for raw in lines:
+        line = raw.strip()
+        if not line:
+            continue
+        if not line[0].isalnum():
+            if _RULE.match(line):
+                if len(open_lines) == 1 and len(open_lines[0]) <= len(line) + 10 and line[0] in "=-~":
+                    blocks.append(Block("heading", unwrap(open_lines.pop()), "=-~".index(line[0]) + 1))
+                close()
+                continue
+            if heading := _MARKED_HEADING.match(line):
+                close()
+                blocks.append(Block("heading", unwrap(heading[2]), len(heading[1])))
+                continue
+        if open_lines and not _continues(open_lines, line, width):
+            close()
+        if not open_lines and MARKER.match(line):
+            indent = len(raw) - len(raw.lstrip())
+            indents = [*(other for other in indents if other < indent), indent]
+            depth = len(indents) - 1
+        open_lines.append(line)
+    close()
+
+
+def _rows(lines: list[str]) -> list[list[str]]:
+    if all(line.startswith("|") and line.rstrip().endswith("|") for line in lines):
+        return [line.rstrip()[1:-1].split("|") for line in lines if not _RULE.match(line.rstrip())]
+    tabs = lines[0].strip().count("\t")
+    if (
+        tabs
+        and not MARKER.match(lines[0].lstrip())
+        and all(line.strip().count("\t") == tabs for line in lines)
+    ):
+        return [line.strip().split("\t") for line in lines]
+    return []
+
+
+def _continues(lines: list[str], line: str, width: int) -> bool:
+    """Whether the break before `line` is only a wrap."""
+    last = lines[-1]
+    if MARKER.match(line) or (len(lines) == 1 and not line[0].islower() and is_numbered_heading(last)):
+        return False
+    ended = last.endswith(_ENDS)
+    if line[0].islower() and not ended and len(last) > 20 and " " in last:
+        return True
+    if _WIDE.match(last[-1]):
+        return not ended and len(last) >= max(18, width * 0.8) and "：" not in line[:8]
+    full = width >= _NARROWEST_WRAP and len(last) + len(line.partition(" ")[0]) >= width * 0.85
+    return full and (not ended or len(lines) > 1 or line[0].islower()) and not _RECORD.match(line)
