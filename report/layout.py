@@ -1,4 +1,4 @@
-"""How a report reads: the order of its parts, and how each claim shows its standing. Shared by all formats."""
+"""How a report reads in every format: the order of its parts, and how each claim shows its standing."""
 
 from collections.abc import Sequence
 from itertools import groupby
