@@ -1,0 +1,118 @@
+"""Turn a document that was read into rows: passages, their terms and their entities."""
+
+import hashlib
+import json
+import sqlite3
+from bisect import bisect_right
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from ..evidence import digest
+from ..language.terms import terms
+from .names import DEFINES, IS_ABOUT, MENTIONS, defined_terms, heading_name, key_of, names_in, subjects
+from .reading import ReadDocument
+from .splitting import Piece, split
+
+
+@dataclass
+class Indexed:
+    document: tuple[Any, ...]
+    passages: list[tuple[Any, ...]]
+    postings: list[tuple[str, str, str]]
+
+
+def in_context(title: str, headings: Sequence[str], lead: str, text: str) -> str:
+    """A passage as the models see it."""
+    path = " > ".join(dict.fromkeys(part[:150] for part in (title, *headings) if part))
+    return "\n".join(part for part in (path, lead[:300], text) if part)
+
+
+def version_of(document: ReadDocument) -> str:
+    return hashlib.sha256(document.text.encode()).hexdigest()[:16]
+
+
+def content_of(document: ReadDocument) -> str:
+    return digest(version_of(document), document.title, document.date, document.pages)
+
+
+def index(document: ReadDocument) -> Indexed:
+    pieces = split(document)
+    texts = [document.text[piece.start : piece.end] for piece in pieces]
+    passages, postings = [], []
+    previous: Sequence[str] = ()
+    for piece, text, mentioned in zip(pieces, texts, names_in(texts), strict=True):
+        lead = document.text[slice(*piece.lead)] if piece.lead else ""
+        head, body = terms(in_context(document.title, piece.headings, "", "")), terms(f"{lead[:300]}\n{text}")
+        about = [] if passages else subjects(document.title, text)
+        opened = [heading_name(heading) for heading in piece.headings if heading not in previous]
+        names, marks = _entities(about, defined_terms(text), opened, mentioned)
+        embedded = in_context(document.title, piece.headings, lead, text).encode()
+        passages.append(
+            (
+                piece.start,
+                len(head) + len(body),
+                int.from_bytes(hashlib.sha256(embedded).digest()[:8], signed=True),
+                piece.page,
+                "\n".join(piece.headings),
+                _lead(document, piece, lead),
+                "\n".join(names),
+                text,
+            )
+        )
+        postings.append((" ".join(head), " ".join(body), " ".join(marks)))
+        previous = piece.headings
+    pages = max((page for _, page in document.pages), default=0)
+    hashes = version_of(document), content_of(document)
+    row = document.id, document.title, *hashes, document.date, pages, len(pieces), document.text
+    return Indexed(row, passages, postings)
+
+
+def _entities(
+    about: list[str], defined: list[str], headings: list[str], mentioned: list[str]
+) -> tuple[Iterable[str], Iterable[str]]:
+    """A passage's names, one spelling each, and its marked keys for the index."""
+    names: dict[str, str] = {}
+    marks: dict[str, None] = {}
+    for mark, found in ((IS_ABOUT, about), (DEFINES, defined + headings), (MENTIONS, mentioned)):
+        for name in found:
+            if key := key_of(name):
+                names.setdefault(key, name.replace("\n", " "))
+                marks[mark + key] = marks[MENTIONS + key] = None
+    return names.values(), marks
+
+
+def _lead(document: ReadDocument, piece: Piece, lead: str) -> str | None:
+    if not piece.lead:
+        return None
+    place = bisect_right(document.pages, piece.lead[0], key=lambda page: page[0])
+    return json.dumps([piece.lead[0], document.pages[place - 1][1] if place else None, lead])
+
+
+def insert(db: sqlite3.Connection, file: int, indexed: Indexed) -> None:
+    row = file, *indexed.document
+    document = db.execute("INSERT INTO documents VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row).lastrowid
+    first = db.execute("SELECT coalesce(max(id), 0) + 1 FROM passages").fetchone()[0]
+    db.executemany(
+        "INSERT INTO passages VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        [(id_, document, *passage) for id_, passage in enumerate(indexed.passages, first)],
+    )
+    db.executemany(
+        "INSERT INTO postings (rowid, head, body, entities) VALUES (?, ?, ?, ?)",
+        [(id_, *posting) for id_, posting in enumerate(indexed.postings, first)],
+    )
+
+
+def delete_documents(db: sqlite3.Connection, documents: Iterable[int]) -> None:
+    rows = [(document,) for document in documents]
+    db.executemany("DELETE FROM postings WHERE rowid IN (SELECT id FROM passages WHERE document = ?)", rows)
+    db.executemany("DELETE FROM passages WHERE document = ?", rows)
+    db.executemany("DELETE FROM documents WHERE id = ?", rows)
+
+
+def delete_files(db: sqlite3.Connection, files: Iterable[int]) -> None:
+    for file in files:
+        delete_documents(
+            db, [id_ for (id_,) in db.execute("SELECT id FROM documents WHERE file = ?", (file,))]
+        )
+        db.execute("DELETE FROM files WHERE id = ?", (file,))

@@ -1,0 +1,270 @@
+"""A named library: one SQLite file of documents, kept true to the disk and searched in several ways."""
+
+import sqlite3
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Literal
+
+from ..errors import UsageError
+from ..evidence import Passage, Unread, digest
+from ..models.local import LocalModels
+from ..settings import Settings
+from . import vectors as embedding
+from .catalog import Catalog
+from .chains import follow
+from .communities import communities, survey
+from .graph import Graph
+from .meanings import meanings
+from .neighbourhoods import neighbourhood
+from .places import absolute, exists, real, shown
+from .ranking import Ranker
+from .reading import SUFFIXES
+from .removing import remove
+from .results import Community, DocumentInfo, Hop, Progress, Scope, SyncResult
+from .store import Store, meta
+from .syncing import Sync
+from .view import Layout, Memo, Row, View, passage_of
+from .walking import Listing, walk
+
+MODES = ("auto", "naive", "hybrid", "local", "global", "chain", "words")
+MAX_QUERY_CHARACTERS = 20_000
+
+
+class Library:
+    """Safe to share between threads, and its file between processes."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.models = LocalModels(settings)
+        self._settings = settings
+        self._home = real(absolute(settings.home))
+        self._store = Store(self._home / "libraries" / f"{settings.library}.db")
+        self._has_embedder = settings.local_models or bool(settings.embedding_base_url)
+        self._catalogs, self._layouts, self._vectors = Memo(1), Memo(1), Memo(1)
+
+    def close(self) -> None:
+        self._store.close()
+        self._catalogs, self._layouts, self._vectors = Memo(1), Memo(1), Memo(1)
+
+    def add(
+        self, *paths: str | Path, vectors: bool | Literal["auto"] = True, progress: Progress | None = None
+    ) -> SyncResult:
+        """Sync files and folders. `vectors=True` also embeds whatever an earlier add left."""
+        for path in paths:
+            if not str(path) or not exists(absolute(path)):
+                raise UsageError(f"Cannot add '{shown(path)}': there is no such file or folder.")
+        return self._sync(paths, True, vectors, progress or _silence)
+
+    def sync(
+        self, scope: Scope = None, vectors: bool | Literal["auto"] = "auto", progress: Progress | None = None
+    ) -> SyncResult:
+        """Sync again what was added before. What was removed stays out."""
+        with self._store.reading() as db:
+            catalog = self._catalog(db)
+        roots = [source.path for source in catalog.sources]
+        paths = roots
+        if scope is not None:
+            asked = [catalog.locate(e.path if (e := catalog.get(item)) else item) for item in scope]
+            paths = [path for path in asked if any(map(path.is_relative_to, roots))]
+            paths += [root for root in roots if any(map(root.is_relative_to, asked))]
+        return self._sync(paths, False, vectors, progress or _silence)
+
+    def remove(self, *paths: str | Path) -> list[str]:
+        """Forget files, folders or documents, and return the documents."""
+        with self._store.sole_writer(_silence):
+            with self._store.writing("texts") as db:
+                removed = remove(db, Catalog(db, self._store.path), paths)
+            self._tidy()
+        return removed
+
+    def documents(self, scope: Scope = None) -> list[DocumentInfo]:
+        with self._store.reading() as db:
+            return [entry.info() for entry in self._catalog(db).within(scope)]
+
+    def count(self, scope: Scope = None) -> int:
+        with self._store.reading() as db:
+            return len(self._catalog(db).within(scope))
+
+    def document(self, document_or_name: str | Path) -> DocumentInfo:
+        with self._store.reading() as db:
+            return self._catalog(db).find(document_or_name).info()
+
+    def text(self, document_or_name: str | Path) -> str:
+        with self._store.reading() as db:
+            entry = self._catalog(db).find(document_or_name)
+            return str(db.execute("SELECT text FROM documents WHERE id = ?", (entry.id,)).fetchone()[0])
+
+    def passages(self, document_or_name: str | Path) -> list[Passage]:
+        query = f"SELECT {', '.join(Row._fields)} FROM passages WHERE document = ? ORDER BY start"
+        with self._store.reading() as db:
+            entry = self._catalog(db).find(document_or_name)
+            return [passage_of(entry, Row(*row)) for row in db.execute(query, (entry.id,))]
+
+    def unread(self, scope: Scope = None) -> list[Unread]:
+        with self._store.reading() as db:
+            return self._catalog(db).unread(scope)
+
+    def fingerprint(self, scope: Scope = None) -> str:
+        """Changes when any text in scope does, or whether it is embedded."""
+        with self._store.reading() as db:
+            catalog = self._catalog(db)
+            entries = catalog.within(scope)
+            waiting = len(embedding.waiting(db, self.models, [entry.id for entry in entries]))
+            model = meta(db, "embedding_model") if waiting < sum(e.passages for e in entries) else None
+        unread = [(fault.name, fault.page, fault.reason) for fault in catalog.unread(scope)]
+        return digest([(e.document, e.name, e.content) for e in entries], unread, waiting, model)
+
+    def search(self, query: str, k: int = 5, mode: str = "auto", scope: Scope = None) -> list[Passage]:
+        """The best passages, best first."""
+        if mode not in MODES:
+            raise UsageError(f"Unknown search mode '{mode}'. Choose from: {', '.join(MODES)}.")
+        with self._ranker(query, k, scope) as ranker:
+            if mode in ("auto", "chain"):
+                return [hop.passage for hop in follow(ranker, k, (), eager=mode == "chain")]
+            if mode == "local":
+                return neighbourhood(ranker, k, ())[1]
+            if mode == "global":
+                return survey(ranker, k)
+            ranked = {"words": ranker.by_words, "naive": ranker.by_vectors, "hybrid": ranker.hybrid}[mode](k)
+            return [ranker.view.passage(place, score) for place, score in ranked]
+
+    def chain(self, query: str, k: int = 8, scope: Scope = None, entities: Sequence[str] = ()) -> list[Hop]:
+        """Passages found by following entities from the question's best matches, each with its path."""
+        with self._ranker(query, k, scope) as ranker:
+            return follow(ranker, k, entities, eager=True)
+
+    def neighbourhood(
+        self, query: str, k: int = 8, scope: Scope = None, entities: Sequence[str] = ()
+    ) -> tuple[list[str], list[Passage]]:
+        """The entities named together with those in the query, and the passages that name them."""
+        with self._ranker(query, k, scope) as ranker:
+            return neighbourhood(ranker, k, entities)
+
+    def communities(self, scope: Scope = None, limit: int = 12) -> list[Community]:
+        """The main themes, largest first."""
+        with self._view(scope) as view:
+            return communities(view, limit)
+
+    def entities_in(self, text: str, scope: Scope = None) -> list[str]:
+        with self._view(scope) as view:
+            graph = Graph(view)
+            return [graph.spelling(entity) for entity in graph.named_in(text)]
+
+    def meanings(self, term: str, scope: Scope = None) -> list[str]:
+        """The different things that a bare term names. Under two if it is clear."""
+        with self._view(scope) as view:
+            return meanings(Graph(view), term)
+
+    def rarity(self, terms: Iterable[str], scope: Scope = None) -> dict[str, float]:
+        """The IDF of each of `language.terms`. Absent ones are left out."""
+        with self._view(scope) as view:
+            counts = {term: len(view.holding(term)) for term in terms}
+            return {term: view.rarity(count) for term, count in counts.items() if count}
+
+    def check(self) -> list[str]:
+        return self._store.problems()
+
+    def _sync(
+        self, paths: Sequence[str | Path], adding: bool, vectors: bool | Literal["auto"], progress: Progress
+    ) -> SyncResult:
+        with self._store.sole_writer(progress):
+            with self._store.reading() as db:
+                before = self._catalog(db)
+            targets = {before.locate(path) for path in paths}
+            listings = {target: walk(target, self._home, SUFFIXES) for target in sorted(targets)}
+            for target, listing in listings.items() if adding else ():
+                _refuse_if_empty(target, listing, before)
+            sync = Sync(self._store, self._settings, progress, restore=adding)
+            sync.run(_outermost(listings))
+            with self._store.reading() as db:
+                after = self._catalog(db)
+            result = _difference(before, after, sync.moved, [str(target) for target in targets])
+            if result.removed or result.updated:
+                self._tidy()
+        documents = [entry.id for entry in after.within([str(target) for target in targets])]
+        with self._store.reading() as db:
+            waiting = embedding.waiting(db, self.models, None if vectors is True else documents)
+        quick = len(waiting) <= embedding.QUICK and not self._store.read_only
+        if self._has_embedder and (quick if vectors == "auto" else vectors):
+            embedding.embed(self._store, self.models, waiting, progress)
+        else:
+            result.unembedded = len(waiting)
+        return result
+
+    def _tidy(self) -> None:
+        embedding.drop_unused(self._store)
+        self._store.give_space_back()
+
+    def _catalog(self, db: sqlite3.Connection) -> Catalog:
+        return self._catalogs.get(meta(db, "texts"), lambda: Catalog(db, self._store.path))
+
+    @contextmanager
+    def _view(self, scope: Scope) -> Iterator[View]:
+        with self._store.reading() as db:
+            catalog = self._catalog(db)
+            yield View(db, catalog, self._layouts.get(meta(db, "texts"), lambda: Layout(db, catalog)), scope)
+
+    @contextmanager
+    def _ranker(self, query: str, k: int, scope: Scope) -> Iterator[Ranker]:
+        if k < 1:
+            raise UsageError(f"k should be at least 1, not {k}.")
+        if len(query) > MAX_QUERY_CHARACTERS:
+            raise UsageError(
+                f"The query has {len(query):,} characters; the limit is {MAX_QUERY_CHARACTERS:,}."
+            )
+        with self._view(scope) as view:
+
+            def vectors() -> embedding.Vectors:
+                state = meta(view.db, "texts"), meta(view.db, "vectors")
+                return self._vectors.get(state, lambda: embedding.Vectors(view.db, view.layout.digests))
+
+            query = query.encode(errors="replace").decode()
+            yield Ranker(view, query, self.models, vectors if self._has_embedder else None)
+
+
+def _silence(stage: str, done: int, total: int) -> None:
+    return
+
+
+def _refuse_if_empty(target: Path, listing: Listing, catalog: Catalog) -> None:
+    """A folder that was added before may have been emptied since, and that is worth syncing."""
+    if target in listing.files or any(path.suffix.lower() in SUFFIXES for path in listing.files):
+        return
+    if catalog.within([str(target)]) or catalog.unread([str(target)]):
+        return
+    if any(source.path == target for source in catalog.sources):
+        return
+    if listing.outages:
+        path, reason = min(listing.outages.items())
+        raise UsageError(f"Cannot add '{shown(target)}': {shown(path)} cannot be reached: {reason}.")
+    others = ", ".join(sorted({path.suffix.lower() for path in listing.files}))
+    raise UsageError(
+        f"'{shown(target)}' holds no document that can be read{f', only {others}' if others else ''}. "
+        f"The supported types are {', '.join(sorted(SUFFIXES))}."
+    )
+
+
+def _outermost(listings: dict[Path, Listing]) -> dict[Path, Listing]:
+    """Paths within another are merged into it, since they may be hidden from its own walk."""
+    merged: dict[Path, Listing] = {}
+    for target, listing in listings.items():
+        outer = next((merged[parent] for parent in target.parents if parent in merged), None)
+        if outer is None:
+            merged[target] = listing
+        else:
+            outer.files |= listing.files
+            outer.outages |= listing.outages
+    return merged
+
+
+def _difference(before: Catalog, after: Catalog, moved: dict[str, str], scope: list[str]) -> SyncResult:
+    old = {moved.get(entry.document, entry.document): entry.content for entry in before.entries}
+    result = SyncResult(failed=after.unread(scope))
+    result.removed = sorted(old.keys() - {entry.document for entry in after.entries})
+    for entry in after.within(scope):
+        if entry.document not in old:
+            result.added.append(entry.document)
+        else:
+            same = old[entry.document] == entry.content
+            (result.unchanged if same else result.updated).append(entry.document)
+    return result

@@ -1,0 +1,49 @@
+"""What a library takes and gives."""
+
+from collections.abc import Callable, Sequence
+
+from pydantic import BaseModel
+
+from ..evidence import Passage, Unread
+
+# Absolute files and folders, or document ids. None is the whole library, and an empty one is nothing.
+Scope = Sequence[str] | None
+Progress = Callable[[str, int, int], None]  # stage, done, total
+
+
+class SyncResult(BaseModel):
+    """The documents under the given paths, by what happened to them."""
+
+    added: list[str] = []
+    updated: list[str] = []
+    removed: list[str] = []
+    unchanged: list[str] = []
+    failed: list[Unread] = []
+    unembedded: int = 0  # passages that still wait for vectors
+
+
+class DocumentInfo(BaseModel):
+    document: str
+    name: str  # relative, and unique in the library
+    title: str
+    version: str
+    date: str | None = None
+    pages: int = 0  # the last page with text; 0 if it has no pages
+    passages: int = 0
+    path: str  # its file
+
+
+class Hop(BaseModel):
+    """A passage, and the entities that were followed to reach it."""
+
+    passage: Passage
+    via: list[str] = []
+
+
+class Community(BaseModel):
+    """Entities that are named together, with sentences that say what they are about."""
+
+    title: str
+    entities: list[str]
+    documents: int
+    summary: list[Passage]

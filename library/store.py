@@ -1,0 +1,168 @@
+"""A library's file: its format, its connections and its one writer at a time."""
+
+import os
+import sqlite3
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Literal
+
+from ..database import open_database, storage_errors, transaction
+from .results import Progress
+
+# Paths are bytes, because a file's name need not be text. Long columns come last, so that scans skip them.
+MIGRATIONS = [
+    """
+    CREATE TABLE meta (key TEXT PRIMARY KEY, value) WITHOUT ROWID;
+    INSERT INTO meta VALUES ('texts', 0), ('vectors', 0), ('embedding_model', NULL);
+
+    CREATE TABLE sources (      -- the files and folders that were added; none lies within another
+        id INTEGER PRIMARY KEY,
+        path BLOB NOT NULL,
+        beside BLOB NOT NULL,   -- the same, relative to this file
+        identity TEXT NOT NULL  -- device and inode of its folder
+    );
+    CREATE TABLE outages (source INTEGER NOT NULL, path BLOB NOT NULL, reason TEXT NOT NULL);
+    CREATE TABLE files (
+        id INTEGER PRIMARY KEY,
+        source INTEGER NOT NULL,
+        path BLOB NOT NULL,     -- relative to the source, and empty for the source itself
+        stamp TEXT NOT NULL,    -- device, size, mtime, ctime, inode
+        hash TEXT NOT NULL,
+        reader TEXT NOT NULL,   -- the code and settings that it was read with
+        withheld INTEGER NOT NULL DEFAULT 0,  -- the user removed it, or some of its rows
+        problems TEXT NOT NULL, -- JSON: [[page, cause]]
+        UNIQUE (source, path)
+    );
+    CREATE TABLE documents (
+        id INTEGER PRIMARY KEY,
+        file INTEGER NOT NULL,
+        row TEXT UNIQUE,        -- the id of a .jsonl row
+        title TEXT NOT NULL,
+        version TEXT NOT NULL,  -- a hash of the text
+        content TEXT NOT NULL,  -- a hash of all that was indexed
+        date TEXT,
+        pages INTEGER NOT NULL,
+        passages INTEGER NOT NULL,
+        text TEXT NOT NULL
+    );
+    CREATE INDEX documents_by_file ON documents (file);
+    CREATE TABLE passages (
+        id INTEGER PRIMARY KEY,
+        document INTEGER NOT NULL,
+        start INTEGER NOT NULL,
+        length INTEGER NOT NULL,  -- in terms
+        digest INTEGER NOT NULL,  -- of the text that is embedded
+        page INTEGER,
+        headings TEXT NOT NULL,   -- one a line
+        lead TEXT,                -- JSON: [start, page, text]
+        names TEXT NOT NULL,      -- one a line
+        text TEXT NOT NULL
+    );
+    CREATE INDEX passages_in_order ON passages (document, start, length, digest);
+    CREATE TABLE vectors (
+        digest INTEGER PRIMARY KEY,
+        vector BLOB NOT NULL    -- little-endian float16; empty if the model does not know the language
+    );
+
+    CREATE VIRTUAL TABLE postings USING fts5 (
+        head, body, entities, columnsize = 0, tokenize = "ascii tokenchars '_@#='"
+    );
+    CREATE VIRTUAL TABLE instances USING fts5vocab (postings, instance);
+    CREATE VIRTUAL TABLE vocabulary USING fts5vocab (postings, row);
+    """
+]
+
+
+def meta(db: sqlite3.Connection, key: str) -> Any:
+    return db.execute("SELECT value FROM meta WHERE key = ?", (key,)).fetchone()[0]
+
+
+class Store:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._idle: list[sqlite3.Connection] = []
+        self._lock = threading.Lock()
+
+    @property
+    def read_only(self) -> bool:
+        return self.path.exists() and not all(os.access(p, os.W_OK) for p in (self.path, self.path.parent))
+
+    @contextmanager
+    def connection(self) -> Iterator[sqlite3.Connection]:
+        with self._lock:
+            db = self._idle.pop() if self._idle else None
+        db = db or open_database(self.path, MIGRATIONS, "library")
+        try:
+            with storage_errors(self.path):
+                yield db
+        finally:
+            if self.read_only:
+                db.close()  # such a connection would never see what the file's owner writes later
+            else:
+                with self._lock:
+                    self._idle.append(db)
+
+    @contextmanager
+    def reading(self) -> Iterator[sqlite3.Connection]:
+        """One consistent view, whatever is written meanwhile."""
+        with self.connection() as db, transaction(db, write=False):
+            yield db
+
+    @contextmanager
+    def writing(self, changes: Literal["texts", "vectors"] | None) -> Iterator[sqlite3.Connection]:
+        """One transaction. `changes` tells every process which of its caches is stale."""
+        with self.connection() as db, transaction(db):
+            yield db
+            db.execute("UPDATE meta SET value = value + 1 WHERE key = ?", (changes,))
+
+    @contextmanager
+    def sole_writer(self, progress: Progress) -> Iterator[None]:
+        """Wait for any other add or remove. The system frees the lock of a process that dies."""
+        from filelock import FileLock, Timeout
+
+        if self.read_only:
+            yield
+            return
+        lock = FileLock(f"{self.path}.lock")
+        with self.connection():
+            try:
+                lock.acquire(timeout=1)
+            except Timeout:
+                progress("waiting for another add", 0, 1)
+                lock.acquire()
+        try:
+            yield
+        finally:
+            lock.release()
+
+    def give_space_back(self) -> None:
+        with self.connection() as db:
+            db.executescript("PRAGMA incremental_vacuum")  # `execute` would free one page
+
+    def problems(self) -> list[str]:
+        strays = {
+            "files without a source": "files WHERE source NOT IN (SELECT id FROM sources)",
+            "documents without a file": "documents WHERE file NOT IN (SELECT id FROM files)",
+            "documents that lack passages": """documents WHERE passages !=
+                (SELECT count(*) FROM passages WHERE document = documents.id)""",
+            "passages without a document": "passages WHERE document NOT IN (SELECT id FROM documents)",
+            "passages missing from the index": "passages WHERE id NOT IN (SELECT rowid FROM postings)",
+            "index entries without a passage": "postings WHERE rowid NOT IN (SELECT id FROM passages)",
+        }
+        with self.reading() as db:
+            found = [line for (line,) in db.execute("PRAGMA integrity_check(5)") if line != "ok"]
+            for what, rows in strays.items():
+                if count := db.execute(f"SELECT count(*) FROM {rows}").fetchone()[0]:
+                    found.append(f"{count} {what}")
+        if not self.read_only:
+            with self.connection() as db:
+                db.execute("INSERT INTO postings (postings) VALUES ('integrity-check')")
+        return [f"{self.path} is damaged: {problem}." for problem in found]
+
+    def close(self) -> None:
+        with self._lock:
+            idle, self._idle = self._idle, []
+        for db in idle:
+            db.close()
