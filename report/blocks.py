@@ -1,6 +1,7 @@
 """A laid-out report, in no format yet. All text here is plain, and each format escapes it its own way."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -28,7 +29,7 @@ class Span:
 
     text: str
     style: Literal["text", "cite", "mark", "source", "name", "link", "detail"] = "text"
-    claim: Claim | None = None
+    claims: Sequence[Claim] = ()  # what it states, or is the citation or mark of
 
     def __post_init__(self) -> None:
         self.text = one_line(self.text)

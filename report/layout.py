@@ -29,6 +29,11 @@ def title_of(report: Report) -> str:
     return report.outline.title if report.claims and report.report_type != "short_answer" else ""
 
 
+def reports_search(claim: Claim) -> bool:
+    """Whether it is a row such as "not found" or "unreadable", which claims nothing about the subject."""
+    return claim.form == "row" and claim.verdict == "unchecked" and not claim.citations
+
+
 class Layout:
     """Lays out one report, part by part, numbering citations as it meets them."""
 
@@ -37,8 +42,11 @@ class Layout:
         self.bibliography = Bibliography(language)
 
     def whole(self, report: Report) -> list[Block]:
+        return self.title(title_of(report)) + self.content(report)
+
+    def content(self, report: Report) -> list[Block]:
         self.bibliography.learn(report.passages)
-        blocks = self.title(title_of(report))
+        blocks: list[Block] = []
         for _, title, claims in sections_of(report):
             blocks += self.section(title, claims)
         return blocks + self.closing(report)
@@ -94,7 +102,7 @@ class Layout:
 
     def line(self, claims: Sequence[Claim], inside_quotation: bool = False) -> Line:
         """Sentences in a row. A run of quotes from one place is closed and cited once."""
-        before, _, after = self._label("quoted", text="\0").partition("\0")
+        before, _, after = self._label("quotation", text="\0").partition("\0")
         line: Line = []
         for run in self._runs(claims):
             marked = run[0].verdict == "quoted" and bool(run[0].citations) and not inside_quotation
@@ -105,7 +113,7 @@ class Layout:
                     line.append(Span(_between(run[i - 1], claim)))
                 opening = before if marked and i == 0 else ""
                 ending = after if marked and i == len(run) - 1 else ""
-                line.append(Span(opening + claim.text.strip() + ending, claim=claim))
+                line.append(Span(opening + claim.text.strip() + ending, claims=[claim]))
             if marked:
                 title = self.bibliography.title(run[0].citations[0])
                 line += [Span(" — ", "detail"), Span(title, "source")]
@@ -128,20 +136,20 @@ class Layout:
     def _standing(self, run: Sequence[Claim]) -> Line:
         """What follows a claim. Only one that passed its check gets bare numbers."""
         claim = run[-1]
-        cites = [Span(str(number), "cite", claim) for number in self._numbers(claim)]
+        cites = [Span(str(number), "cite", run) for number in self._numbers(claim)]
         if claim.verdict in ("quoted", "supported") and cites:
             line = [Span(" "), *cites]
         elif cites:
             key = "inference_from" if claim.verdict == "inference" else "unchecked_against"
             before, _, after = f"({self._label(key, references=chr(0))})".partition("\0")
-            line = [Span(" "), Span(before, "mark", claim), *cites, Span(after, "mark", claim)]
-        elif claim.form == "row" and claim.verdict == "unchecked":
-            line = []  # "not found" and "unreadable" report on the search, and claim nothing
+            line = [Span(" "), Span(before, "mark", run), *cites, Span(after, "mark", run)]
+        elif reports_search(claim):
+            line = []
         else:
             key = claim.verdict if claim.verdict in ("inference", "unsupported") else "unchecked"
-            line = [Span(" "), Span(f"({self._label(key)})", "mark", claim)]
+            line = [Span(" "), Span(f"({self._label(key)})", "mark", run)]
         if claim.superseded:
-            line += [Span(" "), Span(f"({self._label('superseded')})", "mark", claim)]
+            line += [Span(" "), Span(f"({self._label('superseded')})", "mark", run)]
         return line
 
     def _part(self, claims: list[Claim], inside_quotation: bool) -> Paragraph | Bullets | Table:
@@ -154,7 +162,7 @@ class Layout:
         rows = []
         for claim in claims:
             cells = claim.cells or [claim.text]
-            row = [[Span(cell.strip(), claim=claim)] for cell in cells + [""] * (width - len(cells))]
+            row = [[Span(cell.strip(), claims=[claim])] for cell in cells + [""] * (width - len(cells))]
             if claim.form == "row" or claim.verdict == "unsupported":
                 last = next((cell for cell in reversed(row) if cell[0].text), row[-1])
                 last += self._standing([claim])
@@ -171,7 +179,7 @@ class Layout:
     def _notes(self, report: Report) -> list[str]:
         notes = [without_folders(note) for note in report.notes]
         notes += [
-            self._label("contradiction", sentence=self._label("quoted", text=finding.sentence))
+            self._label("contradiction", sentence=self._label("quotation", text=finding.sentence))
             for finding in report.findings
             if finding.kind == "logic_conflict" and finding.repair == "none"
         ]

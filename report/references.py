@@ -96,7 +96,7 @@ class Bibliography:
             if quote and not (citation.end <= reached and quotes and quote in quotes[-1]):
                 quotes.append(quote)
             reached = max(reached, citation.end)
-        return [label("quoted", self.language, text=quote) for quote in dict.fromkeys(quotes)]
+        return [label("quotation", self.language, text=quote) for quote in dict.fromkeys(quotes)]
 
 
 def name_of(citation: Citation) -> str:

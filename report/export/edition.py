@@ -1,0 +1,35 @@
+"""One version of a report, as a document that must make sense away from the conversation."""
+
+import re
+
+from ...language.detect import language_code
+from ..blocks import one_line
+from ..labels import label
+from ..layout import Layout, title_of
+from ..structure import Change, Report
+
+
+class Edition:
+    def __init__(self, report: Report, version: int = 1, changes: list[Change] | None = None) -> None:
+        self.report = report
+        self.changes = changes  # None unless a refresh made this version
+        code = language_code(report.language)
+        self.language = code if re.fullmatch("[a-z]{2}", code) else "en"
+        layout = Layout(report.language)
+        self.blocks = layout.content(report)
+        self.bibliography = layout.bibliography
+
+        question = one_line(report.question).strip()
+        self.title = one_line(title_of(report)).strip() or question or self.label("abstract")
+        subtitle = [question] if question and not _same_words(question, self.title) else []
+        if version > 1:
+            subtitle.append(self.label("version", version=version))
+        self.subtitle = " · ".join(subtitle)
+        self.warning = self.label("partial") if report.missing and report.claims else ""
+
+    def label(self, key: str, **values: object) -> str:
+        return label(key, self.language, **values)
+
+
+def _same_words(first: str, second: str) -> bool:
+    return re.findall(r"\w+", first.casefold()) == re.findall(r"\w+", second.casefold())

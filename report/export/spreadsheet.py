@@ -1,0 +1,80 @@
+"""CSV: the report's tables or, if it has none, a row for each claim."""
+
+import csv
+import io
+import re
+import unicodedata
+from itertools import groupby
+
+from ...evidence import Claim
+from ..blocks import one_line
+from ..layout import reports_search, sections_of
+from ..references import name_of
+from ..structure import ABSTRACT
+from .edition import Edition
+
+_NUMBER = re.compile(r"[-+]?\d[\d.,]*%?")
+# Where the list separator is ";", Excel starts a cell there too.
+_FORMULA_AFTER_SEMICOLON = re.compile(r'(?<=;)(?=[ "]{0,8}[=+@-])(?! [-+]\d)')
+
+
+def render(edition: Edition) -> bytes:
+    text = io.StringIO()
+    csv.writer(text).writerows([_inert(cell) for cell in row] for row in _tables(edition) or _claims(edition))
+    return text.getvalue().encode("utf-8-sig")  # Excel needs the byte order mark to read UTF-8
+
+
+def _tables(edition: Edition) -> list[list[str]]:
+    """One table stands alone. Several follow each other, each under its section's title."""
+    tables = []
+    for _, title, claims in sections_of(edition.report):
+        for _, group in groupby((c for c in claims if c.form in ("header", "row")), key=lambda c: c.block):
+            tables.append((title, _table(edition, list(group))))
+    if len(tables) == 1:
+        return tables[0][1]
+    return [row for title, rows in tables for row in [[], [title], *rows]][1:]
+
+
+def _table(edition: Edition, claims: list[Claim]) -> list[list[str]]:
+    width = max(len(claim.cells) for claim in claims) or 1
+    rows = []
+    for claim in claims:
+        cells = claim.cells or [claim.text]
+        added = [edition.label("verdict"), edition.label("source")]
+        if claim.form == "row":
+            added = [_verdict(edition, claim), _sources(edition, claim)]
+        rows.append([*cells, *[""] * (width - len(cells)), *added])
+    return rows
+
+
+def _claims(edition: Edition) -> list[list[str]]:
+    rows = [[edition.label(key) for key in ("section", "statement", "verdict", "source", "quote")]]
+    for section_id, title, claims in sections_of(edition.report):
+        title = title or (edition.label("abstract") if section_id == ABSTRACT else "")
+        for claim in claims:
+            quotes = " … ".join(c.quote for c in claim.citations if claim.verdict != "unsupported")
+            rows.append([title, claim.text, _verdict(edition, claim), _sources(edition, claim), quotes])
+    return rows
+
+
+def _verdict(edition: Edition, claim: Claim) -> str:
+    if reports_search(claim):
+        return ""
+    verdict = edition.label(claim.verdict)
+    return f"{verdict} ({edition.label('superseded')})" if claim.superseded else verdict
+
+
+def _sources(edition: Edition, claim: Claim) -> str:
+    places = [
+        f"{name_of(c)} ({edition.label('page', page=c.page)})" if c.page else name_of(c)
+        for c in claim.citations
+        if claim.verdict != "unsupported"
+    ]
+    return edition.label("comma").join(dict.fromkeys(places))
+
+
+def _inert(cell: str) -> str:
+    """An apostrophe keeps a spreadsheet from running a cell. A signed number stays a number."""
+    cell = _FORMULA_AFTER_SEMICOLON.sub("'", one_line(cell).strip())
+    runs = unicodedata.normalize("NFKC", cell[:1]) in ("=", "+", "-", "@") and not _NUMBER.fullmatch(cell)
+    return f"'{cell}" if runs else cell
