@@ -53,6 +53,8 @@ def open_database(path: Path, migrations: Sequence[str], kind: str) -> sqlite3.C
     """
     with storage_errors(path):
         path.parent.mkdir(parents=True, exist_ok=True)
+        if path.exists() and path.stat().st_size == 1:  # SQLite would take it for empty, and write over it
+            raise StorageError(f"{path} {_DAMAGED}.")
         connection = sqlite3.connect(
             _address(path), uri=True, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False
         )

@@ -38,8 +38,8 @@ class Entry:
 
 class Catalog:
     def __init__(self, db: sqlite3.Connection, library_file: Path) -> None:
-        sources = load_sources(db, library_file)
-        self.sources = list(sources.values())
+        self.sources = load_sources(db, library_file)
+        sources = {source.id: source for source in self.sources.values()}
         files = db.execute("SELECT id, source, path, problems FROM files").fetchall()
         outages = db.execute("SELECT source, path, reason FROM outages").fetchall()
         documents = db.execute(
@@ -75,6 +75,11 @@ class Catalog:
         if entry is None:
             raise NotFoundError(f"No document '{key}' is in the library.")
         return entry
+
+    def file_of(self, item: str | Path) -> Path:
+        """The file or folder behind a path, a document or a name."""
+        entry = self.get(shown(item))
+        return self.locate(entry.path if entry else item)
 
     def locate(self, path: str | Path) -> Path:
         path = os.fspath(path).replace("\0", "\\0")  # no file has this name, and the system refuses to look

@@ -183,7 +183,7 @@ def _summary(view: View, theme: Theme) -> list[Passage]:
             form * (0.1 + math.fsum(wanted[word] for word in words)) / (1 + used[view.entry(place).id])
             for place, _, _, words, form in candidates
         ]
-        place, start, end, words, _ = candidates.pop(int(np.argmax(gains)))
+        place, start, end, covered, _ = candidates.pop(int(np.argmax(gains)))
         if summary and max(gains) < summary[0].score / 20:
             break
         passage = view.passage(place, max(gains))
@@ -191,7 +191,7 @@ def _summary(view: View, theme: Theme) -> list[Passage]:
         if all(span["text"] != earlier.text for earlier in summary):
             summary.append(passage.model_copy(update=span))
         used[view.entry(place).id] += 1
-        wanted |= {word: wanted[word] / 2 for word in words}
+        wanted |= {word: wanted[word] / 2 for word in covered}
     return summary
 
 

@@ -39,7 +39,8 @@ def content_of(document: ReadDocument) -> str:
 def index(document: ReadDocument) -> Indexed:
     pieces = split(document)
     texts = [document.text[piece.start : piece.end] for piece in pieces]
-    passages, postings = [], []
+    passages: list[tuple[Any, ...]] = []
+    postings = []
     previous: Sequence[str] = ()
     for piece, text, mentioned in zip(pieces, texts, names_in(texts), strict=True):
         lead = document.text[slice(*piece.lead)] if piece.lead else ""

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Literal
 
-from ..errors import UsageError
+from ..errors import StorageError, UsageError
 from ..evidence import Passage, Unread, digest
 from ..models.local import LocalModels
 from ..settings import Settings
@@ -17,7 +17,7 @@ from .communities import communities, survey
 from .graph import Graph
 from .meanings import meanings
 from .neighbourhoods import neighbourhood
-from .places import absolute, exists, real, shown
+from .places import absolute, exists, holder, real, shown
 from .ranking import Ranker
 from .reading import SUFFIXES
 from .removing import remove
@@ -61,12 +61,11 @@ class Library:
         """Sync again what was added before. What was removed stays out."""
         with self._store.reading() as db:
             catalog = self._catalog(db)
-        roots = [source.path for source in catalog.sources]
-        paths = roots
+        paths = list(catalog.sources)
         if scope is not None:
-            asked = [catalog.locate(e.path if (e := catalog.get(item)) else item) for item in scope]
-            paths = [path for path in asked if any(map(path.is_relative_to, roots))]
-            paths += [root for root in roots if any(map(root.is_relative_to, asked))]
+            asked = {catalog.file_of(item) for item in scope if item}
+            paths = [path for path in paths if holder(path, asked)]
+            paths += [path for path in asked if holder(path, catalog.sources)]
         return self._sync(paths, False, vectors, progress or _silence)
 
     def remove(self, *paths: str | Path) -> list[str]:
@@ -162,7 +161,11 @@ class Library:
             return {term: view.rarity(count) for term, count in counts.items() if count}
 
     def check(self) -> list[str]:
-        return self._store.problems()
+        """What is wrong with the file, if anything."""
+        try:
+            return self._store.problems()
+        except StorageError as error:
+            return [str(error)]
 
     def _sync(
         self, paths: Sequence[str | Path], adding: bool, vectors: bool | Literal["auto"], progress: Progress
@@ -230,9 +233,7 @@ def _refuse_if_empty(target: Path, listing: Listing, catalog: Catalog) -> None:
     """A folder that was added before may have been emptied since, and that is worth syncing."""
     if target in listing.files or any(path.suffix.lower() in SUFFIXES for path in listing.files):
         return
-    if catalog.within([str(target)]) or catalog.unread([str(target)]):
-        return
-    if any(source.path == target for source in catalog.sources):
+    if target in catalog.sources or catalog.within([str(target)]) or catalog.unread([str(target)]):
         return
     if listing.outages:
         path, reason = min(listing.outages.items())
@@ -248,12 +249,11 @@ def _outermost(listings: dict[Path, Listing]) -> dict[Path, Listing]:
     """Paths within another are merged into it, since they may be hidden from its own walk."""
     merged: dict[Path, Listing] = {}
     for target, listing in listings.items():
-        outer = next((merged[parent] for parent in target.parents if parent in merged), None)
-        if outer is None:
-            merged[target] = listing
+        if outer := holder(target, merged):
+            merged[outer].files |= listing.files
+            merged[outer].outages |= listing.outages
         else:
-            outer.files |= listing.files
-            outer.outages |= listing.outages
+            merged[target] = listing
     return merged
 
 

@@ -2,6 +2,7 @@
 
 import os
 import sqlite3
+from collections.abc import Container
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -41,23 +42,29 @@ def exists(path: Path) -> bool:
     return os.path.exists(path)  # noqa: PTH110 (never raises)
 
 
-def load_sources(db: sqlite3.Connection, library_file: Path) -> dict[int, Source]:
+def holder(path: Path, folders: Container[Path]) -> Path | None:
+    """The one of `folders` that is this path or lies above it."""
+    return next((folder for folder in (path, *path.parents) if folder in folders), None)
+
+
+def load_sources(db: sqlite3.Connection, library_file: Path) -> dict[Path, Source]:
     """A source that was moved together with the home is found at its new place."""
     rows = db.execute("SELECT id, path, beside, identity FROM sources ORDER BY path").fetchall()
-    sources = {id_: Source(id_, Path(os.fsdecode(path)), identity_) for id_, path, _, identity_ in rows}
-    for id_, _, beside, identity_ in rows:
+    stored = [Path(os.fsdecode(row[1])) for row in rows]
+    roots, above = set(stored), {folder for path in stored for folder in path.parents}
+    sources = {}
+    for path, (id_, _, beside, identity_) in zip(stored, rows, strict=True):
         moved = absolute(library_file.parent / os.fsdecode(beside))
-        if not exists(sources[id_].path) and exists(moved):
-            paths = [source.path for source in sources.values()]
-            if not any(moved.is_relative_to(path) or path.is_relative_to(moved) for path in paths):
-                sources[id_] = Source(id_, moved, identity_)
+        if not holder(moved, roots) and moved not in above and not exists(path) and exists(moved):
+            roots.add(path := moved)
+        sources[path] = Source(id_, path, identity_)
     return sources
 
 
-def locate(path: Path, sources: list[Source]) -> Path:
+def locate(path: Path, sources: Container[Path]) -> Path:
     """The spelling by which the library knows this path, or will know it."""
-    spellings = real(path), path
-    return next((p for p in spellings if any(p.is_relative_to(s.path) for s in sources)), spellings[0])
+    resolved = real(path)
+    return path if not holder(resolved, sources) and holder(path, sources) else resolved
 
 
 def save_source(db: sqlite3.Connection, path: Path, library_file: Path, id_: int | None = None) -> Source:

@@ -7,43 +7,45 @@ from pathlib import Path
 from ..errors import NotFoundError
 from .catalog import Catalog
 from .files import known_files
-from .indexing import delete_documents, delete_files
-from .places import forget_source, shown
+from .indexing import delete_documents
+from .places import forget_source, holder, shown
 
 
 def remove(db: sqlite3.Connection, catalog: Catalog, items: Sequence[str | Path]) -> list[str]:
     """What lies within a source that stays is marked, so that only an `add` brings it back."""
-    removed = {}
+    files = {shown(f.path): f for s in catalog.sources.values() for f in known_files(db, s, s.path)}
+    known = {*catalog.sources, *(file.path for file in files.values())}
+    unread = {fault.name: Path(fault.document) for fault in catalog.unread(None)}
+    known |= {*unread.values(), *(folder for path in known for folder in path.parents)}
+    paths, rows = set(), set()
     for item in map(str, items):
-        entries = catalog.within([item])
-        removed |= {entry.id: entry for entry in entries}
-        named = catalog.get(shown(item))
-        if named and named.row is not None:
-            continue
-        path = catalog.locate(item)
-        if named or catalog.unread([item]):
-            path = _path_of(db, catalog, named.path if named else shown(path)) or path
-        inner = [source for source in catalog.sources if source.path.is_relative_to(path)]
-        if not item or not (entries or inner or catalog.unread([item])):
+        entry, path = catalog.get(shown(item)), catalog.locate(item)
+        if entry and entry.row is not None:
+            rows.add(entry.id)
+        elif shown(path) in files:
+            paths.add(files[shown(path)].path)  # not `path`, which differs if the name is not UTF-8
+        elif item and path in known:
+            paths.add(path)
+        elif entry:
+            paths.add(files[entry.path].path)
+        elif item in unread:
+            paths.add(unread[item])
+        else:
             raise NotFoundError(f"Nothing in the library is at '{shown(item)}'.")
-        for source in inner:
-            delete_files(db, [file.id for file in known_files(db, source, source.path) if file.id])
+
+    chosen = {file.id: file for file in files.values() if holder(file.path, paths)}
+    entries = [entry for entry in catalog.entries if entry.id in rows or entry.file in chosen]
+    db.execute("PRAGMA secure_delete = ON")
+    delete_documents(db, [entry.id for entry in entries])
+    db.executemany("UPDATE files SET withheld = 1 WHERE id = ?", {(entry.file,) for entry in entries})
+    db.executemany("UPDATE files SET withheld = 1, problems = '[]' WHERE id = ?", [(id_,) for id_ in chosen])
+    sources = {source.id: source for source in catalog.sources.values()}
+    for row, source, stored in db.execute("SELECT rowid, source, path FROM outages").fetchall():
+        if holder(sources[source].file(stored), paths):
+            db.execute("DELETE FROM outages WHERE rowid = ?", (row,))
+    for source in sources.values():
+        if holder(source.path, paths):
+            db.execute("DELETE FROM files WHERE source = ?", (source.id,))
             forget_source(db, source.id)
-        for source in catalog.sources:
-            if path.is_relative_to(source.path):
-                files = [(file.id,) for file in known_files(db, source, path)]
-                db.executemany("UPDATE files SET withheld = 1, problems = '[]' WHERE id = ?", files)
-                rows = db.execute("SELECT rowid, path FROM outages WHERE source = ?", (source.id,)).fetchall()
-                ended = [(id_,) for id_, stored in rows if source.file(stored).is_relative_to(path)]
-                db.executemany("DELETE FROM outages WHERE rowid = ?", ended)
-    delete_documents(db, removed)
-    db.executemany("UPDATE files SET withheld = 1 WHERE id = ?", {(e.file,) for e in removed.values()})
-    return sorted(entry.document for entry in removed.values())
-
-
-def _path_of(db: sqlite3.Connection, catalog: Catalog, document: str) -> Path | None:
-    """The file behind a shown path. The two differ if its name is not UTF-8."""
-    if "\\x" not in document:
-        return Path(document)
-    files = (file for source in catalog.sources for file in known_files(db, source, source.path))
-    return next((file.path for file in files if shown(file.path) == document), None)
+    db.execute("INSERT INTO postings (postings) VALUES ('optimize')")  # or the index keeps the words a while
+    return sorted(entry.document for entry in entries)

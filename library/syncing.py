@@ -7,6 +7,7 @@ import json
 import os
 import sqlite3
 import time
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from importlib.util import find_spec
 from pathlib import Path
@@ -16,7 +17,17 @@ from ..evidence import digest
 from ..settings import Settings
 from . import indexing
 from .files import File, known_files, stamp_of
-from .places import Source, absorb, exists, folder_identity, forget_source, load_sources, save_source, shown
+from .places import (
+    Source,
+    absorb,
+    exists,
+    folder_identity,
+    forget_source,
+    holder,
+    load_sources,
+    save_source,
+    shown,
+)
 from .reading import SUFFIXES, read_file
 from .results import Progress
 from .store import Store
@@ -47,26 +58,25 @@ class Sync:
     def run(self, listings: dict[Path, Listing]) -> None:
         changed: list[File] = []
         gone: list[File] = []
-        sources = {target: self._claim(target) for target in listings}
+        sources = self._claim(listings)
         for target, listing in listings.items():
             self._compare(sources[target], target, listing, changed, gone)
         changed = self._settle(changed, gone)
         # An id may have moved from one file to another, and is free once both have been read.
         self._read_all(self._read_all(changed))
 
-    def _claim(self, target: Path) -> Source:
-        """The source that holds `target`, which becomes one itself if none does."""
+    def _claim(self, targets: Collection[Path]) -> dict[Path, Source]:
+        """The source that holds each target, which becomes one itself if none does."""
         with self._store.reading() as db:
-            sources = load_sources(db, self._store.path).values()
-        for source in sources:
-            if target.is_relative_to(source.path):
-                return source
-        with self._store.writing("texts") as db:
-            outer = save_source(db, target, self._store.path)
-            for inner in sources:
-                if inner.path.is_relative_to(target):
-                    absorb(db, outer, inner)
-        return outer
+            sources = load_sources(db, self._store.path)
+        if new := [target for target in targets if not holder(target, sources)]:
+            with self._store.writing("texts") as db:
+                outer = {target: save_source(db, target, self._store.path) for target in new}
+                for inner in list(sources.values()):
+                    if around := holder(inner.path, outer):
+                        absorb(db, outer[around], sources.pop(inner.path))
+            sources |= outer
+        return {target: sources[holder(target, sources) or target] for target in targets}
 
     def _compare(
         self, source: Source, target: Path, listing: Listing, changed: list[File], gone: list[File]
@@ -130,7 +140,8 @@ class Sync:
 
     def _settle(self, changed: list[File], gone: list[File]) -> list[File]:
         """Deal with all that needs no reading: deletions, moves and touches. Returns the rest."""
-        same, different = [], []
+        same: list[File] = []
+        different: list[File] = []
         for done, file in enumerate(changed):
             self._progress("checking", done, len(changed))
             outdated, known = self._outdated(file), file.hash
@@ -157,6 +168,10 @@ class Sync:
                     forget_source(db, source)
         abandoned = {file.id for file in left_behind}
         self.moved = {shown(old.path): shown(file.path) for old, file in moves if old.id in abandoned}
+        edited = {file.path.name: shown(file.path) for file in new if file.id is None}
+        for old in left_behind:
+            if shown(old.path) not in self.moved and old.path.name in edited:
+                self.moved[shown(old.path)] = edited.pop(old.path.name)
         arrived = {file.path for _, file in moves}
         return [file for file in different if file.path not in arrived]
 

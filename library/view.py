@@ -30,24 +30,23 @@ _HEAD_WEIGHT = 2  # a term in the title or a heading counts as this many in the 
 
 
 class Memo:
-    """The most recently used results."""
+    """The most recently used results. Threads that want the same one wait for the first to compute it."""
 
     def __init__(self, size: int) -> None:
         self._size = size
-        self._results: OrderedDict[Hashable, Any] = OrderedDict()
+        self._slots: OrderedDict[Hashable, tuple[threading.Lock, list[Any]]] = OrderedDict()
         self._lock = threading.Lock()
 
     def get(self, key: Hashable, compute: Callable[[], T]) -> T:
         with self._lock:
-            if key in self._results:
-                self._results.move_to_end(key)
-                return self._results[key]  # type: ignore[no-any-return]
-        result = compute()
-        with self._lock:
-            self._results[key] = result
-            if len(self._results) > self._size:
-                self._results.popitem(last=False)
-        return result
+            computing, result = self._slots.setdefault(key, (threading.Lock(), []))
+            self._slots.move_to_end(key)
+            if len(self._slots) > self._size:
+                self._slots.popitem(last=False)
+        with computing:
+            if not result:
+                result.append(compute())
+        return result[0]  # type: ignore[no-any-return]
 
 
 class Layout:
@@ -134,7 +133,7 @@ class View:
         return scores
 
     def entry(self, place: int) -> Entry:
-        return self.catalog.entries[self.layout.documents[place]]
+        return self.catalog.entries[int(self.layout.documents[place])]
 
     def siblings(self, place: int) -> slice:
         """The places of all passages of this one's document."""
@@ -164,11 +163,10 @@ class View:
 
         def load() -> tuple[Places, Scores]:
             # Chinese is indexed in pairs, so a lone character stands for the pairs that begin with it.
-            last = token + "\uffff" if len(token) == 1 and HAS_HAN.match(token) else token
-            query = "SELECT group_concat(doc * 2 + (col = 'head')) FROM instances WHERE term BETWEEN ? AND ?"
-            if last == token:
-                query = query.replace("BETWEEN ? AND ?", "= ?1 AND ?2 NOT NULL")
-            found = self._numbers(query, token, last)
+            lone = len(token) == 1 and HAS_HAN.match(token)
+            match = "term BETWEEN ?1 AND ?1 || char(65535)" if lone else "term = ?1"
+            query = f"SELECT group_concat(doc * 2 + (col = 'head')) FROM instances WHERE {match}"
+            found = self._numbers(query, token)
             places, which = np.unique(self.layout.place_of[found >> 1], return_inverse=True)
             return places, np.bincount(which, 1 + (found & 1) * (_HEAD_WEIGHT - 1)).astype(np.float32)
 
