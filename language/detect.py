@@ -42,40 +42,46 @@ _LETTERS = {"de": "äöüß", "fr": "àâçèéêëîôùûœ", "es": "áéíñ�
 _WORD = re.compile(r"[¿¡]|[A-Za-zÀ-ÖØ-öø-ɏ]+(?:'(?=\w\w))?")
 _HAN = re.compile("[\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff]")
 _KANA = re.compile("[\u3041-\u3096\u30a1-\u30fa]")
+_EAST_ASIAN_GRAMMAR = re.compile("[的是吗嗎呢了和与與么麼哪谁誰请請怎何のはをがにと。]")
 _SAMPLE = 4000  # characters; more do not change the answer
 
 
 def language_of(text: str) -> str:
     """en, zh, ja, de, fr, es, pt or it. English when unsure."""
-    text = unicodedata.normalize("NFKC", text[:_SAMPLE]).replace("’", "'")
+    text = unicodedata.normalize("NFKC", text[:_SAMPLE]).replace("’", "'").strip()
     words = _WORD.findall(text)
     scores = {code: _score(code, words) for code in _WORDS}
     han, kana = len(_HAN.findall(text)), len(_KANA.findall(text))
-    if han + kana > len(words) or (
-        han + kana > 3 * max(scores.values()) and not _opens_in_latin(words, text)
-    ):
+    if han + kana and _is_east_asian(text, han + kana, words, max(scores.values())):
         return "ja" if kana * 8 > han else "zh"
-    best = max(scores, key=scores.__getitem__)
+    best, second = sorted(scores, key=scores.__getitem__, reverse=True)[:2]
     # One foreign word may be part of a name ("Rio de Janeiro population"), unless it is all there is.
-    return best if scores[best] >= min(2, len(words)) and scores[best] > scores["en"] else "en"
+    return best if scores[best] >= min(2, len(words)) and scores[best] > scores[second] else "en"
 
 
-def _score(code: str, words: list[str]) -> float:
-    """Only the first word may be capitalised: the rest that are belong to names."""
-    plain = [word.lower() for i, word in enumerate(words) if word.islower() or i == 0 or words[i - 1] in "¿¡"]
+def _score(code: str, words: list[str]) -> int:
+    """Function words and accented words, but not those of names."""
+    plain = [word for word in words if word.islower() or word in "¿¡"]
+    first, second, *_ = [*(word for word in words if word not in "¿¡"), "", ""]
+    # "Los Angeles" opens with a name. In German, which capitalises nouns, "Welche Regeln" does not.
+    if not first.islower() and (code == "de" or not second.istitle()):
+        plain.append(first.lower())
+    common = sum(word in _WORDS[code] for word in plain)
     letters = set(_LETTERS.get(code, ""))
     accented = sum(not letters.isdisjoint(word) for word in (words if code == "de" else plain))
-    return sum(word in _WORDS[code] for word in plain) + accented + (code == "es" and "¿" in words)
+    return common + (accented if common or "¿" in words else 0)
 
 
-def _opens_in_latin(words: list[str], text: str) -> bool:
-    """Whether it starts like "Who founded 阿里巴巴?", where the name is the foreign part."""
-    return (
-        len(words) > 1
-        and any(words[0].lower() in common for common in _WORDS.values())
-        and words[1].islower()
-        and text.lstrip().startswith(f"{words[0]} {words[1]}")
-    )
+def _is_east_asian(text: str, characters: int, words: list[str], function_words: int) -> bool:
+    """Names may be in either script, so the script of the grammar decides."""
+    opening = text.split(maxsplit=2)[:2]
+    if len(words) > 1 and opening == words[:2] and words[0].lower() in _WORDS["en"] and words[1].islower():
+        return characters > 20 + len(words)  # "Who founded 阿里巴巴?"
+    if characters > sum(word.islower() for word in words) + function_words:
+        return True
+    if _EAST_ASIAN_GRAMMAR.search(text):
+        return characters > function_words
+    return not function_words and bool(_HAN.match(text.rstrip("?!. ")[-1]))  # "pip install 报错"
 
 
 def language_code(name: str) -> str:

@@ -1,7 +1,7 @@
 """How a report reads in every format: the order of its parts, and how each claim shows its standing."""
 
 from collections.abc import Sequence
-from itertools import groupby
+from itertools import groupby, pairwise
 
 from ..evidence import Claim, Unread
 from .blocks import Block, Bullets, Heading, Line, Paragraph, Quotation, References, Span, Table
@@ -130,8 +130,11 @@ class Layout:
     def _numbers(self, claim: Claim) -> list[int]:
         if claim.verdict == "unsupported":
             return []
-        reworded = claim.verdict != "quoted"
-        return sorted({self.bibliography.cite(citation, reworded) for citation in claim.citations})
+        numbers = {
+            self.bibliography.cite(c, reworded=claim.verdict != "quoted" and c.quote not in claim.text)
+            for c in claim.citations
+        }
+        return sorted(numbers)
 
     def _standing(self, run: Sequence[Claim]) -> Line:
         """What follows a claim. Only one that passed its check gets bare numbers."""
@@ -211,8 +214,14 @@ def _parts(claims: Sequence[Claim]) -> list[list[Claim]]:
     parts: list[list[Claim]] = []
     for (shape, _), group in groupby(claims, key=lambda c: (_SHAPES[c.form], c.form != "item" and c.block)):
         part = list(group)
-        if shape == "paragraph" and all(_quoted_from([claim]) for claim in part):
-            parts += [list(same) for _, same in groupby(part, key=lambda claim: _quoted_from([claim]))]
+        by_source = [list(same) for _, same in groupby(part, key=lambda claim: _quoted_from([claim]))]
+        # A list in which each item has its own source stays one list.
+        apart = shape == "paragraph" or (shape == "list" and len(by_source) < len(part))
+        if apart and all(map(_quoted_from, by_source)):
+            parts += by_source
+        elif shape == "table":
+            starts = [i for i, claim in enumerate(part) if i == 0 or claim.form == "header"]
+            parts += [part[start:end] for start, end in pairwise([*starts, len(part)])]
         else:
             parts.append(part)
     return parts

@@ -81,7 +81,8 @@ class _Body:
         links = "".join(
             f'<li><a href="#part-{i}">{text}</a></li>' for i, text in enumerate(self._headings, 1)
         )
-        return f"<nav><details><summary>{escape(self.edition.label('contents'))}</summary><ol>{links}</ol></details></nav>"
+        summary = escape(self.edition.label("contents"))
+        return f"<nav><details><summary>{summary}</summary><ol>{links}</ol></details></nav>"
 
     def _block(self, block: Block) -> str:
         match block:

@@ -55,10 +55,9 @@ class Redline:
         badge = f'<span class="badge {change.kind}">{escape(self._edition.label(change.kind))}</span>'
         section = escape(_plain(self._titles.get(change.section_id, "")))
         old, new = (_plain(claim.text) if claim else "" for claim in (change.old, change.new))
-        return (
-            f'<li><p class="where">{badge}{section}</p><p>{_difference(old, new)}{self._marks(change.new)}</p>'
-            f"<dl>{self._quotes('old_quote', change.old)}{self._quotes('new_quote', change.new)}</dl></li>"
-        )
+        text = _difference(old, new) + self._marks(change.new)
+        quotes = self._quotes("old_quote", change.old) + self._quotes("new_quote", change.new)
+        return f'<li><p class="where">{badge}{section}</p><p>{text}</p><dl>{quotes}</dl></li>'
 
     def _marks(self, claim: Claim | None) -> str:
         if claim is None:

@@ -41,7 +41,8 @@
 // A citation never starts a line.
 #let spans(line) = for (i, it) in line.enumerate() {
   let before-cite = i + 1 < line.len() and line.at(i + 1).style == "cite"
-  if before-cite and it.text == " " { sym.space.nobreak } else { span(it) }
+  if before-cite and it.text.ends-with(" ") { it.text = it.text.trim(at: end) + "\u{a0}" }
+  span(it)
 }
 
 #let draw(it) = {

@@ -67,9 +67,7 @@ class _Writer:
                 case Quotation(inner, source):
                     self.blocks(inner, quoted=True)
                     if not isinstance(inner[-1], Table):
-                        WordParagraph(
-                            self._end.getprevious(), self.document
-                        ).paragraph_format.keep_with_next = True
+                        self._last().paragraph_format.keep_with_next = True
                     self.paragraph([Span("— "), *source], "Quote Source")
                 case References(entries):
                     for entry in entries:
@@ -77,7 +75,10 @@ class _Writer:
 
     def paragraph(self, line: Line, style: str) -> WordParagraph:
         self._end.addprevious(OxmlElement("w:p"))
-        return self._fill(WordParagraph(self._end.getprevious(), self.document), line, style)
+        return self._fill(self._last(), line, style)
+
+    def _last(self) -> WordParagraph:
+        return WordParagraph(self._end.getprevious(), self.document)
 
     def _fill(self, paragraph: WordParagraph, line: Line, style: str) -> WordParagraph:
         paragraph._p.style = self._style_ids[style]

@@ -22,7 +22,8 @@ def _text(font: str = "", points: float = 0, colour: str = "", face: str = "") -
 
 
 def _space(before: int, after: int, line: float = 1.0) -> str:
-    return f'<w:spacing w:before="{before * 20}" w:after="{after * 20}" w:line="{round(line * 240)}" w:lineRule="auto"/>'
+    height = f'w:line="{round(line * 240)}" w:lineRule="auto"'
+    return f'<w:spacing w:before="{before * 20}" w:after="{after * 20}" {height}/>'
 
 
 def _indent(left: int, hanging: int = 0) -> str:
@@ -40,7 +41,7 @@ def _paragraph_styles(bullet: str) -> dict[str, tuple[str, str]]:
         "List Bullet": (bullet + _space(0, 4, 1.15) + _indent(18, 14), ""),
         "Quote": (_BAR + _space(0, 4, 1.15) + _indent(12), ""),
         "Quote Bullet": (bullet + _BAR + _space(0, 4, 1.15) + _indent(26, 14), ""),
-        "Quote Source": (_BAR + _space(0, 10) + _indent(12), _text(_SANS, 9.5, _MUTED)),
+        "Quote Source": (_space(0, 10) + _indent(12), _text(_SANS, 9.5, _MUTED)),
         "Table Text": (_space(3, 3), _text(_SANS, 10)),
         "Table Heading": (_KEEP + _space(3, 3), _text(_SANS, 10, _ACCENT, "b")),
         "Table Gap": (_space(0, 0), _text(points=6)),

@@ -115,3 +115,39 @@ def long_report():
         searched=Searched(documents=9, unread=[Unread(page=page, **scan) for page in (2, 3, 4, 7)]),
         passages={p.key: p for p in (TRAVEL, OLD_TRAVEL, FUEL, CONTRACT, WEB)},
     )
+
+
+HOSTILE = [
+    "</template></title><script>document.title='ran'</script><img src=x onerror=\"document.title='ran'\">",
+    "![chart](https://example.invalid/pixel.png) [click](javascript:void(0)) **bold** `code`",
+    '#panic("ran") #image("x.png") $x^2$ @label <label> ] // \\',
+    "=SUM(1,2)",
+    "# \x1b[31mred\x00\x07 \u202egnp.exe\n\n| a | b |",
+]
+
+
+def hostile_report():
+    """Markup of every format, in every place that takes text from outside."""
+    claims, passages = [], []
+    for number, text in enumerate(HOSTILE):
+        source = passage(f"javascript:void({number}) {text}", text, text + ".", text, kind="web", date=text)
+        passages.append(source)
+        claims += [
+            quoted(source, text, block=3 * number),
+            quoted(source, text, block=3 * number + 1, form="row", cells=[text, text]),
+            Claim(text=text, section_id="s1", block=3 * number + 2, form="item", reason=text),
+        ]
+    everything = " ".join(HOSTILE)
+    return Report(
+        question=HOSTILE[0],
+        language='"><script>',
+        report_type="long_document",
+        outline=Outline(title=everything),
+        sections=[Section(section_id="s1", title=everything)],
+        claims=claims,
+        conflicts=[Conflict(kind="rule", sides=claims[::3])],
+        gaps=HOSTILE,
+        notes=HOSTILE,
+        searched=Searched(unread=[Unread(document="x", name=text, reason=text) for text in HOSTILE]),
+        passages={p.key: p for p in passages},
+    )
