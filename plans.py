@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from .evidence import Evidence
+from .evidence import Evidence, Unread
 
 ReportType = Literal["short_answer", "long_document"]
 TaskStatus = Literal["not_started", "in_progress", "completed", "failed", "cancelled", "blocked"]
@@ -93,6 +93,8 @@ class ExecutionRecord(BaseModel):
     tool_calls: list[ToolCall] = []
     evidence: list[Evidence] = []
     documents: list[DocumentAnswer] = []
+    unread: list[Unread] = []  # web pages that could not be read
+    awaits: dict[str, Any] | None = None  # the tool call that a blocked task needs approved
     reflection: Reflection | None = None
     error: str | None = None
     metadata: TaskMetadata = TaskMetadata()

@@ -160,6 +160,10 @@ class Settings(PipelineSettings):
     def but(self, /, **changes: Any) -> "Settings":
         return _validated(self.given() | changes) if changes else self
 
+    def anchored(self) -> "Settings":
+        """With the home made absolute, so that a change of working folder does not move it."""
+        return self.but(home=self.home.expanduser().resolve())
+
     def storable(self) -> dict[str, Any]:
         """The chosen settings as plain data, without secrets and live objects."""
         names = {
@@ -170,6 +174,10 @@ class Settings(PipelineSettings):
             and not hasattr(value, "ainvoke")
         }
         return self.model_dump(mode="json", include=names)
+
+    def storable_part(self, changes: Mapping[str, Any]) -> dict[str, Any]:
+        """The changes, validated, that `storable` would keep."""
+        return {name: value for name, value in self.but(**changes).storable().items() if name in changes}
 
 
 def load_settings(**arguments: Any) -> Settings:

@@ -38,7 +38,8 @@ class Reading(BaseModel):
 class Brief(BaseModel):
     """Everything known about what the user wants."""
 
-    query: str
+    query: str  # with the user's answers worked in, once they are known
+    asked: str = ""  # the question before that
     language: str = "en"  # of the report
     report_type: ReportType = "long_document"
     assumptions: list[str] = []

@@ -1,0 +1,102 @@
+"""The commands on the library: add, remove, docs, search and verify."""
+
+from argparse import Namespace
+from collections.abc import Iterable
+from pathlib import Path
+from textwrap import indent
+
+from ...errors import ReadError, UsageError
+from ...evidence import Unread
+from ...settings import load_settings
+from .options import open_book, settings_of
+from .output import DONE, INCOMPLETE, counted, say, say_json, tell
+from .progress import Progress
+
+_MARKS = {"quoted": "✓", "supported": "✓", "unsupported": "✗"}
+
+
+def add(args: Namespace) -> int:
+    with open_book(args) as book, Progress() as progress:
+        synced = book.add(*args.paths, vectors=not args.no_vectors, progress=progress.indexing)
+    if args.json:
+        say_json(synced)
+    else:
+        outcomes = ("added", "updated", "removed", "unchanged", "failed")
+        say(", ".join(f"{len(getattr(synced, outcome)):,} {outcome}" for outcome in outcomes))
+        _list_unread(synced.failed)
+    if synced.unembedded and args.no_vectors:
+        tell(f"{counted(synced.unembedded, 'passage')} without vectors. `sourcebook add` embeds them.")
+    return INCOMPLETE if synced.failed else DONE
+
+
+def remove(args: Namespace) -> int:
+    with open_book(args) as book:
+        removed = book.remove(*args.paths)
+    if args.json:
+        say_json({"removed": removed})
+    else:
+        say(f"Removed {counted(len(removed), 'document')} from the library. The files are untouched.")
+    return DONE
+
+
+def docs(args: Namespace) -> int:
+    with open_book(args) as book:
+        documents, unread = book.documents(), book.unread()
+    if args.json:
+        say_json({"documents": documents, "unread": unread})
+        return DONE
+    for document in documents:
+        say(f"{document.name}\t{counted(document.passages, 'passage')}\t{document.title}")
+    _list_unread(unread)
+    tell(counted(len(documents), "document"))
+    return DONE
+
+
+def search(args: Namespace) -> int:
+    with open_book(args) as book:
+        passages = book.search(args.query, args.k, args.mode)
+        if not passages and not book.documents():
+            raise UsageError("The library has no documents: run `sourcebook add PATH`.")
+    if args.json:
+        say_json(passages)
+    else:
+        for number, passage in enumerate(passages, 1):
+            place = " › ".join([passage.name, *passage.headings[-2:]]) + _page(passage.page)
+            say(f"{number}. {place}\n{indent(passage.text, '   ')}\n")
+    if not passages:
+        tell("No passage matches.")
+    return DONE if passages else INCOMPLETE
+
+
+def verify(args: Namespace) -> int:
+    from ...library.reading import read_file
+
+    if not Path(args.draft).is_file():
+        raise UsageError(f"No such file: {args.draft}")
+    try:
+        draft = "\n\n".join(d.text for d in read_file(Path(args.draft), load_settings(**settings_of(args))))
+    except ReadError as error:
+        raise UsageError(f"Cannot read {args.draft}: {error}") from error
+    with open_book(args) as book, Progress():
+        claims = book.verify(draft, sources=args.docs, apart_from=args.draft)
+    if args.json:
+        say_json(claims)
+    else:
+        for claim in claims:
+            say(f"{_MARKS.get(claim.verdict, '?')} {claim.text}")
+            if claim.verdict not in ("quoted", "supported") and claim.reason:
+                say(f"    {claim.verdict}: {claim.reason}")
+            for citation in claim.citations:
+                say(f"    {citation.name}{_page(citation.page)}: “{' '.join(citation.quote.split())}”")
+    unsupported = sum(claim.verdict == "unsupported" for claim in claims)
+    tell(f"{counted(len(claims), 'sentence')}, {unsupported:,} unsupported")
+    return INCOMPLETE if unsupported else DONE
+
+
+def _list_unread(unread: Iterable[Unread]) -> None:
+    for item in unread:
+        say(f"Could not read {item.name}{_page(item.page)}: {item.reason}")
+
+
+def _page(page: int | None) -> str:
+    return f", page {page}" if page else ""

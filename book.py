@@ -1,0 +1,259 @@
+"""The `Sourcebook` facade. It imports the graph only when a question needs it."""
+
+from __future__ import annotations
+
+import asyncio
+import os
+import threading
+from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from .bridge import wait_for
+from .errors import UsageError
+from .evidence import Claim, Evidence, Passage, Unread, Verdict
+from .runs.libraries import Libraries
+from .settings import load_settings
+
+if TYPE_CHECKING:
+    from .executors.registry import Executor, Registry
+    from .graph.compiled import Graph
+    from .graph.threads import Threads
+    from .library import DocumentInfo, Library, SyncResult
+    from .routers import Router
+
+Result = dict[str, Any]
+Listener = Callable[[dict[str, Any]], None]
+Place = str | os.PathLike[str]
+
+
+class Sourcebook:
+    """A home folder's libraries and threads.
+
+    Every way to ask takes `thread_id`, `sources`, `report_type`, `assumptions`, `plan`, `outline`,
+    `approve`, `web`, and any setting for that run. `on_event` is called with each event as it happens.
+    """
+
+    def __init__(
+        self,
+        home: Place | None = None,
+        library: str | None = None,
+        *,
+        router: Router | None = None,
+        executors: Mapping[str, Executor] | None = None,
+        **settings: Any,
+    ) -> None:
+        named = {name: value for name, value in (("home", home), ("library", library)) if value is not None}
+        self._settings = load_settings(**named, **settings).anchored()
+        self._router = router
+        self._libraries = Libraries()
+        self._registry: Registry | None = None
+        self._opened: Threads | None = None
+        self._opening = threading.RLock()
+        for name, executor in (executors or {}).items():
+            self.register_executor(name, executor)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        with self._opening:
+            if self._opened:
+                self._opened.close()
+            self._opened = None
+        self._libraries.close()
+
+    # The library
+
+    def add(
+        self, *paths: Place, vectors: bool = True, progress: Callable[[str, int, int], None] | None = None
+    ) -> SyncResult:
+        """Sync files and folders. With no path, sync all that were added before."""
+        if not paths:
+            return self._library.sync(vectors=vectors, progress=progress)
+        return self._library.add(*paths, vectors=vectors, progress=progress)
+
+    def remove(self, *paths: Place) -> list[str]:
+        return self._library.remove(*paths)
+
+    def documents(self) -> list[DocumentInfo]:
+        return self._library.documents()
+
+    def unread(self) -> list[Unread]:
+        """The files and pages that could not be read."""
+        return self._library.unread()
+
+    def search(self, query: str, k: int = 5, mode: str = "auto") -> list[Passage]:
+        return self._library.search(query, k, mode)
+
+    def text(self, document: Place) -> str:
+        """A document's text as it was indexed, by its path, id or name."""
+        return self._library.text(os.fspath(document))
+
+    # Checking
+
+    def check(self, claim: str, evidence: str | Evidence | Sequence[str | Evidence]) -> Verdict:
+        from .models.local import LocalModels
+        from .report.checker import Checker
+
+        return Checker(LocalModels(self._settings)).check(claim, evidence)
+
+    def verify(
+        self, markdown: str, *, sources: Sequence[Place] | None = None, apart_from: Place | None = None
+    ) -> list[Claim]:
+        """Check a draft written elsewhere against the library, sentence by sentence.
+
+        `apart_from` is the draft's own file, which must not vouch for itself if it is in the library.
+        """
+        from .report.checker import Checker
+        from .report.verify import verify_draft
+
+        library = self._library
+        scope = [str(Path(source).expanduser().resolve()) for source in sources] if sources else None
+        if scope:
+            library.add(*scope, vectors="auto")
+        if apart_from and library.count([own := str(Path(apart_from).resolve())]):
+            scope = [info.document for info in library.documents(scope) if info.document != own]
+        if not library.count(scope):
+            raise UsageError(f"The library '{self._settings.library}' has no documents to check against.")
+        return verify_draft(
+            markdown, lambda sentence: library.search(sentence, 5, "hybrid", scope), Checker(library.models)
+        )
+
+    # Asking
+
+    def ask(self, question: str, **options: Any) -> str:
+        """The answer, as Markdown."""
+        return wait_for(self.aask(question, **options))
+
+    def ask_with_trace(self, question: str, **options: Any) -> Result:
+        """`{"answer": Markdown, "payload": the trace}`."""
+        return wait_for(self.aask_with_trace(question, **options))
+
+    def resume(self, thread_id: str, answer: Any = None, **settings: Any) -> Result:
+        """Go on after a pause, a fault, a kill or a cap."""
+        return wait_for(self.aresume(thread_id, answer, **settings))
+
+    def refresh(self, thread_id: str, **options: Any) -> Result:
+        """Bring a report up to date with its sources. `payload["changes"]` lists what that changed."""
+        return wait_for(self.arefresh(thread_id, **options))
+
+    def outdated(self, thread_id: str, *, run_id: str | None = None) -> Result:
+        """Sync a report's sources, and tell the `claims` and `tasks` that a refresh would work on."""
+        stale = wait_for(self._threads.check(thread_id, run_id, None))
+        return {"claims": [claim.model_dump(mode="json") for claim in stale.claims], "tasks": stale.tasks}
+
+    async def aask(self, question: str, **options: Any) -> str:
+        answer: str = (await self.aask_with_trace(question, **options))["answer"]
+        return answer
+
+    async def aask_with_trace(
+        self, question: str, *, thread_id: str | None = None, on_event: Listener | None = None, **options: Any
+    ) -> Result:
+        return await (await self._athreads()).ask(question, thread_id, options, on_event)
+
+    async def aresume(
+        self, thread_id: str, answer: Any = None, *, on_event: Listener | None = None, **settings: Any
+    ) -> Result:
+        return await (await self._athreads()).resume(thread_id, answer, settings, on_event)
+
+    async def arefresh(
+        self, thread_id: str, *, run_id: str | None = None, on_event: Listener | None = None, **settings: Any
+    ) -> Result:
+        return await (await self._athreads()).refresh(thread_id, run_id, settings, on_event)
+
+    async def aadd(self, *paths: Place, **options: Any) -> SyncResult:
+        return await asyncio.to_thread(self.add, *paths, **options)
+
+    async def asearch(self, query: str, k: int = 5, mode: str = "auto") -> list[Passage]:
+        return await asyncio.to_thread(self.search, query, k, mode)
+
+    async def averify(self, markdown: str, **options: Any) -> list[Claim]:
+        return await asyncio.to_thread(self.verify, markdown, **options)
+
+    def ask_stream(
+        self, question: str, *, on_event: Listener | None = None, **options: Any
+    ) -> AsyncIterator[str]:
+        """Markdown, a section at a time, each as soon as it and those before it are checked."""
+        from .graph.streaming import stream_markdown
+
+        return stream_markdown(
+            lambda listener: self.aask_with_trace(question, on_event=listener, **options), on_event
+        )
+
+    def register_executor(self, name: str, executor: Executor) -> None:
+        """Make `name` a task type, done by `async executor(task, context) -> list[Evidence]`."""
+        self._executors.register(name, executor)
+
+    @property
+    def graph(self) -> Graph:
+        """The compiled graph, checkpointed to the home's SQLite file."""
+        return self._threads.graph
+
+    # Threads
+
+    def runs(self, thread_id: str | None = None) -> list[Result]:
+        """Every run, or one thread's, newest first."""
+        return wait_for(self._threads.archive.runs(thread_id))
+
+    def show(self, thread_id: str, *, run_id: str | None = None, version: int | None = None) -> Result:
+        """What a run returned. The thread's latest, unless one is named."""
+        return wait_for(self._threads.archive.result(thread_id, run_id, version))
+
+    def export(
+        self, thread_id: str, path: Place, *, run_id: str | None = None, version: int | None = None
+    ) -> None:
+        """Write a run's report in the format that the file's extension names."""
+        from .report.saving import save
+
+        save(self.show(thread_id, run_id=run_id, version=version), Path(path))
+
+    def events(self, thread_id: str, after: int = 0) -> list[Result]:
+        """A thread's messages, thinking steps and task updates, in order, past the `seq` given."""
+        return wait_for(self._threads.archive.events(thread_id, after))
+
+    def delete(self, thread_id: str) -> None:
+        wait_for(self._threads.archive.delete(thread_id))
+
+    # Memory across threads
+
+    def remember(self, note: str) -> Result:
+        return wait_for(self._threads.memory.add(note))
+
+    def memories(self) -> list[Result]:
+        return wait_for(self._threads.memory.entries())
+
+    def forget(self, note_id: str | None = None) -> None:
+        """Erase one note, or all."""
+        wait_for(self._threads.memory.erase(note_id))
+
+    @property
+    def _library(self) -> Library:
+        return self._libraries.get(self._settings)
+
+    @property
+    def _executors(self) -> Registry:
+        with self._opening:
+            if self._registry is None:
+                from .executors.registry import Registry
+
+                self._registry = Registry()
+            return self._registry
+
+    @property
+    def _threads(self) -> Threads:
+        with self._opening:
+            if self._opened is None:
+                from .graph.services import Services
+                from .graph.threads import Threads
+
+                self._opened = Threads(
+                    Services(lambda: self._settings, self._executors, self._libraries), self._router
+                )
+            return self._opened
+
+    async def _athreads(self) -> Threads:
+        return self._opened or await asyncio.to_thread(lambda: self._threads)

@@ -1,0 +1,1 @@
+"""What each task type does, and the registry of them."""

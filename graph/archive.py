@@ -1,0 +1,109 @@
+"""Read, list and delete the home's threads."""
+
+import time
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+
+from ..errors import BusyError, NotFoundError, UsageError
+from ..runs.cache import drop_from_cache
+from ..runs.ledger import WAITING, RunLedger, ThreadLedger, all_runs
+from ..runs.shelf import in_storage_thread
+from ..state import Data
+from .persistence import HomeSaver, HomeStore
+
+_LISTED = (
+    "thread_id",
+    "run_id",
+    "query",
+    "status",
+    "route",
+    "version",
+    "library",
+    "error",
+    "created_at",
+    "updated_at",
+)
+_SECONDS_BETWEEN_EXPIRIES = 3600
+
+
+class Archive:
+    def __init__(self, saver: HomeSaver, store: HomeStore, ttl_days: float | None) -> None:
+        self._saver, self._store, self._ttl_days = saver, store, ttl_days
+        self._next_expiry = 0.0
+
+    async def runs(self, thread_id: str | None = None) -> list[Data]:
+        """Newest first. A run whose process is gone is `interrupted`."""
+        await self.expire()
+        found = (
+            (await ThreadLedger(self._store, thread_id).runs())[::-1]
+            if thread_id
+            else await all_runs(self._store)
+        )
+        entries = [{name: entry.get(name) for name in _LISTED} for entry in found]
+        for entry in entries:
+            if entry["status"] == "running" and not await self.is_running(entry["thread_id"]):
+                entry["status"] = "interrupted"
+        return entries
+
+    async def is_running(self, thread_id: str) -> bool:
+        return await in_storage_thread(self._saver.locks.is_held, thread_id)
+
+    async def result(self, thread_id: str, run_id: str | None = None, version: int | None = None) -> Data:
+        """What a run returned: a published version, or its pause."""
+        thread = ThreadLedger(self._store, thread_id)
+        entry = await thread.entry(run_id)
+        if entry["status"] in WAITING and version is None:
+            ledger = RunLedger(thread, entry["run_id"], entry["version"] + 1)
+            if pause := await ledger.papers.get("pause"):
+                return pause
+        dossier = await thread.dossier(entry["run_id"], version or entry["version"])
+        if dossier:
+            return {"answer": dossier["answer"], "payload": dossier["payload"]}
+        if version and entry["version"]:
+            raise NotFoundError(f"That run has versions 1 to {entry['version']}, and no version {version}.")
+        status = next(run["status"] for run in await self.runs(thread_id) if run["run_id"] == entry["run_id"])
+        why = f" ({entry['error']})" if entry.get("error") else ""
+        hint = f" `sourcebook resume {thread_id}` goes on." if status in ("interrupted", "failed") else ""
+        raise UsageError(f"Run {entry['run_id']} has no result: its status is {status}{why}.{hint}")
+
+    async def report(self, thread_id: str, run_id: str | None) -> Data:
+        """The newest dossier of a named run, or of the latest one that searched."""
+        thread = ThreadLedger(self._store, thread_id)
+        named = await thread.entry(run_id)
+        for entry in [named] if run_id else reversed(await thread.runs()):
+            dossier = await thread.dossier(entry["run_id"], entry["version"])
+            if dossier and dossier["library"] and dossier["state"]["goal"] and dossier["state"]["task_plan"]:
+                return dossier
+        raise UsageError(f"Thread '{thread_id}' has no report to refresh.")
+
+    async def events(self, thread_id: str, after: int = 0) -> list[Data]:
+        stored = await ThreadLedger(self._store, thread_id).events.values()
+        return sorted(
+            (event for event in stored if event.get("seq", 0) > max(after, 0)), key=lambda e: e["seq"]
+        )
+
+    async def delete(self, thread_id: str) -> None:
+        thread = ThreadLedger(self._store, thread_id)
+        if not await thread.events.get("count"):
+            await thread.entry()
+        async with self._saver.locks.hold(thread_id):
+            await drop_from_cache(self._store, thread_id)
+            await self._saver.adelete_thread(thread_id)
+            await thread.data.clear()
+            await thread.entries.clear()  # last, so that a delete that was cut short can be run again
+            await in_storage_thread(self._saver.locks.discard, thread_id)
+        await in_storage_thread(self._saver.give_back_space)
+
+    async def expire(self) -> None:
+        """Delete the threads that have been idle for `thread_ttl_days`."""
+        if self._ttl_days is None or time.monotonic() < self._next_expiry:
+            return
+        ttl = timedelta(days=self._ttl_days)
+        self._next_expiry = time.monotonic() + min(_SECONDS_BETWEEN_EXPIRIES, ttl.total_seconds() / 2)
+        used: dict[str, str] = {}
+        for entry in await all_runs(self._store):
+            used[entry["thread_id"]] = max(used.get(entry["thread_id"], ""), entry["updated_at"])
+        for thread_id, last in used.items():
+            if datetime.fromisoformat(last) < datetime.now(UTC) - ttl:
+                with suppress(BusyError, NotFoundError):  # in use after all, or another process was first
+                    await self.delete(thread_id)

@@ -1,0 +1,39 @@
+"""A thread's events: the one stream that the command line, the server and `on_event` all show."""
+
+from collections.abc import Callable
+from typing import Any
+
+from langgraph.store.base import BaseStore
+
+from ..runs.ledger import ThreadLedger, now
+from ..state import Data
+
+Listener = Callable[[Data], None]
+
+
+class EventLog:
+    """Numbers and stores a thread's events, and only then tells the listener."""
+
+    def __init__(self, store: BaseStore, thread_id: str, listener: Listener | None) -> None:
+        self.thread, self._listener = ThreadLedger(store, thread_id), listener
+        self._count: int | None = None
+
+    async def add(self, kind: str, data: Data) -> None:
+        if kind == "progress":
+            return self.announce(kind, **data)
+        if self._count is None:
+            self._count = (await self.thread.events.get("count") or {"count": 0})["count"]
+        self._count += 1
+        event = self._event(kind, data) | {"seq": self._count}
+        await self.thread.events.put_all({str(self._count): event, "count": {"count": self._count}})
+        if self._listener:
+            self._listener(event)
+        return None
+
+    def announce(self, kind: str, /, **data: Any) -> None:
+        """An event that only matters while it happens, so it has no number and is not kept."""
+        if self._listener:
+            self._listener(self._event(kind, data))
+
+    def _event(self, kind: str, data: Data) -> Data:
+        return {"type": kind, "session_id": self.thread.thread_id, "timestamp": now(), "data": data}

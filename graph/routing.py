@@ -1,0 +1,80 @@
+"""Flatten a router into the graph: a node for each selector and step, so each is checkpointed and drawn."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from langgraph.graph import StateGraph
+
+from ..errors import UsageError
+from ..nodes.steps import MAIN, Place, fork, join, proceed, select, step
+from ..routers import Parallel, Router, Step
+from ..state import PlanExecuteState
+from .services import Services
+
+MAX_DEPTH = 20
+PROCEED = "proceed"
+
+
+def add_router(graph: StateGraph[Any, Any, Any, Any], services: Services, router: Router) -> tuple[str, str]:
+    """The node that a run starts at, and the one that a built-in route returns to."""
+    if not isinstance(router, Router):
+        raise UsageError("`router` should be a Router.")
+    flattener = _Flattener(graph, services)
+    [first] = flattener.add([router], Place((MAIN,), "finish"), ["finish"], depth=0)
+    flattener.node(PROCEED, proceed(Place((MAIN,), "finish")), flattener.after_routes or ["finish"])
+    return first, PROCEED
+
+
+class _Flattener:
+    def __init__(self, graph: StateGraph[Any, Any, Any, Any], services: Services) -> None:
+        self._graph, self._services = graph, services
+        self._taken = {*graph.nodes, *graph.channels, PROCEED}
+        self.after_routes: list[str] = []
+
+    def add(self, steps: Sequence[Step], place: Place, then: list[str], depth: int) -> list[str]:
+        """Add steps that run in order, and return their agenda. `then` may follow the last."""
+        if depth > MAX_DEPTH:
+            raise UsageError(f"Routers may nest {MAX_DEPTH} deep.")
+        agenda = [f"route:{s}" if isinstance(s, str) else self._new_name(s) for s in steps]
+        for index, (item, name) in enumerate(zip(steps, agenda, strict=True)):
+            following = agenda[index + 1 : index + 2] or then
+            if isinstance(item, str):
+                self.after_routes += following
+            elif isinstance(item, Router):
+                branches = {c: self.add(s, place, following, depth + 1) for c, s in item.choices.items()}
+                firsts = [branch[0] for branch in branches.values() if branch]
+                self.node(name, select(item, name, branches, place), [*firsts, *following])
+            elif isinstance(item, Parallel):
+                self._add_parallel(item, name, place, following, depth)
+            else:
+                self.node(name, step(item, name, place), [*following, place.exit])
+        return agenda
+
+    def _add_parallel(self, parallel: Parallel, name: str, place: Place, then: list[str], depth: int) -> None:
+        end, lanes = self._unique(f"{name}_join"), {}
+        for number, steps in enumerate(parallel.lanes, 1):
+            lane = f"{name}.{number}"
+            lanes[lane] = self.add(steps, Place((*place.lanes, lane), end), [end], depth + 1)
+        self.node(name, fork(lanes, end), [agenda[0] for agenda in lanes.values() if agenda] or [end])
+        self.node(end, join(lanes, place), [*then, place.exit])
+
+    def node(self, name: str, phase: Any, destinations: Sequence[str]) -> None:
+        targets = tuple(dict.fromkeys(target.split(":")[0] for target in destinations))
+        self._graph.add_node(
+            name, self._services.node(phase, name), input_schema=PlanExecuteState, destinations=targets
+        )
+
+    def _new_name(self, item: Step) -> str:
+        name = (
+            item.name if isinstance(item, Router) else getattr(item, "__name__", type(item).__name__.lower())
+        )
+        return self._unique(re.sub(r"\W+", "_", name).strip("_") or "step")
+
+    def _unique(self, name: str) -> str:
+        unique, count = name, 1
+        while unique in self._taken:
+            count += 1
+            unique = f"{name}_{count}"
+        self._taken.add(unique)
+        return unique

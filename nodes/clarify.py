@@ -1,0 +1,40 @@
+"""Find what is ambiguous in the question, and ask, twice at most."""
+
+from ..plans import Clarification
+from ..runs.run import Run, think
+from ..state import PlanExecuteState
+
+MAX_ROUNDS = 2
+
+
+async def clarify(state: PlanExecuteState, run: Run) -> PlanExecuteState:
+    request, settings, answers = state["request"], run.settings, state["answers"]
+    if request["plan"]:
+        return {"refined_query": state["asked"]}
+
+    brief = await run.planning_brief(state)
+    brief.query = state["asked"]
+    found = Clarification() if request["assumptions"] else await run.reasoner.clarify(brief)
+    declined = bool(answers) and not answers[-1][1]
+    may_ask = len(answers) < MAX_ROUNDS and not declined
+    if (
+        found.needs_clarification
+        and may_ask
+        and (settings.stop_on_clarification or not settings.allow_unclarified_plan)
+    ):
+        pending = {
+            "id": f"clarification-{len(answers) + 1}",
+            "kind": "clarification",
+            "data": found.model_dump(),
+        }
+        return {
+            "clarification": found.model_dump(),
+            "status": "needs_clarification",
+            "pending": [pending] if settings.stop_on_clarification else [],
+        }
+
+    if found.needs_clarification:
+        brief.assumptions = [*brief.assumptions, *found.assumptions]
+    refined = await run.reasoner.refine(brief)
+    think("clarify", f"The question is: {refined}", assumptions=brief.assumptions)
+    return {"clarification": found.model_dump(), "assumed": brief.assumptions, "refined_query": refined}

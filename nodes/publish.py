@@ -1,0 +1,68 @@
+"""Say what the report rests on and what it lacks, and draw it as Markdown."""
+
+import asyncio
+
+from ..plans import Plan
+from ..report.labels import label
+from ..report.markdown import escape, to_markdown, with_content
+from ..report.structure import Report, Searched
+from ..runs.run import Run, think
+from ..state import PlanExecuteState
+
+
+async def publish(state: PlanExecuteState, run: Run) -> PlanExecuteState:
+    written = state["cached"] or state["report_outline"].get("sections")
+    report = Report(**await run.ledger.paper("report")) if written else Report(gaps=state["gaps"])
+    if not state["cached"]:
+        await _account(report, state, run)
+    found = any(record.evidence for record in await run.records(state))
+    answered = bool(report.claims) or (found and not run.settings.auto_generate_report)
+    status = "partial" if report.missing else "completed" if answered else "no_evidence"
+
+    report = with_content(report)
+    await run.ledger.papers.put("report", report.model_dump(mode="json"))
+    unanswered = [*report.gaps, *report.missing]
+    conditions = Plan(**state["task_plan"]).acceptance_criteria.completion_conditions
+    unmet = [*report.gaps, *(state["goal"].get("not_achieved", conditions) if unanswered else [])]
+    goal = {"achieved": [c for c in conditions if answered and c not in unmet], "not_achieved": unanswered}
+    think("publish", f"Achieved {len(goal['achieved'])} of {len(conditions)} parts of the goal", **goal)
+    return {
+        "answer": to_markdown(report) if run.settings.auto_generate_report else _evidence_only(report),
+        "status": status,
+        "goal": goal,
+    }
+
+
+async def _account(report: Report, state: PlanExecuteState, run: Run) -> None:
+    language, records = state["language"], await run.records(state)
+    report.question, report.language, report.report_type = (
+        state["refined_query"] or state["query"],
+        language,
+        state["length"],
+    )
+    report.notes = list(state["notes"])
+    if not run.settings.auto_generate_report:
+        count = len({item.key for record in records for item in record.evidence})
+        report.notes.append(label("evidence_only", language, count=count))
+    if not report.claims:
+        report.findings, report.conflicts, report.passages = [], [], {}
+
+    for task, record in zip(Plan(**state["task_plan"]).tasks, records, strict=True):
+        if record.status in ("failed", "cancelled"):
+            name = f"{task.task_id}: {task.description}"
+            report.missing.append(label(f"task_{record.status}", language, task=name, reason=record.error))
+    if state["out_of_budget"] and not any(state["out_of_budget"] in line for line in report.missing):
+        report.missing.append(state["out_of_budget"])
+
+    pages = {item.document for record in records for item in record.evidence if item.kind == "web"}
+    report.searched = Searched(
+        documents=await asyncio.to_thread(run.library.count, run.scope) + len(pages),
+        unread=[
+            *await asyncio.to_thread(run.library.unread, run.scope),
+            *(u for r in records for u in r.unread),
+        ],
+    )
+
+
+def _evidence_only(report: Report) -> str:
+    return "\n\n".join(escape(line) for line in [*report.notes, *report.missing]) + "\n"

@@ -1,0 +1,94 @@
+"""Hold all the evidence against the acceptance criteria, and send more work where it falls short."""
+
+from ..errors import BudgetError
+from ..language.terms import terms
+from ..plans import ExecutionRecord, Plan, Task
+from ..runs.attempts import OUT_OF_BUDGET
+from ..runs.plan_checks import invalid, redundant
+from ..runs.rounds import start_tasks
+from ..runs.run import Run, think
+from ..state import PlanExecuteState
+
+
+async def reflect(state: PlanExecuteState, run: Run) -> PlanExecuteState:
+    plan, records, settings = Plan(**state["task_plan"]), await run.records(state), run.settings
+    if pending := [record.awaits for record in records if record.status == "blocked" and record.awaits]:
+        return {"status": "awaiting_approval", "pending": pending, "batch": []}
+
+    conditions = plan.acceptance_criteria.completion_conditions
+    unmet = [c for c in conditions if not await _is_met(c, plan, records, run)]
+    think("reflect", f"{len(conditions) - len(unmet)} of {len(conditions)} parts have evidence", unmet=unmet)
+    update: PlanExecuteState = {
+        "goal": {"achieved": [c for c in conditions if c not in unmet], "not_achieved": unmet},
+        "out_of_budget": next((r.error for r in records if r.inputs.get(OUT_OF_BUDGET)), None),
+        "writes_report": settings.auto_generate_report,
+        "batch": [],
+    }
+    as_written = state["plan_is_given"] or state["route"] == "quick" or state["refreshing"]
+    spent = not settings.reflection_allow_retry or state["reflections"] >= settings.reflection_max_retries
+    if not unmet or as_written or spent or update["out_of_budget"]:
+        return update
+
+    try:
+        proposed = await run.reasoner.tasks_for(await run.planning_brief(state), unmet, plan)
+    except BudgetError as error:
+        return {**update, "out_of_budget": str(error)}
+    added, retry = _place(proposed, plan, records, state, run)
+    if not added and not retry:
+        return update
+    think("reflect", f"Adding {len(added)} tasks and retrying {len(retry)}", retry=retry)
+    plan.tasks += added
+    return {
+        **update,
+        **await start_tasks(state, run, plan.tasks, [*(task.task_id for task in added), *retry], retry),
+        "task_plan": plan.model_dump(mode="json"),
+        "reflections": state["reflections"] + 1,
+    }
+
+
+async def _is_met(condition: str, plan: Plan, records: list[ExecutionRecord], run: Run) -> bool:
+    criteria, words = plan.acceptance_criteria, set(terms(condition))
+    for task, record in zip(plan.tasks, records, strict=True):
+        if condition in (task.description, task.query):
+            if record.reflection and record.reflection.confidence >= criteria.min_confidence:
+                return len(record.evidence) >= criteria.min_evidence_count or bool(record.documents)
+        # A survey of the library, a tool or a conclusion answers in other words than the question's.
+        elif (
+            run.executors[task].retry != "weak"
+            and (record.evidence or record.documents)
+            and len(words.intersection(terms(task.description))) * 2 >= len(words)
+        ):
+            return True
+    evidence = [item for record in records for item in record.evidence]
+    if len(evidence) < criteria.min_evidence_count:
+        return False
+    return (await run.reasoner.judge(condition, evidence)).confidence >= criteria.min_confidence
+
+
+def _place(
+    proposed: list[Task], plan: Plan, records: list[ExecutionRecord], state: PlanExecuteState, run: Run
+) -> tuple[list[Task], dict[str, str]]:
+    """Add tasks while the plan has room. After that, a weak search takes the new query as a retry."""
+    settings = run.settings
+    tried = {query for record in records if record.reflection for query in record.reflection.queries}
+    weakest = sorted(
+        (reflection.confidence, task.task_id)
+        for task, record in zip(plan.tasks, records, strict=True)
+        if record.status == "completed"
+        and run.executors[task].retry == "weak"
+        and (reflection := record.reflection)
+        and len(reflection.queries) <= settings.reflection_max_retries
+    )
+    added: list[Task] = []
+    retry: dict[str, str] = {}
+    for number, task in enumerate(proposed, 1):
+        task = task.model_copy(update={"task_id": f"r{state['reflections'] + 1}.{number}"})
+        tasks = [*plan.tasks, *added, task]
+        if faults := invalid(tasks, run.executors, settings, run.header):
+            think("reflect", f"Left out a new task: {faults[0].message}")
+        elif len(tasks) <= settings.planner_max_tasks:
+            if task.task_id not in redundant(tasks):
+                added.append(task)
+        elif weakest and task.query not in tried:
+            retry[weakest.pop(0)[1]] = task.query
+    return added, retry

@@ -1,0 +1,40 @@
+"""Reshape the thread's last report from the evidence that it already has."""
+
+from ..errors import UsageError
+from ..reasoning.model.writing import count_words
+from ..reasoning.protocol import Revision
+from ..report.structure import Outline, Report
+from ..runs.history import adopt, last_report
+from ..runs.refreshing import kept_sections, plain_text
+from ..runs.run import Run
+from ..state import PlanExecuteState
+from .outline import send_sections
+
+_FEWEST_WORDS = 15
+
+
+async def revise(state: PlanExecuteState, run: Run) -> PlanExecuteState:
+    revision, dossier = Revision(**state["revision"] or {}), await last_report(run)
+    if dossier is None or not dossier["payload"]["report"]["sections"]:
+        raise UsageError("The thread's last answer has no text to change.")
+    report = Report(**dossier["payload"]["report"])
+    if wrong := [number for number in revision.sections if not 0 < number <= len(report.sections)]:
+        raise UsageError(
+            f"The last report has {len(report.sections)} sections, so there is no section {wrong[0]}."
+        )
+
+    update = await adopt(dossier, state, run)
+    drawn, kept = Outline(**dossier["state"]["report_outline"]), kept_sections(report)
+    drawn.sections = [section for section in drawn.sections if section.section_id in kept]
+    for number, section in enumerate(list(drawn.sections), 1):
+        if revision.sections and number not in revision.sections:
+            continue
+        if revision.scale == 0:
+            drawn.sections.remove(section)
+        elif section.evidence:  # a table of every document has none, and stays whole
+            written = kept.pop(section.section_id)
+            section.draft, section.instruction = plain_text(written.claims), revision.instruction
+            section.words = max(_FEWEST_WORDS, round(count_words(section.draft) * revision.scale))
+    if not drawn.sections:
+        raise UsageError("That would leave the report with no sections.")
+    return {**update, **await send_sections(drawn, kept, {**state, **update}, run)}

@@ -1,0 +1,99 @@
+"""Route a message: small talk, a simple question, research, or a change to the last report."""
+
+import asyncio
+import re
+
+from ..language.detect import language_code, language_of
+from ..plans import AcceptanceCriteria, Plan, Task
+from ..reasoning.preferences import note_to_keep, preferred_language, with_house_terms
+from ..reasoning.protocol import Reading
+from ..report.labels import label
+from ..runs.history import history, last_report
+from ..runs.memory import Memory
+from ..runs.request import Request
+from ..runs.run import Run, think
+from ..state import PlanExecuteState, blank_route
+
+_LENGTH = re.compile(
+    r"\b(\d[\d,]{1,5})[- ]word (?:report|brief|summary|answer|overview)"
+    r"|\bin (?:about |around )?(\d[\d,]{1,5}) words\b"
+    r"|(\d{2,5})\s*字(?:左右)?的"
+)
+
+
+async def route(state: PlanExecuteState, run: Run) -> PlanExecuteState:
+    message, request, settings = state["query"], Request(**state["request"]), run.settings
+    preferences = await Memory(run.store).notes()
+    language = language_code(settings.language or preferred_language(preferences) or language_of(message))
+    report_type = request.report_type or "auto"
+    if report_type == "auto":
+        report_type = settings.default_report_type
+
+    wanted = state["wanted_route"]
+    if wanted == "chat" or (wanted == "auto" and not request.plan and note_to_keep(message)):
+        reading = Reading(route="chat", query=message)
+    else:
+        reading = await run.reasoner.read(message, await history(run))
+    if wanted != "auto":
+        reading.route = wanted  # type: ignore[assignment]
+    elif request.plan or (
+        reading.route == "quick" and (request.outline or settings.skill or report_type == "long_document")
+    ):
+        reading.route = "research"
+
+    previous = await last_report(run) if reading.follows_up or reading.revision else None
+    revision = reading.revision if previous and not (request.plan or request.outline) else None
+    choice = "revise" if revision else reading.route
+    think("route", f"Route: {choice}", router="auto", choices=[choice])
+    update: PlanExecuteState = {
+        **blank_route(),
+        "route": reading.route,
+        "asked": with_house_terms(reading.query, preferences),
+        "follows": previous["payload"]["run_id"] if previous else None,
+        "revision": revision.model_dump() if revision else None,
+        "language": language,
+        "length": "long_document" if reading.route == "research" else "short_answer",
+        "preferences": preferences,
+        "assumed": request.assumptions,
+    }
+    if report_type != "auto":
+        update["length"] = report_type
+    header = state["run"].copy()
+    header["web"], header["urls"] = request.web, request.urls
+    if not settings.words and not revision and (words := _words_asked_for(message)):
+        header["overrides"] = header["overrides"] | {"words": words}
+    if request.sources:
+        header["scope"] = await asyncio.to_thread(request.paths)
+    elif previous:  # a follow-up is about the documents that its question was about
+        header["scope"] = previous["state"]["run"]["scope"]
+    update["run"] = header
+    return update
+
+
+def _words_asked_for(message: str) -> int | None:
+    match = _LENGTH.search(message)
+    words = int((match[1] or match[2] or match[3]).replace(",", "")) if match else 0
+    return words if 20 <= words <= 50_000 else None
+
+
+async def chat(state: PlanExecuteState, run: Run) -> PlanExecuteState:
+    if note := note_to_keep(state["query"]):
+        await Memory(run.store).add(note)
+        answer = label("remembered", state["language"], text=note)
+    else:
+        answer = await run.reasoner.chat(state["query"], await history(run), state["language"])
+    return {"answer": answer, "status": "completed"}
+
+
+async def quick(state: PlanExecuteState, run: Run) -> PlanExecuteState:
+    """A simple question needs no planner."""
+    question = state["asked"]
+    tasks = []
+    if await asyncio.to_thread(run.library.count, run.scope):
+        tasks.append(
+            Task(task_id="t1", task_type="hybrid_search", description=question, parameters={"mode": "auto"})
+        )
+    if run.header["web"]:
+        tasks.append(Task(task_id="web", task_type="web_search", description=question))
+    plan = Plan(tasks=tasks, acceptance_criteria=AcceptanceCriteria(completion_conditions=[question]))
+    return {"task_plan": plan.model_dump(mode="json"), "refined_query": question}

@@ -1,0 +1,78 @@
+"""Build a prompt, so that a user's or a document's text stays text."""
+
+import re
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from contextvars import ContextVar
+
+from ...evidence import Evidence
+from ...models.gateway import Prompt
+from ...prompts import TEMPLATES
+
+# The task that a call is made for, so that its tokens are counted to it.
+current_task: ContextVar[str | None] = ContextVar("current_task", default=None)
+
+_TAG = re.compile(r"<(?=\s*/?\s*[A-Za-z_|])")
+_LANGUAGES = {
+    "en": "English",
+    "zh": "Chinese",
+    "de": "German",
+    "fr": "French",
+    "es": "Spanish",
+    "pt": "Portuguese",
+    "it": "Italian",
+    "ja": "Japanese",
+}
+
+Field = str | int | Sequence[str] | Mapping[str, str]
+
+
+def prompt(
+    role: str, fields: Mapping[str, Field], evidence: Sequence[str] = (), also: Sequence[str] = ()
+) -> Prompt:
+    """A role's instructions, with each field that has a value in a tag of its name."""
+    system = [TEMPLATES[name] for name in (role, *also, *(["data"] if evidence else []))]
+    user = [tagged(name, _text(name, value)) for name, value in fields.items() if value]
+    return Prompt("\n\n".join(system), "\n".join(user), evidence)
+
+
+def tagged(name: str, text: str, attributes: str = "") -> str:
+    return f"<{name}{attributes}>{as_text(text)}</{name}>"
+
+
+def as_text(text: str) -> str:
+    return _TAG.sub("‹", text)
+
+
+def origin(item: Evidence, old: Collection[str] = ()) -> str:
+    """Where a passage is from, without a path or a URL: a model must have none to write."""
+    place = " › ".join(dict.fromkeys(filter(None, [item.title, *item.headings[-1:]])))
+    notes = [
+        item.date,
+        "superseded" if item.document in old else None,
+        item.kind if item.kind != "document" else None,
+    ]
+    about = ", ".join(filter(None, notes))
+    return as_text(f"{place} ({about})" if about else place).replace('"', "'")
+
+
+def source_blocks(
+    evidence: Iterable[Evidence], texts: Mapping[str, str] | None = None, old: Collection[str] = ()
+) -> list[str]:
+    """Sources keyed E1, E2 and so on. `texts` are condensed forms to show, by evidence key."""
+    blocks = []
+    for number, item in enumerate(evidence, 1):
+        text = (texts or {}).get(item.key, item.text)
+        text = f"{item.lead.text}\n{text}" if item.lead else text
+        blocks.append(tagged("source", text, f' key="E{number}" from="{origin(item, old)}"'))
+    return blocks
+
+
+def numbered(lines: Iterable[str]) -> list[str]:
+    return [f"{number}. {line}" for number, line in enumerate(lines, 1)]
+
+
+def _text(name: str, value: Field) -> str:
+    if isinstance(value, str | int):
+        return _LANGUAGES.get(str(value), str(value)) if name == "language" else str(value)
+    lines = [f"{key}: {text}" for key, text in value.items()] if isinstance(value, Mapping) else value
+    return "\n".join(["", *lines, ""])

@@ -1,0 +1,194 @@
+"""The `Reasoner` of model mode. It calls the model only where local judgement cannot decide."""
+
+import asyncio
+from collections.abc import Mapping, Sequence
+
+from ...evidence import Claim, Evidence
+from ...library import Library, Scope
+from ...models.gateway import Gateway, Prompt
+from ...plans import AcceptanceCriteria, Clarification, ExecutionRecord, Plan, Reflection, Task
+from ...report.checker import Checker
+from ...report.markdown import escape
+from ...report.structure import Outline, SectionPlan, Written
+from ...settings import Settings
+from ..protocol import Brief, Reading, Reasoner, Revision, Turn
+from .outlining import long_outline, short_outline
+from .prompting import Field, current_task, numbered, prompt, source_blocks
+from .replies import FollowUp, MoreTasks, Queries, Understanding
+from .selecting import select
+from .writing import Writer
+
+_TITLES = 15
+_TITLE_CHARS = 80
+_PASSAGES_READ = 4
+
+
+class ModelReasoner:
+    def __init__(
+        self,
+        gateway: Gateway,
+        local: Reasoner,
+        checker: Checker,
+        library: Library,
+        scope: Scope,
+        settings: Settings,
+    ) -> None:
+        self._gateway, self._local, self._settings = gateway, local, settings
+        self._library, self._scope = library, scope
+        self._writer = Writer(gateway, checker, settings)
+
+    async def read(self, message: str, history: Sequence[Turn]) -> Reading:
+        alone = await self._local.read(message, [])
+        if not history or alone.route == "chat":
+            return alone
+        fields: dict[str, Field] = {
+            "earlier": [
+                f"Q: {turn.question}" + (f"\nA: {turn.answer}" if turn.answer else "") for turn in history
+            ],
+            "last_sections": numbered(history[-1].sections) if any(history[-1].sections) else [],
+            "message": message,
+        }
+        reply = await self._gateway.structured(
+            "planner", prompt("follow_up", fields), FollowUp, max_tokens=300
+        )
+        if reply.kind == "chat":
+            return Reading(route="chat", query=message)
+        if reply.kind == "revise":
+            revision = Revision(
+                sections=reply.sections, scale=min(max(reply.scale, 0), 5), instruction=message
+            )
+            return Reading(route="research", query=history[-1].question, revision=revision)
+        if reply.kind == "new" or not reply.question.strip():
+            return alone
+        route = (await self._local.read(reply.question, [])).route
+        return Reading(route="quick" if route == "chat" else route, query=reply.question, follows_up=True)
+
+    async def chat(self, message: str, history: Sequence[Turn], language: str) -> str:
+        request = prompt("chat", {"message": message, "language": language})
+        return escape(await self._gateway.text("planner", request, max_tokens=150, final=True))
+
+    async def clarify(self, brief: Brief) -> Clarification:
+        if not brief.answers and (known := await self._local.clarify(brief)).choices:
+            return known
+        reply = await self._understand(brief, [])
+        return Clarification(
+            needs_clarification=bool(reply.questions),
+            questions=reply.questions,
+            ambiguity_types=list(dict.fromkeys(reply.ambiguity)) if reply.questions else [],
+            assumptions=reply.assumptions,
+        )
+
+    async def refine(self, brief: Brief) -> str:
+        if (await self._local.clarify(brief.model_copy(update={"answers": []}))).choices:
+            return await self._local.refine(brief)  # it knows which choice a "2" stands for
+        replies = "; ".join(reply for _, reply in brief.answers if reply)
+        return f"{brief.query} ({replies})" if replies else brief.query
+
+    async def plan(self, brief: Brief, faults: Sequence[str]) -> Plan:
+        reply = await self._understand(brief, faults)
+        return Plan(
+            tasks=[planned.task() for planned in reply.tasks],
+            problem_statement=reply.problem,
+            assumptions=reply.assumptions,
+            acceptance_criteria=AcceptanceCriteria(completion_conditions=reply.parts),
+            skill=reply.skill if reply.skill in brief.skills else None,
+        )
+
+    async def _understand(self, brief: Brief, faults: Sequence[str]) -> Understanding:
+        """`clarify` and `plan` send the same prompt, so the second is answered from the first's reply."""
+        most, domain = self._settings.planner_max_tasks, self._settings.default_domain
+        fields: dict[str, Field] = {
+            "question": await self.refine(brief.model_copy(update={"query": brief.asked})),
+            "answers": [f"{question} {reply}" for question, reply in brief.answers],
+            "assumptions": brief.assumptions,
+            "preferences": brief.preferences,
+            "domain": "" if domain == "general" else domain,
+            "language": brief.language,
+            "documents": await self._titles(brief.asked),
+            "task_types": brief.task_types,
+            "tools": brief.tools if "tool" in brief.task_types else {},
+            "skills": {} if brief.skill else brief.skills,
+            "instructions": brief.instructions,
+            "most_tasks": most,
+            "faults": faults,
+        }
+        return await self._gateway.structured(
+            "planner", prompt("plan", fields), Understanding, max_tokens=300 + 130 * most
+        )
+
+    async def _titles(self, question: str) -> list[str]:
+        """The titles nearest to the question: they show the library's language and words."""
+
+        def nearest() -> list[str]:
+            titles = [p.title for p in self._library.search(question, 3 * _TITLES, "words", self._scope)]
+            if len(set(titles)) < 3:
+                titles += [info.title for info in self._library.documents(self._scope)[:_TITLES]]
+            return list(dict.fromkeys(title[:_TITLE_CHARS] for title in titles))[:_TITLES]
+
+        return await asyncio.to_thread(nearest)
+
+    async def judge(self, query: str, evidence: Sequence[Evidence]) -> Reflection:
+        return await self._local.judge(query, evidence)
+
+    async def rephrase(self, query: str, tried: Sequence[str], evidence: Sequence[Evidence]) -> str | None:
+        """One call gives the wordings for every retry."""
+        wordings = await self._queries(
+            prompt("rephrase", {"question": query, "documents": await self._titles(query)})
+        )
+        return next((wording for wording in wordings if wording not in tried), None)
+
+    async def still_missing(self, query: str, evidence: Sequence[Evidence]) -> list[str]:
+        return await self._queries(
+            prompt("missing", {"question": query}, source_blocks(evidence[:_PASSAGES_READ]))
+        )
+
+    async def branches(self, query: str) -> list[str]:
+        return await self._queries(
+            prompt("branches", {"question": query, "documents": await self._titles(query)})
+        )
+
+    async def _queries(self, request: Prompt) -> list[str]:
+        reply = await self._gateway.structured(
+            "researcher", request, Queries, max_tokens=150, task_id=current_task.get()
+        )
+        return [query for query in reply.queries if query.strip()]
+
+    async def key_points(self, query: str, groups: Sequence[Sequence[Evidence]]) -> list[list[Evidence]]:
+        return await select("select", query, groups, self._gateway, self._settings)
+
+    async def find_in_each(self, query: str, groups: Sequence[Sequence[Evidence]]) -> list[Evidence | None]:
+        return [
+            next(iter(found), None)
+            for found in await select("find", query, groups, self._gateway, self._settings)
+        ]
+
+    async def tasks_for(self, brief: Brief, uncovered: Sequence[str], plan: Plan) -> list[Task]:
+        fields: dict[str, Field] = {
+            "uncovered": uncovered,
+            "tried": [task.query for task in plan.tasks],
+            "documents": await self._titles(brief.query),
+            "task_types": brief.task_types,
+        }
+        reply = await self._gateway.structured(
+            "planner", prompt("extend", fields), MoreTasks, max_tokens=60 + 130 * len(uncovered)
+        )
+        return [planned.task() for planned in reply.tasks]
+
+    async def outline(
+        self, brief: Brief, plan: Plan, records: Sequence[ExecutionRecord], given: Outline | None
+    ) -> tuple[Outline, list[str]]:
+        if given or brief.report_type == "long_document":
+            return await long_outline(brief, plan, records, given, self._gateway, self._settings)
+        parts = plan.acceptance_criteria.completion_conditions
+        drawn = short_outline(brief, records, self._settings)
+        if not drawn.sections:
+            return drawn, list(parts)
+        return drawn, (await self._local.outline(brief, plan, records, None))[1] if len(parts) > 1 else []
+
+    async def write(self, brief: Brief, section: SectionPlan, evidence: Mapping[str, Evidence]) -> Written:
+        return await self._writer.section(brief, section, evidence)
+
+    async def abstract(
+        self, brief: Brief, claims: Sequence[Claim], evidence: Mapping[str, Evidence]
+    ) -> Written:
+        return await self._writer.abstract(brief, claims, evidence)

@@ -1,0 +1,28 @@
+"""Write a result to a file, in the format that its extension names."""
+
+from pathlib import Path
+from typing import Any
+
+from ..errors import StorageError, UsageError
+from .export import export, format_named
+
+
+def check_target(path: Path) -> str:
+    """The file's format. A run calls this first, so that a slip in the name wastes no work."""
+    format = format_named(path.suffix)
+    if path.is_dir() or not path.parent.is_dir():
+        raise UsageError(f"Cannot write {path}: {'it is a folder' if path.is_dir() else 'no such folder'}.")
+    return format
+
+
+def save(result: dict[str, Any], path: Path) -> None:
+    content = export(result, check_target(path))
+    unfinished = path.with_name(f".{path.name}.part")  # a full disk must not destroy the file that was there
+    try:
+        unfinished.write_bytes(content)
+        unfinished.replace(path)
+    except OSError as error:
+        raise StorageError(f"Cannot write {path}: {error.strerror}.") from error
+    finally:
+        if unfinished.exists():
+            unfinished.unlink()

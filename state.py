@@ -1,0 +1,167 @@
+"""The graph's state. It is plain, versioned data, and holds ids where results would be large."""
+
+from typing import Annotated, Any, Literal, NotRequired, Required
+
+from langgraph.channels import EphemeralValue
+from pydantic import Field
+from typing_extensions import TypedDict
+
+STATE_FORMAT = 1
+
+Data = dict[str, Any]
+
+
+class Question(TypedDict, total=False):
+    """What a user fills in. The options last one step, so the next question cannot inherit them."""
+
+    query: Required[Annotated[str, Field(description="The question.")]]
+    sources: Annotated[list[str], Field(description="Files, folders or URLs to answer from."), EphemeralValue]
+    report_type: Annotated[Literal["auto", "short_answer", "long_document"], EphemeralValue]
+    assumptions: Annotated[list[str], Field(description="Given these, nothing is asked."), EphemeralValue]
+    plan: Annotated[list[Data], Field(description="Tasks to run in place of the planner's."), EphemeralValue]
+    outline: Annotated[list[str] | Data, Field(description="The report's headings."), EphemeralValue]
+    approve: Annotated[bool, Field(description="Pause to approve the plan."), EphemeralValue]
+    web: Annotated[bool, Field(description="Search the web too."), EphemeralValue]
+    settings: Annotated[Data, Field(description="Settings for this run."), EphemeralValue]
+
+
+class Answer(TypedDict, total=False):
+    answer: str
+    payload: Data
+
+
+class RunHeader(TypedDict):
+    """All that a node needs to find its run again in a new process."""
+
+    format: int
+    id: str
+    thread_id: str
+    query: str
+    version: int
+    uses_model: bool
+    settings: Data  # those of the process that began the run, without secrets
+    overrides: Data  # those given for this run alone
+    routed: Data  # those that a router's steps set
+    scope: list[str] | None  # the files and folders that the question is limited to
+    urls: list[str]
+    web: bool
+
+
+class Lane(TypedDict):
+    """One line of router steps. Parallel steps have a lane each."""
+
+    agenda: list[str]  # the steps still to come
+    writes: Data
+    choices: list[str]
+    ended: NotRequired[bool]
+    stop: NotRequired[str]
+
+
+def _merge_lanes(old: dict[str, Lane], new: dict[str, Lane] | None) -> dict[str, Lane]:
+    return {} if new is None else old | new
+
+
+class PlanExecuteState(Question, Answer, total=False):
+    run: RunHeader
+    request: Data  # the question's options: a `Request`
+    reopened: bool
+    can_pause: bool
+    status: str
+    pending: list[Data]
+
+    lanes: Annotated[dict[str, Lane], _merge_lanes]
+    extras: Data  # what router steps returned beyond the fields known here
+    wanted_route: str
+
+    route: str
+    asked: str  # the question, made to stand alone
+    follows: str | None  # the run that this one follows up
+    revision: Data | None
+    language: str
+    length: Literal["short_answer", "long_document"]
+    preferences: list[str]
+    embedded: bool
+    writes_report: bool
+    cache_key: str | None
+    cached: bool
+
+    clarification: Data
+    answers: list[list[str]]
+    assumed: list[str]
+    refined_query: str
+
+    task_plan: Data
+    plan_is_given: bool
+    plan_faults: list[str]
+    plan_attempts: int
+    decisions: dict[str, Data]  # on tool calls, by id
+
+    round: int  # counts fan-outs, of tasks and of sections
+    batch: list[str]  # the tasks or sections of this round
+    reflections: int
+    goal: Data
+
+    report_outline: Data
+    gaps: list[str]
+    repairs: int
+    notes: list[str]
+    out_of_budget: str | None
+    refreshing: bool
+
+
+class Assignment(TypedDict):
+    """What one branch of a fan-out is sent: a task's or a section's id."""
+
+    run: RunHeader
+    round: int
+    item: str
+
+
+def blank_state() -> PlanExecuteState:
+    """Every field of a run at its start: nothing is left over from the thread's last question."""
+    return {
+        **blank_route(),
+        "answer": "",
+        "payload": {},
+        "reopened": False,
+        "writes_report": True,
+        "extras": {},
+        "wanted_route": "auto",
+        "route": "",
+        "asked": "",
+        "language": "en",
+        "length": "short_answer",
+        "preferences": [],
+        "embedded": False,
+        "answers": [],
+        "decisions": {},
+        "round": 0,
+        "refreshing": False,
+    }
+
+
+def blank_route() -> PlanExecuteState:
+    """The fields of one pass through a built-in route. A router may take several."""
+    return {
+        "status": "running",
+        "pending": [],
+        "follows": None,
+        "revision": None,
+        "cache_key": None,
+        "cached": False,
+        "clarification": {},
+        "assumed": [],
+        "refined_query": "",
+        "task_plan": {},
+        "plan_is_given": False,
+        "plan_faults": [],
+        "plan_attempts": 0,
+        "batch": [],
+        "reflections": 0,
+        "goal": {},
+        "report_outline": {},
+        "gaps": [],
+        "repairs": 0,
+        "notes": [],
+        "out_of_budget": None,
+    }

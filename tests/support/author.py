@@ -1,0 +1,101 @@
+"""Plays a faithful chat model for every prompt, from the prompt alone."""
+
+import re
+
+from sourcebook.language.sentences import sentences
+from sourcebook.language.terms import terms
+from sourcebook.reasoning.questions import parts
+
+
+def field(request, name):
+    match = re.search(rf"<{name}>(.*?)</{name}>", request.user, re.S)
+    return match[1].strip() if match else ""
+
+
+def sources(request):
+    return dict(re.findall(r'<source key="(E\d+)"[^>]*>(.*?)</source>', request.user, re.S))
+
+
+def is_writing(request):
+    return request.schema is None and bool(sources(request)) and bool(field(request, "words"))
+
+
+def task(task_id, description, task_type="hybrid_search", **more):
+    return {
+        "task_id": task_id,
+        "task_type": task_type,
+        "description": description,
+        "query": description,
+    } | more
+
+
+def author(request):
+    if request.schema:
+        return _STRUCTURED[request.schema](request)
+    if is_writing(request):
+        return _section(request)
+    if findings := re.findall(r"^.*\[E\d+\]$", request.user, re.M):
+        return " ".join(findings[::3][:4])
+    return "The stock lasts the winter." if sources(request) else "Hello! Ask me about your documents."
+
+
+def _overlap(question, text):
+    return len(set(terms(question)) & set(terms(text)))
+
+
+def _plan(request):
+    question = field(request, "question")
+    asked = parts(question)[: int(field(request, "most_tasks"))]
+    tasks = [task(f"t{number}", part) for number, part in enumerate(asked, 1)]
+    return {"questions": [], "problem": question, "parts": asked, "tasks": tasks}
+
+
+def _outline(request):
+    asked = [line.split(". ", 1)[1] for line in field(request, "parts").splitlines()]
+    if headings := field(request, "headings"):
+        asked = [line.split(": ")[0] for line in headings.splitlines()]
+    gists = re.findall(r"^(\d+)\. (.*)$", re.sub(r"<parts>.*?</parts>", "", request.user, flags=re.S), re.M)
+    chosen = {part: [] for part in asked}
+    for number, gist in gists:
+        chosen[max(asked, key=lambda part: (_overlap(part, gist), -len(chosen[part])))].append(int(number))
+    sections = [{"title": p.rstrip("?"), "question": p, "passages": found} for p, found in chosen.items()]
+    return {"title": "Findings", "sections": sections, "unanswered": []}
+
+
+def _section(request):
+    question, room = field(request, "question"), int(field(request, "words"))
+    said = field(request, "so_far")
+    draft = field(request, "draft").splitlines()
+    found = [
+        (sentence.lstrip("- "), key)
+        for key, text in sources(request).items()
+        for sentence in sentences(text)
+        if sentence.endswith((".", "。")) and len(sentence) > 15 and sentence not in said
+    ]
+    written = []
+    for sentence, key in sorted(found, key=lambda pair: (pair[0] not in draft, -_overlap(question, pair[0]))):
+        if room > 0:
+            written.append(f"{sentence[:-1]} [{key}]{sentence[-1]}")
+            room -= len(sentence.split())
+    return " ".join(written) or "NONE"
+
+
+def _numbers(request):
+    question, picked = field(request, "question"), []
+    for source in re.findall(r"<source [^>]*>(.*?)</source>", request.user, re.S):
+        lines = re.findall(r"^(\d+)\. (.*)$", source, re.M)
+        number, text = max(lines, key=lambda line: _overlap(question, line[1]))
+        if _overlap(question, text):
+            picked.append(int(number))
+    return {"numbers": picked}
+
+
+_STRUCTURED = {
+    "Understanding": _plan,
+    "PlannedOutline": _outline,
+    "Numbers": _numbers,
+    "Queries": lambda request: {"queries": []},
+    "MoreTasks": lambda request: {"tasks": []},
+    "Rewrites": lambda request: {"rewrites": []},
+    "FollowUp": lambda request: {"kind": "new", "question": field(request, "message")},
+}
