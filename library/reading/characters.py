@@ -3,6 +3,7 @@
 import re
 
 from ...errors import ReadError
+from .document import Block
 
 CJK = "\u2e80-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\uff00-\uffef"
 
@@ -14,26 +15,51 @@ _REPLACEMENTS = {
 _UNWANTED = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\xa0\xad\u2007\u2009\u200b\u2028\u2029\u202f\u2060\ud800-\udfffﬀ-ﬆ\ufeff\ufffe\uffff]"
 )
-_CONTROL_BYTES = bytes([*range(1, 9), *range(14, 26), *range(28, 32)])
+_NOT_TEXT = re.compile("[\x01-\x08\x0e-\x1a\x1c-\x1f\ufffd]")
+# Rarer encodings are left out, because a short file is too easily mistaken for one of them.
+_ENCODINGS = [
+    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("cp1252", "cp1251", "gb18030", "big5", "cp932", "euc-jp", "cp949"),
+]
+_HYPHENATION = re.compile(r"-(?<=[^\W\d]-)\n(?=[a-zß-ÿ])(?!(?:and|or|to|und|oder)\b)")
+_BROKEN_WORD = re.compile(r"(?<![\w-])([\w-]*)\xad(\w*)")
+_COMPOUND_STARTS = {
+    "non",
+    "self",
+    "third",
+    "well",
+    "cross",
+    "long",
+    "short",
+    "full",
+    "high",
+    "low",
+    "half",
+    "e",
+}
 _WRAP_IN_CJK = re.compile(rf"(?<=[{CJK}])[ \t]*\n\s*(?=[{CJK}])")
 _WRAP_AFTER_HYPHEN = re.compile(r"-(?<=\w-)\n\s*(?!(?:and|or|to)\b)")
 
 
 def decode(data: bytes) -> str:
+    """Valid UTF-8 is UTF-8. NULs are valid in it too, but a run of them is the mark of UTF-16."""
     try:
-        text = data.decode("utf-8-sig")
+        text = data.decode("utf-8-sig") if data.rstrip(b"\0").count(0) * 8 < len(data) else _detect(data)
     except UnicodeDecodeError:
         text = _detect(data)
-    return clean(text)
+    cleaned = clean(text)
+    if len(_NOT_TEXT.findall(text, 0, 2000)) > max(4, len(text[:2000]) / 10):
+        raise ReadError("it is binary data or garbled, not text")
+    return cleaned
 
 
 def _detect(data: bytes) -> str:
-    import charset_normalizer
+    import chardet
 
-    best = charset_normalizer.from_bytes(data).best()
-    if best is None:
-        raise ReadError("it is binary data, not text")
-    return str(best)
+    encoding = chardet.detect(data, include_encodings=_ENCODINGS, prefer_superset=True)["encoding"]
+    if encoding is None:
+        raise ReadError("it is binary data or garbled, not text")
+    return data.decode(encoding, errors="replace")
 
 
 def clean(text: str) -> str:
@@ -51,3 +77,28 @@ def unwrap(text: str) -> str:
         if "-\n" in text:
             text = _WRAP_AFTER_HYPHEN.sub("-", text)
     return " ".join(text.split())
+
+
+def join_lines(lines: list[str]) -> str:
+    """As `unwrap`, for text that may be hyphenated. `mend_hyphens` settles the soft hyphens it leaves."""
+    return unwrap(_HYPHENATION.sub("\xad", "\n".join(lines)))
+
+
+def mend_hyphens(blocks: list[Block]) -> None:
+    """A hyphen at a wrap goes ("termi-nation") or stays ("third-party") as the document spells elsewhere."""
+    broken = [block for block in blocks if "\xad" in block.text]
+    if not broken:
+        return
+    whole = _BROKEN_WORD.sub("", " ".join(block.text for block in blocks).lower())
+    words = set(re.findall(r"\w+", whole))
+    pairs = set(re.findall(r"\b(\w+)-(?=(\w+))", whole))
+
+    def mended(match: re.Match[str]) -> str:
+        first, second = match[1].lower(), match[2].lower()
+        both_words = min(len(first), len(second)) > 3 and first in words and second in words
+        likely = both_words or first in _COMPOUND_STARTS or "-" in first or match[1].isupper()
+        compound = (first, second) in pairs or (likely and first + second not in words)
+        return match[1] + "-" * compound + match[2]
+
+    for block in broken:
+        block.text = _BROKEN_WORD.sub(mended, block.text).replace("\xad", "")

@@ -4,6 +4,9 @@ import re
 from dataclasses import dataclass, field
 from typing import Literal
 
+from ...errors import ReadError
+from ...settings import Settings
+
 # `more` continues the block before it on a new page. `table` holds whole rows, one a line.
 Kind = Literal["heading", "paragraph", "item", "table", "code", "more"]
 Problem = tuple[int | None, str]
@@ -40,6 +43,11 @@ class Content:
     title: str = ""
     date: str | None = None
     problems: list[Problem] = field(default_factory=list)
+
+
+def check_pages(count: int, settings: Settings) -> None:
+    if count > settings.max_pages:
+        raise ReadError(f"it has {count:,} pages, over the limit of {settings.max_pages:,} (max_pages)")
 
 
 def table_block(rows: list[list[str]], page: int | None = None) -> Block:

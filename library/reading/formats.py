@@ -17,8 +17,17 @@ _TEXT_READERS = {
     (".txt", ".text"): ("plain", "read_plain"),
     (".md", ".markdown"): ("markdown", "read_markdown"),
     (".rst",): ("restructured", "read_restructured"),
+    (".csv", ".tsv"): ("sheets", "read_csv"),
+    (".html", ".htm", ".xhtml"): ("web_page", "read_web_page"),
 }
-_BINARY_READERS: dict[tuple[str, ...], tuple[str, str]] = {}
+_BINARY_READERS = {
+    (".pdf",): ("pdf", "read_pdf"),
+    (".docx", ".docm"): ("word", "read_word"),
+    (".pptx", ".pptm"): ("slides", "read_slides"),
+    (".xlsx", ".xlsm"): ("sheets", "read_workbook"),
+    (".epub",): ("books", "read_book"),
+    (".png", ".jpg", ".jpeg", ".tif", ".tiff"): ("images", "read_image"),
+}
 _READERS = {suffix: reader for group, reader in (_TEXT_READERS | _BINARY_READERS).items() for suffix in group}
 SUFFIXES = frozenset([*_READERS, ".jsonl"])
 

@@ -76,7 +76,7 @@ class _Walker:
         self.words, self.bold = [], []
         if raw.isspace():
             return
-        for line in _lines(raw):
+        for line in broken_lines(raw):
             is_bold = bool(bold) and line in unwrap(bold)[:2000]
             if self.marker:
                 self.blocks.append(Block("item", f"{self.marker} {line}", self.lists - 1, bold=is_bold))
@@ -145,7 +145,7 @@ def list_number(number: int, style: str | None) -> str:
     return str(number)
 
 
-def _lines(raw: str) -> list[str]:
+def broken_lines(raw: str) -> list[str]:
     """A line break ends a block, unless a sentence plainly runs across it."""
     if _BREAK not in raw:
         return [unwrap(raw)]

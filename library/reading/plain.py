@@ -2,7 +2,7 @@
 
 import re
 
-from .characters import CJK, unwrap
+from .characters import CJK, join_lines, mend_hyphens, unwrap
 from .document import Block, Content, table_block
 from .headings import is_numbered_heading, promote_headings
 
@@ -26,6 +26,7 @@ def read_plain(text: str) -> Content:
     for chunk in _BLANK_LINES.split(text):
         if chunk.strip():
             _read_chunk(chunk.strip("\n").rstrip().split("\n"), blocks)
+    mend_hyphens(blocks)
     promote_headings(blocks)
     return Content(blocks)
 
@@ -51,7 +52,7 @@ def _read_chunk(lines: list[str], blocks: list[Block]) -> None:
 
     def close() -> None:
         if open_lines:
-            blocks.append(text_block(unwrap("\n".join(open_lines)), depth))
+            blocks.append(text_block(join_lines(open_lines), depth))
             open_lines.clear()
 
     for raw in lines:
