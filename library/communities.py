@@ -12,7 +12,7 @@ from ..evidence import Passage
 from ..language.sentences import sentence_spans
 from ..language.terms import terms
 from .graph import Graph
-from .names import HAS_HAN, key_of
+from .names import CROSS_REFERENCE, DEFINES, HAS_HAN, key_of
 from .ranking import Ranker
 from .results import Community
 from .view import View
@@ -64,7 +64,6 @@ def themes(view: View) -> list[Theme]:
 
 def _themes(view: View) -> list[Theme]:
     named, spelling = _mentions(view)
-    document = view.layout.documents
     passages: dict[str, list[int]] = defaultdict(list)
     for place, keys in named.items():
         for key in keys:
@@ -88,7 +87,7 @@ def _themes(view: View) -> list[Theme]:
         Theme(
             {key: spelling[key] for key in sorted(group, key=lambda key: (-weight[key], key))},
             dict(sorted(places.items(), key=lambda item: (-item[1], item[0]))),
-            len(set(document[list(places)].tolist())),
+            _documents(view, places),
         )
         for group, places in zip(groups, members, strict=True)
         if places
@@ -96,16 +95,30 @@ def _themes(view: View) -> list[Theme]:
     return sorted(found, key=lambda theme: (-theme.documents, -len(theme.places), min(theme.entities)))
 
 
+def _documents(view: View, places: dict[int, float]) -> int:
+    """How many documents give the theme a fair part of their passages."""
+    own = Counter(view.layout.documents[list(places)].tolist())
+    return max(1, sum(count * 8 >= view.catalog.entries[rank].passages for rank, count in own.items()))
+
+
 def _mentions(view: View) -> tuple[dict[int, list[str]], dict[str, str]]:
     """The entity keys of each passage, and the commonest spelling of each key."""
     places = np.flatnonzero(view.mask)[:: 1 + view.size // _PASSAGES]
-    query = "SELECT id, names FROM passages WHERE id IN (SELECT value FROM json_each(?))"
-    stored = dict(view.db.execute(query, (json.dumps(view.layout.ids[places].tolist()),)).fetchall())
+    query = (
+        "SELECT id, names, substr(text, 1, 200) FROM passages WHERE id IN (SELECT value FROM json_each(?))"
+    )
+    rows = view.db.execute(query, (json.dumps(view.layout.ids[places].tolist()),))
+    stored = {id_: (names, hash(opening)) for id_, names, opening in rows}
     graph = Graph(view)
     named: dict[int, list[str]] = {}
     uses: Counter[str] = Counter()
+    seen = set()
     for place in places.tolist():
-        names = stored[view.layout.ids[place]].split("\n")
+        row = stored[view.layout.ids[place]]
+        if row in seen:
+            continue  # boilerplate counts once
+        seen.add(row)
+        names = row[0].split("\n")
         entry = view.entry(place)
         if HAS_HAN.search(entry.title + names[0]) and len(places) <= _PASSAGES // 10:
             names = [entity.name for entity in graph.in_passage(place)]
@@ -121,14 +134,22 @@ def _salience(view: View, passages: dict[str, list[int]]) -> dict[str, float]:
     weight = {}
     for key, places in passages.items():
         documents = len(set(view.layout.documents[places].tolist()))
-        if view.document_count < 10 or documents * 2 <= view.document_count:
+        everywhere = view.document_count >= 10 and documents * 2 > view.document_count
+        if not everywhere and not CROSS_REFERENCE.match(key):
             spread = math.log(1 + view.document_count / documents)
             weight[key] = math.log(1 + len(places)) * math.sqrt(documents) * spread
     likely = sorted(weight, key=lambda key: (-weight[key], key))[: _ENTITIES * 2]
+    titles = {key_of(view.entry(places[0]).title[:200]) for places in passages.values()}
+    in_titles = {word for title in titles for word in title.split("_")}
+    sampling = 1 + view.size // _PASSAGES
     for key in likely:
         if "_" not in key:
             as_word = max((len(view.holding(term)) for term in terms(key)), default=0)
-            weight[key] *= min(0.8, len(passages[key]) / (1 + as_word) * (1 + view.size // _PASSAGES))
+            weight[key] *= min(0.8, len(passages[key]) * sampling / (1 + as_word))
+        if len(view.holding(DEFINES + key)) > max(10, 0.6 * len(passages[key]) * sampling):
+            weight[key] /= 10  # a heading of the documents' template, such as "Rejected Ideas"
+        if key.count("_") < 4 and in_titles.issuperset(key.split("_")):
+            weight[key] *= 1.5
     return {key: weight[key] for key in sorted(likely, key=lambda key: (-weight[key], key))[:_ENTITIES]}
 
 
@@ -174,7 +195,7 @@ def _summary(view: View, theme: Theme) -> list[Passage]:
             words = terms(sentence)
             prose = sentence[-1] in ".。" and not sentence[0].islower() and 5 <= len(words) <= 80
             lead = 1.5 if order == 0 and place in openings else 1.0
-            form = (lead if prose else 0.01) / math.sqrt(10 + len(words))
+            form = (lead if prose else 0.01) / math.sqrt(10 + len(words)) / max(1, sentence.count(",") - 1)
             candidates.append((place, start, end, set(words) & wanted.keys(), form))
     summary: list[Passage] = []
     used: Counter[int] = Counter()

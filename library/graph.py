@@ -37,9 +37,13 @@ class Graph:
         """The passages that define it, or open a section under its name."""
         return self.view.holding(DEFINES + key)
 
+    def naming(self, key: str) -> Places:
+        """The passages in which it was found as a name."""
+        return self.view.holding(MENTIONS + key)
+
     def mentioning(self, entity: Entity) -> Places:
         """Also where it is part of a longer name, or stands in Chinese text, which marks no names."""
-        places, words = self.view.holding(MENTIONS + entity.key), terms(entity.name)
+        places, words = self.naming(entity.key), terms(entity.name)
         if len(words) > 1 or HAS_HAN.match(entity.key):
             return np.union1d(places, self.view.phrase(words))
         return places
@@ -68,7 +72,7 @@ class Graph:
 
     def _is_meant(self, key: str, name: str) -> bool:
         """In lower case it may be ordinary words, unless the documents nearly always treat it as a name."""
-        places = self.view.holding(MENTIONS + key)
+        places = self.naming(key)
         if not len(places) or not name.islower():
             return len(places) > 0
         words = terms(name)
@@ -85,12 +89,15 @@ class Graph:
             found = {entity.key: entity for entity in self.named_in(row.text, subjects_only=True)}
             for name in filter(None, row.names.split("\n")):
                 found.setdefault(key_of(name), Entity(key_of(name), name))
+                whole = name.rpartition(" of ")[2].removeprefix("the ")  # "Chair of the Audit Committee"
+                if key_of(whole) in self.known:
+                    found.setdefault(key_of(whole), Entity(key_of(whole), whole))
             self._in_passage[place] = list(found.values())
         return self._in_passage[place]
 
     def spelling(self, entity: Entity) -> str:
         """Its name as the documents write it."""
-        for place in self.view.holding(MENTIONS + entity.key)[:1].tolist():
+        for place in self.naming(entity.key)[:1].tolist():
             for name in self.view.row(place).names.split("\n"):
                 if key_of(name) == entity.key:
                     return name

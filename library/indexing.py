@@ -46,6 +46,8 @@ def index(document: ReadDocument) -> Indexed:
         lead = document.text[slice(*piece.lead)] if piece.lead else ""
         head, body = terms(in_context(document.title, piece.headings, "", "")), terms(f"{lead[:300]}\n{text}")
         about = [] if passages else subjects(document.title, text)
+        if not passages and not document.title.istitle():  # in title case, capitals mark no names
+            mentioned += names_in([document.title[:200]])[0]
         opened = [heading_name(heading) for heading in piece.headings if heading not in previous]
         names, marks = _entities(about, defined_terms(text), opened, mentioned)
         embedded = in_context(document.title, piece.headings, lead, text).encode()

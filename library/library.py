@@ -8,6 +8,7 @@ from typing import Literal
 
 from ..errors import StorageError, UsageError
 from ..evidence import Passage, Unread, digest
+from ..language.terms import fold
 from ..models.local import LocalModels
 from ..settings import Settings
 from . import vectors as embedding
@@ -119,7 +120,7 @@ class Library:
             raise UsageError(f"Unknown search mode '{mode}'. Choose from: {', '.join(MODES)}.")
         with self._ranker(query, k, scope) as ranker:
             if mode in ("auto", "chain"):
-                return [hop.passage for hop in follow(ranker, k, (), eager=mode == "chain")]
+                return [hop.passage for hop in follow(ranker, k, eager=mode == "chain")]
             if mode == "local":
                 return neighbourhood(ranker, k, ())[1]
             if mode == "global":
@@ -129,8 +130,9 @@ class Library:
 
     def chain(self, query: str, k: int = 8, scope: Scope = None, entities: Sequence[str] = ()) -> list[Hop]:
         """Passages found by following entities from the question's best matches, each with its path."""
+        query = " ".join([query, *(name for name in entities if fold(name) not in fold(query))])
         with self._ranker(query, k, scope) as ranker:
-            return follow(ranker, k, entities, eager=True)
+            return follow(ranker, k, eager=True)
 
     def neighbourhood(
         self, query: str, k: int = 8, scope: Scope = None, entities: Sequence[str] = ()

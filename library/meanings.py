@@ -2,14 +2,21 @@
 
 import re
 
+from ..language.terms import terms
 from .graph import Entity, Graph
 from .names import key_of
 
-_MOST = 6  # a term in more subjects than this is an ordinary word of the library
-# Titles that end so name a paper about the thing, or one edition of it, and not another thing.
+_MOST = 8  # a term in the subjects of more documents than this is an ordinary word of the library
+# A title that ends so names a paper about the thing, or one edition of it, and not another thing.
 _PAPER = re.compile(
-    r"_(?:polic(?:y|ies)|terms|agreement|contract|statement|guide(?:line)?s?|handbook|manual|report|notes?|minutes"
-    r"|faq|overview|summary|history|rules|procedures?|notice|memo|draft|final|v?\d+|政_策|办_法|规_定|合_同|协_议|报_告|手_册)$"
+    r"_(?:polic(?:y|ies)|terms|agreement|contract|statement|guide(?:line)?s?|handbook|manual|report|notes?"
+    r"|minutes|faq|overview|summary|history|rules|procedures?|notice|memo|draft|final|review|v?\d+"
+    r"|政_策|办_法|规_定|合_同|协_议|报_告|手_册)$"
+)
+_KIND = re.compile(
+    r" (?:is|was|are|were) (?:an?|the) ((?:[\w-]+ ){0,4}?[\w-]+)"
+    r"(?=[,.;]| (?:in|of|that|which|to|for|with|from|by)\b)"
+    r"|是一[种个颗家款位部](?:[^，。]{0,20}的)?([^，。的]{1,10})[，。]"
 )
 
 
@@ -19,19 +26,32 @@ def meanings(graph: Graph, term: str) -> list[str]:
     "Mercury" is unclear beside "Mercury Bank" and "Mercury (planet)". An organisation whose name opens the
     titles of its own policies is one thing.
     """
-    key = key_of(term)
-    if not key:
-        return []
-    longest: dict[int, Entity] = {}
-    for subject in sorted(s for s in graph.subjects if f"_{key}_" in f"_{s}_"):
-        name = graph.spelling(Entity(subject, subject))
-        extra = subject.count("_") - key.count("_")
-        if extra <= (6 if not subject.isascii() else 2):
+    key, view = key_of(term), graph.view
+    subjects: dict[int, list[str]] = {}
+    for subject in graph.subjects if key else ():
+        if f"_{key}_" in f"_{subject}_":
             for place in graph.about(subject).tolist():
-                if place not in longest or len(subject) > len(longest[place].key):
-                    longest[place] = Entity(subject, name)
+                subjects.setdefault(place, []).append(subject)
+    if len(subjects) > _MOST:
+        return []
+
     found: dict[str, str] = {}
-    for _, entity in sorted(longest.items()):
-        if not _PAPER.search(entity.key):
-            found.setdefault(entity.key, entity.name)
-    return list(found.values()) if len(found) <= _MOST else []
+    kinds: list[set[str]] = []
+    for place, keys in sorted(subjects.items()):
+        longest = key.count("_") + (3 if key.isascii() else 6)
+        things = [other for other in keys if other.count("_") <= longest and not _PAPER.search(other)]
+        if not things:
+            continue
+        fullest = max(sorted(things), key=len)
+        name = graph.spelling(Entity(fullest, term)).removeprefix("The ")
+        if fullest == key:
+            # The name is the same in each, so only what its first sentence calls it tells them apart.
+            match = _KIND.search(view.row(place).text[:200])
+            kind = match and (match[1] or match[2])
+            words = set(terms(kind or ""))
+            if not words or any(words & other for other in kinds):
+                continue
+            kinds.append(words)
+            fullest, name = f"{key} {kind}", f"{name} ({kind})"
+        found.setdefault(fullest, name)
+    return list(found.values())

@@ -14,22 +14,28 @@ MENTIONS, DEFINES, IS_ABOUT = "@", "#", "="
 MAX_WORDS = 16  # in a name; a Chinese character counts as a word
 
 WORD = re.compile(rf"[{HAN}]|[^\W_{HAN}]+")
+# The key of a name that means something else in each document.
+CROSS_REFERENCE = re.compile(
+    r"(?:section|clause|article|schedule|annex|appendix|exhibit|part|chapter|table|figure)s?_(?:\d+|[a-z]|[ivx]+)$"
+)
 HAS_HAN = re.compile(f"[{HAN}]")
 
 _UPPER = "A-ZÀ-ÖØ-Þ" + "".join(c for c in map(chr, range(0x100, 0x530)) if c.isupper())
 _LETTER = rf"[^\W_{HAN}]"
-_REST = rf"(?:\.(?:[A-Z]\.)*(?= [{_UPPER}])|(?<=[SDM])[trs]\.|{_LETTER}*(?:[-'’&]{_LETTER}+)*)"
+_INITIALS = r"(?:\.[A-Z])+\b\.?|\.(?= [A-Z])|(?<=[SDM])[trs]\."  # the rest of "U.S.", "J." or "Dr."
+_REST = rf"(?:{_INITIALS}|{_LETTER}*(?:[-'’&]{_LETTER}+)*)"
 _JOINER = r"(?:of the|of|de la|de|del|della|di|da|du|van der|van|von|der|la|le|al|bin|ibn|upon|&) "
-# It opens with a set of letters, which lets the engine skip ahead to them.
 _NAME = re.compile(
-    rf"[{_UPPER}](?<!{_LETTER}.)(?<!_.){_REST}(?: (?:{_JOINER})?[{_UPPER}]{_REST}){{0,7}}(?: \d{{1,5}}\b)?(?!_)"
+    rf"[{_UPPER}](?<![^\W{HAN}].)(?<!°.){_REST}"  # opening with a set lets the engine skip ahead
+    rf"(?: (?:{_JOINER})?[{_UPPER}]{_REST}){{0,7}}(?: \d{{1,5}}\b(?![.,]\d))?(?![^\W{HAN}])"
 )
-_ORDINARY_WORDS = """although among another because before between during even every example following further
-given hence however instead later like many meanwhile more moreover most much must neither no none nor not note
-now once one only other otherwise over please rather see several shall since still therefore though through
-thus today true false two under unless unlike until upon use using whereas whether within without yes yet
-january february march april may june july august september october november december jan feb mar apr jun jul
-aug sep sept oct nov dec monday tuesday wednesday thursday friday saturday sunday mr mrs ms dr"""
+_ORDINARY_WORDS = """although among another because before between during even every example following
+further given hence however instead later like many meanwhile more moreover most much must neither no none
+nor not note now once one only other otherwise over please rather see several shall since still therefore
+though through thus today true false two under unless unlike until upon use using whereas whether within
+without yes yet january february march april may june july august september october november december jan
+feb mar apr jun jul aug sep sept oct nov dec monday tuesday wednesday thursday friday saturday sunday
+mr mrs ms dr jr inc ltd llc"""
 _ORDINARY = STOP_WORDS | frozenset(_ORDINARY_WORDS.split())
 
 _DEFINITION = re.compile(
@@ -44,20 +50,23 @@ _CHINESE_DEFINITION = re.compile(
 _CHINESE_QUOTED = re.compile(r"[《〈「『“]([^《》〈〉「」『』“”，。！？\n]{2,16})[》〉」』”]")
 # Chinese has no capitals. A name is what stands between a function word and a word for a kind of thing.
 _CHINESE_BREAK = re.compile(
-    rf"[^{HAN}·]+|位于|以及|属于|担任|加入|成立|毕业|根据|按照|通过|包括|负责|应当|必须|收购|提交|[的了是在和与及或由于为对从向把被将该其这那各并等至到]"
+    rf"[^{HAN}·]+|一[个家名所种]|位于|前往|来自|以及|属于|担任|加入|成立|毕业|根据|按照|通过|包括|负责|应当|必须|收购|提交|[的了是在和与及或由于为对从向把被将该其这那各并等至到年月经以]"
 )
 _CHINESE_NAME = re.compile(
     r".{2,12}(?:公司|集团|银行|大学|学院|中学|医院|研究所|研究院|委员会|协会|基金会|政府|法院|中心|博物馆|铁路|机场"
-    r"|计划|项目|条例|办法|系统|平台)|^.{2,3}[省市县州国局部]|^.{1,6}(?:·.{1,5})+"
+    r"|计划|项目|条例|办法|系统|平台)|^.{2}[省市县]|^.{1,6}(?:·.{1,5})+"
 )
 
+_ASIDE = re.compile(r" ?\([^()]*\)|(?<=\w) ?[\"“] ?\w+[\"”](?= [A-Z])")  # brackets, and a nickname
 _OPENING = re.compile(
-    r"(.{2,120}?)(?: ?[(（\[]|, | (?:is|was|are|were|has|had|refers|means|provides|became)\b)"
+    r"(.{2,120}?)(?: ?[(\[]|, | (?:((?:is|was|are) an?|refers to|means)|is|was|are|were|has|had|became)\b)"
 )
+_HONORIFIC = re.compile(r"^(?:Sir|Dame|Dr\.?|Prof\.|Professor) |,? (?:[JS]r|Inc|Ltd|LLC|GmbH|plc)\.?$")
 _CHINESE_OPENING = re.compile(r"(.{2,20}?)(?:[（(，,：]|是|为|位于|成立于|创立于)")
 _ALIAS = re.compile(r"(?:known as|called|also spelled|formerly) (?:the )?[\"“]? ?")
 _NUMBERING = re.compile(
-    r"^(?:(?:\d+(?:\.\d+)*[.)、]|\d+(?:\.\d+)+|[A-Z][.)]|[IVX]+\.) *|第.{1,5}[章节条] *|[一二三四五六七八九十]+、)"
+    r"^(?:(?:\d+(?:\.\d+)+[.)]?|\d+[.)、]|[A-Z][.)]|[IVX]+\.) *"
+    r"|第.{1,5}[章节条] *|[一二三四五六七八九十]+、)"
 )
 _QUALIFIER = re.compile(r" ?[(（][^()（）]*[)）]$")
 
@@ -68,7 +77,9 @@ def key_of(name: str) -> str:
     words = WORD.findall(fold(name))
     if words[:1] == ["the"]:
         del words[0]
-    if len(words) > MAX_WORDS or all(word in _ORDINARY or word.isdigit() for word in words):
+    ordinary = all(word in _ORDINARY or word.isdigit() for word in words)
+    a_title = len(words) >= 3 and not any(map(str.isdigit, words))  # "As You Were"
+    if len(words) > MAX_WORDS or (ordinary and not a_title):
         return ""
     key = "_".join(words)
     return key if 1 < len(key) <= 120 else ""
@@ -78,11 +89,13 @@ def subjects(title: str, opening: str) -> list[str]:
     """What a document is about: its title, and the subject of its first sentence."""
     title = title[:200]
     found = [title, _QUALIFIER.sub("", title)]
+    if len(halves := re.split(" [–—-] |: |：", title)) == 2:
+        found += [half for half in halves if " " in half or HAS_HAN.match(half)]  # "RFC 9110: HTTP Semantics"
     opening = opening[:300].partition("\n")[0]
     if subject := _opening_subject(opening):
-        found.append(subject)
-        words = subject.split()
-        if 3 <= len(words) <= 5 and all(word.istitle() for word in words) and words[0] != "The":
+        found += [subject, _HONORIFIC.sub("", subject)]
+        words = found[-1].split()
+        if 3 <= len(words) <= 5 and all(word.istitle() and word.lower() not in STOP_WORDS for word in words):
             found.append(f"{words[0]} {words[-1]}")  # people are mentioned without their middle names
         for alias in _ALIAS.finditer(opening):
             if name := _NAME.match(opening, alias.end()):
@@ -91,17 +104,26 @@ def subjects(title: str, opening: str) -> list[str]:
 
 
 def _opening_subject(opening: str) -> str:
-    if HAS_HAN.search(opening[:4]):
+    if len(HAS_HAN.findall(opening[:40])) > 4:
         match = _CHINESE_OPENING.match(opening)
-        plain = match and match[1][0] not in "本该这此为根我在" and not re.search("[。的]|\\d年", match[1])
+        plain = (
+            match and match[1][0] not in "本该这此为根我在" and not re.search("[。的]|\\d[年月]", match[1])
+        )
         return match[1].strip("《》「」“” ") if match and plain else ""
-    match = _OPENING.match(opening)
-    subject = match[1].strip("\"“”'` ") if match else ""
-    words = subject.split()
-    if not words or (words[0].lower() in _ORDINARY and words[0] not in ("The", "A", "An")):
+    match = _OPENING.match(_ASIDE.sub("", opening))
+    if not match:
         return ""
-    capitals = sum(not word[0].islower() for word in words if word.lower() not in STOP_WORDS)
-    return subject if capitals * 2 > sum(word.lower() not in STOP_WORDS for word in words) else ""
+    subject = match[1].strip("\"“”'` ")
+    words = subject.split()
+    content = [word for word in words if word.lower() not in _ORDINARY]
+    capitals = sum(not word[0].islower() for word in content)
+    if not content or (words[0].lower() in _ORDINARY - {"the", "a", "an"} and not match[2]):
+        return ""  # "In March, ..." or "This Agreement has ..."
+    defined = match[2] and len(words) <= 4 and words[0] == content[0]  # "Permafrost thaw is a ..."
+    of_a_kind = (
+        len(words) == 3 and words[0] == "The" and words[1].istitle()
+    )  # "The Mercury programme was ..."
+    return subject if defined or of_a_kind or capitals * 3 >= len(content) * 2 else ""
 
 
 def heading_name(heading: str) -> str:
@@ -134,6 +156,9 @@ def _capitalised(text: str) -> Iterator[tuple[str, bool]]:
         if name:
             start = match.start()
             before = text[start - 2] if start > 1 else "."
+            label = start == 0 or text[start - 1] == "\n" or text[max(0, start - 3) : start] == "\n- "
+            if label and text.startswith(": ", match.end()) and " " not in name:
+                continue  # "Status: final"
             yield name, distinctive or (text[start - 1] != "\n" and (before.isalnum() or before in ",;)"))
 
 

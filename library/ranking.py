@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
+from statistics import median
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from ..errors import UsageError
 from ..language.terms import terms
 from ..models.local import LocalModels
 from .graph import Graph
+from .names import WORD
 from .store import meta
 from .vectors import Vectors, resized
 from .view import Scores, View, best
@@ -43,7 +45,7 @@ class Ranker:
         return [(place, float(self.words[place])) for place in best(self.words, k)]
 
     def by_vectors(self, k: int) -> Ranked:
-        if not self.view.size or not self.query.strip():
+        if not self.view.size or not WORD.search(self.query):
             return []
         near = self.nearness(self.query)
         if near is not None:
@@ -51,7 +53,7 @@ class Ranker:
         if self._load_vectors is None:
             cause = "no embedding model is in use. Set local_models = true or embedding_base_url"
         elif not self.models.can_embed(self.query):
-            cause = f"{self.models.embedding_name} does not know this language. Set embedding_model to one that does"
+            cause = f"{self.models.embedding_name} does not know this language. Set another embedding_model"
         else:
             cause = f"these documents have none. {_HOW_TO_EMBED}"
         raise UsageError(f"A naive search needs vectors, and {cause}.")
@@ -61,10 +63,22 @@ class Ranker:
 
     def rerank(self, prior: Scores, places: Sequence[int]) -> Ranked:
         """The first of `places` in the order of prior and reranker together, and then the rest."""
-        logits = self.logits(self.query, places[:RERANKED])
-        lowest = min(logits.values(), default=0.0)
-        scored = [(place, float(prior[place]) + (logits.get(place, lowest) - lowest) / 8) for place in places]
+        behind = self.behind(places)
+        lowest = min(behind.values(), default=0)
+        scored = [(place, float(prior[place]) + (behind.get(place, 0) - lowest) / 8) for place in places]
         return sorted(scored, key=lambda item: -item[1])
+
+    def behind(self, places: Sequence[int]) -> dict[int, float]:
+        """Each passage's logit less the best one's. Empty if the reranker cannot be used.
+
+        One in a language that it does not know gets the median, and those past its limit get the lowest.
+        """
+        logits = self.logits(self.query, places[:RERANKED])
+        if not logits:
+            return {}
+        known = list(logits.values())
+        guesses = dict.fromkeys(places, min(known)) | dict.fromkeys(places[:RERANKED], median(known))
+        return {place: logit - max(known) for place, logit in (guesses | logits).items()}
 
     def logits(self, query: str, places: Sequence[int]) -> dict[int, float]:
         """The reranker's scores, for the passages in a language that it knows."""
@@ -88,12 +102,12 @@ class Ranker:
     def nearness(self, query: str) -> Scores | None:
         """Cosines, with NaN where a passage has no vector or is out of scope. None if there is none."""
         stored = meta(self.view.db, "embedding_model")
-        if not (self._load_vectors and stored and query.strip() and self.view.size):
+        if not (self._load_vectors and stored and WORD.search(query) and self.view.size):
             return None
         if stored != self.models.embedding_name:
             raise UsageError(
-                f"This library was embedded with {stored}, but the model in use is "
-                f"{self.models.embedding_name}. {_HOW_TO_EMBED}, to embed it again; or set embedding_model back."
+                f"This library was embedded with {stored}, not {self.models.embedding_name}. "
+                f"Set embedding_model back, or embed it again. {_HOW_TO_EMBED}."
             )
         if not self.models.can_embed(query):
             return None
