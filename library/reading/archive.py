@@ -69,9 +69,8 @@ class Archive:
             element.tag = element.tag.rpartition("}")[2]
             for key, value in element.items():
                 if key[0] == "{":
-                    element.set(
-                        ("r:" in key or "/relationships}" in key) * "r_" + key.rpartition("}")[2], value
-                    )
+                    prefix = "r_" if "/relationships}" in key else ""  # r:id may stand beside id
+                    element.set(prefix + key.rpartition("}")[2], value)
         return root
 
     def related(self, name: str) -> dict[str, tuple[str, str]]:

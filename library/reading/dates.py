@@ -26,7 +26,7 @@ _LABELS = [
         rf"(?:{label})(?: date)?(?: on| as of| from)?(?: the)?[ :：|]*(?=\w)", re.IGNORECASE | re.MULTILINE
     )
     for label in (
-        r"(?:^|[.,;·|(–—-] ?|\bis )effective|生效日期|施行日期|^本\w{1,8}自",
+        r"(?:^|[.,;·|(–—-] ?|\b(?:is|version|policy) )effective|生效日期|施行日期|^本\w{1,8}自",
         r"(?:^|[.,;·|(–—-] ?)(?:last )?(?:updated|revised|modified|amended)|更新日期|更新时间|修订日期",
         r"^\W{0,3}(?:date|dated|published|issued|created|adopted|issue|publication)|发布日期|发布时间|^日期"
         r"|\b(?:agreement|contract) is (?:dated|made|entered into)",

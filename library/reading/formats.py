@@ -1,15 +1,18 @@
 """Picks the reader for a file, and finishes what it read."""
 
+import re
 import stat
 from collections.abc import Iterator
 from importlib import import_module
 from pathlib import Path
 
+import stated_date
+
 from ...errors import ReadError
 from ...settings import Settings
 from .characters import clean, decode, unwrap
-from .dates import stated_date
-from .document import Content, ReadDocument, lay_out
+from .dates import re
+from .document import LONGEST_HEADING, Content, ReadDocument, lay_out
 from .json_lines import read_json_lines
 
 # Suffixes: module and function. A module is imported when a file needs it.
@@ -29,7 +32,9 @@ _BINARY_READERS = {
     (".png", ".jpg", ".jpeg", ".tif", ".tiff"): ("images", "read_image"),
 }
 _READERS = {suffix: reader for group, reader in (_TEXT_READERS | _BINARY_READERS).items() for suffix in group}
-SUFFIXES = frozenset([*_READERS, ".jsonl"])
+# Most such pictures in a folder are logos and photographs, so one is read only when it is named.
+SUFFIXES = frozenset([*_READERS, ".jsonl"]) - {".png", ".jpg", ".jpeg"}
+_NO_TITLE = re.compile(r"\d{1,2}[.)].*|(?:Sheet|Slide|Tabelle|工作表) ?\d+")
 
 
 def read_file(path: Path, settings: Settings) -> Iterator[ReadDocument]:
@@ -61,7 +66,14 @@ def read_bytes(data: bytes, suffix: str, settings: Settings) -> ReadDocument:
     module, function = _READERS[suffix]
     read = getattr(import_module(f".{module}", __package__), function)
     is_text = (module, function) in _TEXT_READERS.values()
-    return _finish(read(decode(data)) if is_text else read(data, settings))
+    try:
+        return _finish(read(decode(data)) if is_text else read(data, settings))
+    except ReadError:
+        raise
+    except Exception as error:  # damage shows itself in parsers as any kind of fault
+        raise ReadError(
+            f"it could not be parsed ({type(error).__name__}: {unwrap(clean(str(error)))[:200]})"
+        ) from error
 
 
 def _check_size(size: int, settings: Settings) -> None:
@@ -76,6 +88,9 @@ def _finish(content: Content) -> ReadDocument:
     if not blocks:
         causes = dict.fromkeys(cause for _, cause in content.problems)
         raise ReadError("; ".join(list(causes)[:3]) or "it has no text")
-    title = content.title or next((block.text for block in blocks[:3] if block.kind == "heading"), "")
+    heading = next((block.text for block in blocks[:3] if block.kind == "heading"), "")
+    title = unwrap(clean(content.title)) or (
+        "" if _NO_TITLE.fullmatch(heading) else heading[:LONGEST_HEADING]
+    )
     text, pages = lay_out(blocks, title if len(blocks) > 1 else "")
     return ReadDocument(None, title, text, stated_date(text) or content.date, pages, content.problems)

@@ -46,9 +46,9 @@ def _depth(block: Block, before: Block | None, after: Block) -> int | None:
         plain = block.kind == "paragraph" and text[-1] not in ".:：" and _is_name(text)
         return 1 if plain and (block.bold or capitals) else None
     name, depth = match["name"], _numbering_depth(match)
-    if not _is_name(
-        name.removesuffix(".") if block.bold or _in_title_case(name) else name + ","[: name.endswith(".")]
-    ):
+    if block.bold or _in_title_case(name):
+        name = name.removesuffix(".")
+    if name.endswith(".") or not _is_name(name):
         return None
     if not (name or match["part"] or text[0] == "第") or name.endswith((":", "：")):
         return None

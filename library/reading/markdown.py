@@ -43,7 +43,7 @@ _ADMONITION = re.compile(r'^(?:!!!|\?\?\?\+?|:::+) ?(\w*)(?: "?([^"\n]*)"?)?$((?
 _INLINE_NAMES = """a abbr b big br cite code col colgroup del em font i iframe img input ins kbd mark picture q s samp
 script small source span strike strong style sub sup svg tt u var video wbr"""
 _UNKNOWN_TAG = re.compile(rf"<(?!!--|/?(?i:{'|'.join([*BLOCK_TAGS, *_INLINE_NAMES.split()])})[\s/>])")
-_LOOSE_BOLD = re.compile(r"\*\*(?=[^\s*])([^*]{1,300})\*\*")
+_LOOSE_BOLD = re.compile(r"\*\*(?=[^\s*a-z0-9/])([^*]{1,300})\*\*")
 
 
 def read_markdown(text: str) -> Content:
@@ -110,9 +110,4 @@ def _admonition(match: re.Match[str]) -> str:
 def _close_loose_bold(block: Block) -> None:
     """CommonMark leaves the stars in "**Note:**text" and in most Chinese, where the writer meant bold."""
     if "**" in block.text and block.kind != "code":
-        block.text = _LOOSE_BOLD.sub(
-            lambda m: (
-                m[1] if m[1].rstrip()[-1] in ":：.。”）" or not m[1].isascii() or m[1][0].isupper() else m[0]
-            ),
-            block.text,
-        )
+        block.text = _LOOSE_BOLD.sub(r"\1", block.text)

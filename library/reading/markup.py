@@ -6,7 +6,7 @@ from typing import Any
 from lxml import etree
 
 from ...errors import ReadError
-from .characters import unwrap
+from .characters import clean, unwrap
 from .document import Block, table_block
 
 Element = Any
@@ -25,11 +25,13 @@ _DEEPEST = 250
 def parse_html(html: str) -> Element:
     parser = etree.HTMLParser(encoding="utf-8", remove_comments=True, remove_pis=True, huge_tree=True)
     root = etree.fromstring(html.encode(), parser)
+    if any("depth" in fault.message for fault in parser.error_log):
+        raise ReadError(f"its markup is nested more than {_DEEPEST} deep")
     return etree.Element("html") if root is None else root
 
 
 def text_of(element: Element) -> str:
-    return unwrap(_raw_text(element))
+    return unwrap(clean(_raw_text(element)))
 
 
 def superscript(text: str) -> str:
@@ -148,9 +150,9 @@ def list_number(number: int, style: str | None) -> str:
 def broken_lines(raw: str) -> list[str]:
     """A line break ends a block, unless a sentence plainly runs across it."""
     if _BREAK not in raw:
-        return [unwrap(raw)]
+        return [line] if (line := unwrap(clean(raw))) else []
     runs: list[list[str]] = []
-    for line in filter(None, map(unwrap, raw.split(_BREAK))):
+    for line in filter(None, map(unwrap, map(clean, raw.split(_BREAK)))):
         if runs and line[0].islower() and runs[-1][-1][-1] not in ".:;":
             runs[-1].append(line)
         else:

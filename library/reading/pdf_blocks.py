@@ -39,7 +39,11 @@ def read_sheets(sheets: dict[int, Sheet]) -> Content:
     blocks = builder.finish()
     mend_hyphens(blocks)
     promote_headings(blocks)
-    return Content(blocks, date=stated_date("\n".join(running)))
+    opening = [
+        block for block in blocks[:6] if block.kind == "heading" and not is_numbered_heading(block.text)
+    ]
+    title = min(opening, key=lambda block: block.level).text if opening and opening[0] in blocks[:3] else ""
+    return Content(blocks, title, stated_date("\n".join(running)))
 
 
 def _with_marker_joined(row: Row) -> Row:
@@ -66,7 +70,7 @@ class _Builder:
         self.asides: list[Block] = []
         self.heading_sizes: list[tuple[Block, int]] = []
         self.indents: list[float] = []
-        self.last_size = 0.0
+        self.sizes: dict[int, float] = {}  # of the type, by the id of the block
         self.header = ""  # of the latest table
 
     def finish(self) -> list[Block]:
@@ -142,6 +146,7 @@ class _Builder:
             self.blocks.append(Block("code", "\n".join(line.text for line in lines), page=page))
             return
         text = _LEADER.sub(" … ", join_lines([line.text for line in lines])).strip()
+        text = text.replace(" ⁄", "⁄")
         if not any(map(str.isalnum, text)):
             return
         block = text_block(text, page=page)
@@ -163,7 +168,7 @@ class _Builder:
                 lines[0].left,
             ]
             block.level = 0 if at_top else min(len(self.indents) - 1, 4)
-        elif at_top and self._is_unfinished(text, size):
+        elif self._resumes(text, size, page, at_top):
             before = self.blocks[-1]
             joined = join_lines([before.text, text])
             kept = len(before.text) - (joined[len(before.text) - 1] != before.text[-1])
@@ -172,20 +177,31 @@ class _Builder:
             before.text, block.text, block.kind = joined[:kept], joined[kept:], "more"
         if block.kind in ("heading", "paragraph"):
             self.indents = []
-        self.last_size = size
         if block.text:
             self.blocks.append(block)
+            self.sizes[id(block)] = size
 
-    def _is_unfinished(self, text: str, size: float) -> bool:
-        """Whether the last column or page broke off in the sentence that `text` finishes."""
-        if not self.blocks or self.blocks[-1].kind not in ("paragraph", "item", "more"):
-            return False
-        before = self.blocks[-1].text
-        if before.endswith((*_ENDS, "|")) or abs(size - self.last_size) > 0.15 * size:
-            return False
-        return text[0].islower() or (
-            len(before) > 70 and (before[-1].isalpha() or before[-1] in ",，") and text.endswith(_ENDS)
-        )
+    def _resumes(self, text: str, size: float, page: int, at_top: bool) -> bool:
+        """Whether `text` finishes a sentence that a column or page broke off. A figure between is set aside."""
+        for index in range(len(self.blocks) - 1, max(len(self.blocks) - 12, -1), -1):
+            before = self.blocks[index]
+            adjacent = index == len(self.blocks) - 1
+            if (
+                abs(size - self.sizes.get(id(before), 0))
+                > (0.15 if adjacent and before.page != page else 0.05) * size
+            ):
+                if before.page != page or not text[0].islower():
+                    return False
+                continue
+            if not at_top or before.kind not in ("paragraph", "item", "more") or before.text.endswith(_ENDS):
+                return False
+            broken_off = len(before.text) > 70 and (before.text[-1].isalpha() or before.text[-1] in ",，")
+            if not (text[0].islower() or (broken_off and text.endswith(_ENDS))):
+                return False
+            self.asides += self.blocks[index + 1 :]
+            del self.blocks[index + 1 :]
+            return True
+        return False
 
     def _table(self, cells: list[list[str]], page: int, at_top: bool) -> None:
         block = table_block([[_LEADER.sub(" ", cell) for cell in row] for row in cells], page)

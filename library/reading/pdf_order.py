@@ -12,9 +12,10 @@ from .pdf_page import Run, Sheet
 Row = list[Run]  # from left to right
 
 _PAGE_NUMBER = re.compile(
-    r"[-–— ]*(?:(?i:page|p\.|seite) ?)?(?:\d{1,4}|[ivx]{1,6})(?: ?(?:/|of|von) ?\d+)?[-–— ]*|第 ?\d+ ?页.{0,10}"
+    r"[-–— ]*(?:(?i:page|p\.|seite) ?)?(?:\d{1,4}(?:-\d{1,3})?|[ivx]{1,6})(?: ?(?:/|of|von) ?\d+)?[-–— ]*|第 ?\d+ ?页.{0,10}"
 )
 _NUMBER = re.compile(r"\d{1,6}")
+_EDGE_NUMBER = re.compile(r"^(?:\d+|[ivx]+) | (?:\d+|[ivx]+)$")
 _WIDE = re.compile(f"[{CJK}]")
 _MARGIN = 0.14  # of the page's height
 _GUTTERS_TRIED = 8
@@ -128,6 +129,10 @@ def _signs(row: Row, page: int, pages: int) -> Iterator[tuple[Hashable, float]]:
     place = round(row[0].baseline / 8)
     often = 2 if pages <= 4 else 3
     yield (text, place), often
+    if pages == 1 and len(row) == 2 and len(row[0].words) > 4 and re.fullmatch(r"\d{1,3}", row[1].text):
+        yield "a title and a page number", 1
+    if place > 60 and not text.endswith("."):  # a footer keeps its words where the numbering jumps
+        yield (_EDGE_NUMBER.sub("", text), place), often
     for number in _NUMBER.finditer(text):
         offset = int(number[0]) - page
         if not text.endswith(".") or "page" in text.lower():

@@ -152,7 +152,13 @@ def read_sheet(page: Any) -> Sheet:
                 sideways.setdefault(angle, []).append(word)
                 continue
             left, right, baseline = frame.place(match.start(), match.end() - 1)
-            _add(sheet.runs, Word(word, left, right), baseline, size, font)
+            if len(word) == len(match[0]) > 1 and right - left > 1.3 * size * len(word):
+                # Ticks in neighbouring cells, with no space between them.
+                for index, letter in enumerate(word, match.start()):
+                    left, right, baseline = frame.place(index, index)
+                    _add(sheet.runs, Word(letter, left, right), baseline, size, font)
+            else:
+                _add(sheet.runs, Word(word, left, right), baseline, size, font)
         sheet.sideways = [" ".join(words) for words in sideways.values()]
         return sheet
     finally:

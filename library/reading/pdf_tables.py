@@ -16,9 +16,14 @@ def table_end(rows: list[Row], start: int) -> int:
     if len(rows[start]) < 2:
         return start
     end, anchor, full = start + 1, rows[start], 1
-    for row in (rows[index] for index in range(start + 1, len(rows))):
+    while end < len(rows):
+        row, ahead = rows[end], rows[min(end + 1, len(rows) - 1)]
         gap = (row[0].baseline - rows[end - 1][0].baseline) / row[0].size
-        if len(row) > 1 and gap < 4 and _line_up(anchor, row):
+        if (
+            len(row) > 1
+            and gap < 4
+            and (_line_up(anchor, row) or (len(ahead) > 2 and _line_up(anchor, ahead)))
+        ):
             anchor = row if len(row) >= len(anchor) else anchor
             full += 1
         elif len(row) > 1 or gap > 1.5 or not _within_a_column(row[0], anchor):
@@ -37,17 +42,19 @@ def table_cells(rows: list[Row]) -> list[list[str]]:
         for run in row:
             index = max(range(len(columns)), key=lambda i: _overlap(columns[i], run))
             cells[index] = f"{cells[index]} {run.text}".lstrip()
-        if gap is None or not _is_wrap(cells, gap / row[0].size, gap < 0.85 * loose):
+        if gap is None or not _is_wrap(cells, table, gap / row[0].size, gap < 0.85 * loose):
             table.append([[] for _ in columns])
         for lines, cell in zip(table[-1], cells, strict=True):
             lines += [cell] * bool(cell)
     return [[join_lines(lines) for lines in row] for row in table]
 
 
-def _is_wrap(cells: list[str], gap: float, tighter_than_rows: bool) -> bool:
+def _is_wrap(cells: list[str], table: list[list[list[str]]], gap: float, tighter_than_rows: bool) -> bool:
     filled = [cell for cell in cells if cell]
     if gap < 0.9:  # cells of one row, centred at different heights
-        return True
+        return not any(
+            above and _FIGURE.fullmatch(cell) for above, cell in zip(table[-1], cells, strict=True)
+        )
     if gap > 1.5 or any(_FIGURE.fullmatch(cell) for cell in filled):
         return False
     partial = len(filled) < len(cells)
