@@ -12,7 +12,8 @@ _NEXT_WORD = re.compile(r"""\s+["'“‘(\[`*]* ?(\w+|\S)""")
 _LAST_WORD = re.compile(r"[\w.&/’'-]*\Z")
 _INITIALS = re.compile(r"(?:[^\W\d]{1,2}\.-?)+[^\W\d]")
 _LABEL = re.compile(
-    r"(?:[-*#>|] *)*(?:(?i:article|section|step|part|table|figure) )?(?:\d{1,3}(?:\.\d+)*|[A-Za-z]|[ivx]+|[IVX]+)"
+    r"(?:[-*#>|] *)*(?:(?i:article|section|step|part|table|figure) )?"
+    r"(?:\d{1,3}(?:\.\d+)*|[A-Za-z]|[ivx]+|[IVX]+)"
 )
 _HAN = re.compile("[\u3400-\u9fff]")
 _QUOTE_GOES_ON = re.compile(r"[，、；的等]|[^\s。！？“「]{0,4}(?:说|问|喊|答)道?[。，]")
@@ -37,7 +38,8 @@ _SOMETIMES_LAST = _words(
 # After "Inc." or "U.S.", only a word that is no name shows that a new sentence has begun.
 _OPENERS = _words(
     """The This That These Those It Its He She They We You I His Her Their Our Your There In On At If As For
-    But However When While After Before Each Any All An No Such Please See What Which Who How Why Since Although"""
+    But However When While After Before Each Any All An No Such Please See What Which Who How Why
+    Since Although"""
 )
 _LOWER_OPENERS = _words("the this these it he she they we you i there please what how why")
 

@@ -13,7 +13,8 @@ _SHORTEST = 250  # a better boundary is not worth a passage shorter than this
 
 _HEADING_OR_FENCE = re.compile(rf"\n(?:(#{{1,6}}) ([^\n]{{1,{LONGEST_HEADING}}})|```)(?=\n|\Z)")
 _ITEM = re.compile(
-    r"( *)(?:- |\d[\d.]{0,8}[.)]? |\(?[a-zA-Z]{1,4}\) |\(\d+\) |[a-zA-Z]\. |[ivx]+\. |[（(]\w{1,3}）|\w{1,3}、)"
+    r"( *)(?:- |\d[\d.]{0,8}[.)]? |\(?[a-zA-Z]{1,4}\) |\(\d+\) |[a-zA-Z]\. |[ivx]+\. "
+    r"|[（(]\w{1,3}）|\w{1,3}、)"
 )
 _TEXT = re.compile(r"\S")
 _COLONS = (":", "：")
@@ -70,9 +71,8 @@ def _cut(text: str, start: int, end: int) -> int:
     earliest, latest = start + _SHORTEST, start + LONGEST
     for gap in ("\n\n", "\n"):
         cut = text.rfind(gap, earliest, latest + len(gap))
-        while cut > 0 and text.endswith(
-            (*_COLONS, "\n", "\n\n```"), start, cut
-        ):  # a lead-in stays with what follows
+        # A lead-in stays with what follows it.
+        while cut > 0 and text.endswith((*_COLONS, "\n", "\n\n```"), start, cut):
             cut = text.rfind(gap, earliest, cut)
         if cut > 0:
             return cut

@@ -6,12 +6,10 @@ from collections.abc import Iterator
 from importlib import import_module
 from pathlib import Path
 
-import stated_date
-
 from ...errors import ReadError
 from ...settings import Settings
 from .characters import clean, decode, unwrap
-from .dates import re
+from .dates import stated_date
 from .document import LONGEST_HEADING, Content, ReadDocument, lay_out
 from .json_lines import read_json_lines
 

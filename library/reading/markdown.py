@@ -40,8 +40,8 @@ _CODE_OR_TAG = re.compile(
 )
 _TEMPLATE_MARK = re.compile(r"\{[%{#:]")
 _ADMONITION = re.compile(r'^(?:!!!|\?\?\?\+?|:::+) ?(\w*)(?: "?([^"\n]*)"?)?$((?:\n+    .*)*)', re.MULTILINE)
-_INLINE_NAMES = """a abbr b big br cite code col colgroup del em font i iframe img input ins kbd mark picture q s samp
-script small source span strike strong style sub sup svg tt u var video wbr"""
+_INLINE_NAMES = """a abbr b big br cite code col colgroup del em font i iframe img input ins kbd mark
+picture q s samp script small source span strike strong style sub sup svg tt u var video wbr"""
 _UNKNOWN_TAG = re.compile(rf"<(?!!--|/?(?i:{'|'.join([*BLOCK_TAGS, *_INLINE_NAMES.split()])})[\s/>])")
 _LOOSE_BOLD = re.compile(r"\*\*(?=[^\s*a-z0-9/])([^*]{1,300})\*\*")
 

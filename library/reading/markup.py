@@ -12,8 +12,9 @@ from .document import Block, table_block
 Element = Any
 
 HEADINGS = {f"h{level}": level for level in range(1, 7)}
-_BLOCK_NAMES = """address article aside blockquote body caption center dd details div dl dt fieldset figcaption
-figure footer form header hgroup hr legend li main nav ol p pre section summary table tbody td tfoot th thead tr ul"""
+_BLOCK_NAMES = """address article aside blockquote body caption center dd details div dl dt fieldset
+figcaption figure footer form header hgroup hr legend li main nav ol p pre section summary table tbody td
+tfoot th thead tr ul"""
 BLOCK_TAGS = frozenset([*_BLOCK_NAMES.split(), *HEADINGS])
 _NEVER_TEXT = ("script", "style", "template", "svg", "iframe", "select", "textarea", "rt", "rp", "annotation")
 _BREAK = "\u2028"  # stands for <br> until the paragraph is known

@@ -182,7 +182,7 @@ class _Builder:
             self.sizes[id(block)] = size
 
     def _resumes(self, text: str, size: float, page: int, at_top: bool) -> bool:
-        """Whether `text` finishes a sentence that a column or page broke off. A figure between is set aside."""
+        """Whether `text` finishes a sentence from the last column or page. Sets aside a figure between."""
         for index in range(len(self.blocks) - 1, max(len(self.blocks) - 12, -1), -1):
             before = self.blocks[index]
             adjacent = index == len(self.blocks) - 1

@@ -12,7 +12,9 @@ from .pdf_page import Run, Sheet
 Row = list[Run]  # from left to right
 
 _PAGE_NUMBER = re.compile(
-    r"[-–— ]*(?:(?i:page|p\.|seite) ?)?(?:\d{1,4}(?:-\d{1,3})?|[ivx]{1,6})(?: ?(?:/|of|von) ?\d+)?[-–— ]*|第 ?\d+ ?页.{0,10}"
+    r"[-–— ]*(?:(?i:page|p\.|seite) ?)?(?:\d{1,4}(?:-\d{1,3})?|[ivx]{1,6})"
+    r"(?: ?(?:/|of|von) ?\d+)?[-–— ]*"
+    r"|第 ?\d+ ?页.{0,10}"
 )
 _NUMBER = re.compile(r"\d{1,6}")
 _EDGE_NUMBER = re.compile(r"^(?:\d+|[ivx]+) | (?:\d+|[ivx]+)$")

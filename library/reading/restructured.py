@@ -90,11 +90,14 @@ class _Reader:
             if first.startswith("__ "):
                 return None
             if first.startswith(">>> "):
-                return self._code([chunk])
+                self._code([chunk])
+                return None
             if first.startswith(("+--", "+==")):
-                return self._table(_grid_rows(chunk.split("\n")))
+                self._table(_grid_rows(chunk.split("\n")))
+                return None
             if _SIMPLE_RULE.match(first):
-                return self._simple_table(chunk)
+                self._simple_table(chunk)
+                return None
             if len(first) > 2 and _ADORNMENT.match(first):
                 lines = rest.split("\n", 2)
                 if len(lines) > 1 and _ADORNMENT.match(lines[1]):
@@ -112,7 +115,8 @@ class _Reader:
                 self._heading(first, second[0])
                 return after
         if _ITEM.match(chunk):
-            return self._items(chunk)
+            self._items(chunk)
+            return None
         if not indent:
             self.indents = []
         if rest.startswith(" " * (indent + 1)) and not first.endswith("::"):  # a term and its definition
@@ -122,7 +126,8 @@ class _Reader:
             if len(first) < 50:
                 body = f"{first.rstrip(': ')}: {rest}"
                 indent = len(rest) - len(rest.lstrip())
-        return self._prose(Block("paragraph", body), indent)
+        self._prose(Block("paragraph", body), indent)
+        return None
 
     def _heading(self, text: str, style: str) -> None:
         if style not in self.styles:

@@ -19,6 +19,7 @@ from .document import Block, Content, table_block
 _DELIMITERS = "\t;,|"
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[;,]*\n', re.IGNORECASE)
 _MERGED = re.compile(rb'mergeCell ref="([A-Z]{1,3})(\d{1,7}):[A-Z]{1,3}(\d{1,7})"')
+_UNSAVED = re.compile(rb'<c (?![^<>]*t="str")[^<>]*><f[^<>]*>[^<>]*</f>(?:<v ?/>|<v></v>)?</c>')
 _MOST_CELLS = 20_000_000
 _TALLEST_MERGE = 1000
 
@@ -64,10 +65,8 @@ def read_workbook(data: bytes, settings: Settings) -> Content:
             except (ReadError, SyntaxError, ValueError, IndexError) as error:
                 content.problems.append((None, f"sheet '{sheet.title}' cannot be read: {error}"))
                 continue
-            if unsaved := len(
-                re.findall(rb'<c (?![^<>]*t="str")[^<>]*><f[^<>]*>[^<>]*</f>(?:<v ?/>|<v></v>)?</c>', source)
-            ):
-                cause = f"sheet '{sheet.title}' has {unsaved} formulas with no saved value: open it and save it again"
+            if unsaved := len(_UNSAVED.findall(source)):
+                cause = f"sheet '{sheet.title}': {unsaved} formulas have no saved value. Open and save it."
                 content.problems.append((None, cause))
             _fill_merged(rows, source)
             if blocks := sheet_blocks(rows):

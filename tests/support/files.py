@@ -30,7 +30,7 @@ def picture(text):
 
 
 def pdf(*pages, trailer=""):
-    """A page is a string, a picture, None (damaged), or a list of (x, y from the top, text[, size[, bold]])."""
+    """A page is a string, a picture, None (damaged), or a list of (x, y down, text[, size[, bold]])."""
     font = "<< /Type /Font /Subtype /Type1 /BaseFont /Helvetica%s /Encoding /WinAnsiEncoding >>"
     objects = [b"<< /Type /Catalog /Pages 2 0 R >>", b"", (font % "").encode(), (font % "-Bold").encode()]
     kids = []

@@ -19,7 +19,8 @@ def test_word_with_changes_notes_boxes_and_clause_numbers():
     data = docx(
         f"<w:p>{numbered}{run('Audit Rights', '<w:b/>')}</w:p>"
         f"<w:p>{run('Give ')}<w:del>{run('ten')}</w:del><w:ins>{run('five')}</w:ins>{run(' days.')}"
-        f'<w:r><w:footnoteReference w:id="2"/><w:txbxContent><w:p>{run("Boxed.")}</w:p></w:txbxContent></w:r></w:p>'
+        f'<w:r><w:footnoteReference w:id="2"/>'
+        f"<w:txbxContent><w:p>{run('Boxed.')}</w:p></w:txbxContent></w:r></w:p>"
         f"<w:tbl><w:tr><w:tc><w:p>{run('A')}</w:p></w:tc><w:tc><w:p>{run('B')}</w:p></w:tc></w:tr></w:tbl>",
         footnotes=f'<w:footnote w:id="2"><w:p>{run("Working days.")}</w:p></w:footnote>',
         numbering=f'<w:abstractNum w:abstractNumId="0"><w:lvl w:ilvl="0">{level}</w:lvl></w:abstractNum>'

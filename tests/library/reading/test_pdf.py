@@ -23,7 +23,8 @@ def test_running_text_goes_and_a_sentence_crosses_the_page():
     )
     document = read(pdf(*pages), ".pdf")
     assert document.text == (
-        "# 7. Audit Rights\n\nThe customer may inspect until the termination of the contract.\n\nFees are due."
+        "# 7. Audit Rights\n\nThe customer may inspect until the termination of the contract."
+        "\n\nFees are due."
     )
     assert [(document.text[at:].split()[0], page) for at, page in document.pages] == [
         ("#", 1),

@@ -31,7 +31,8 @@ def test_markdown_is_clean_and_loses_no_words():
     document = read(
         "---\ntitle: 'Fees: a guide'\ndate: 2024-03-01\n---\n<!-- draft -->\n## Terms\n\n"
         "{% if x %}See **the** [fee\nlist](/a) or <your manager>.{% endif %} It is ~~5~~ 6.\n\n"
-        "**Late fees**\n\n* one\n  * `{{ two }}`\n\n| A | B |\n|---|---|\n| 1 | 2 |\n\n**注意：**付款\n期限。",
+        "**Late fees**\n\n* one\n  * `{{ two }}`\n\n| A | B |\n|---|---|\n"
+        "| 1 | 2 |\n\n**注意：**付款\n期限。",
         ".md",
     )
     assert (document.title, document.date) == ("Fees: a guide", "2024-03-01")
@@ -43,7 +44,8 @@ def test_markdown_is_clean_and_loses_no_words():
 
 def test_restructured_text():
     document = read(
-        "Fees\n====\n\n.. _fees:\n\nSee `the list <https://example.com>`_ and\n:rfc:`822` [1]_ on ``*args``::\n\n"
+        "Fees\n====\n\n.. _fees:\n\nSee `the list <https://example.com>`_ and\n:rfc:`822` [1]_ on "
+        "``*args``::\n\n"
         "    x = 1\n\n.. note:: Be *quick*.\n\n===  ===\nA    B\n===  ===\n1    2\n===  ===\n\n"
         ".. list-table::\n\n   * - C\n     - D\n   * - 3\n     - 4\n",
         ".rst",
