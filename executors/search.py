@@ -4,6 +4,8 @@ import asyncio
 
 from ..evidence import Evidence
 from ..plans import Task
+from ..reasoning.quotes.gathering import gather
+from ..reasoning.quotes.planning import queries_of
 from .context import TaskContext, interleave
 
 PASSAGES = 10
@@ -55,10 +57,21 @@ async def follow_chain(context: TaskContext, query: str, entities: list[str]) ->
 
 async def search_with_leads(context: TaskContext, query: str, mode: str) -> list[Evidence]:
     """Search for the query, and for the query about what the task's dependencies found."""
-    rankings = [await context.search(query, PASSAGES, mode)]
+    rankings = [] if mode == "hybrid" else [await context.search(query, PASSAGES, mode)]
+    if mode == "hybrid":
+        rankings += [await _gather(context, each) for each in (query, *queries_of(context.task)[1:])]
     if names := await leads(context):
         rankings.append(await context.search(f"{query} {' '.join(names)}", PASSAGES // 2, mode))
     return interleave(rankings)
+
+
+async def _gather(context: TaskContext, query: str) -> list[Evidence]:
+    """A hybrid search that also knows the whole question, if the task has it as its `question`."""
+    whole = str(context.task.parameters.get("question", ""))
+    found = await asyncio.to_thread(gather, query, whole, context.library, context.scope)
+    names = ", ".join(dict.fromkeys(passage.name for passage in found[:PASSAGES]))
+    context.log("search", {"query": query, "mode": "hybrid"}, names)
+    return found[:PASSAGES]
 
 
 async def leads(context: TaskContext) -> list[str]:

@@ -49,6 +49,7 @@ _POINTS_BACK = re.compile(
     rf"|(?:{_AUXILIARY}|{_PREPOSITION}|of) that\b|\bthat$|[它他她该其]|这[个些种项]",
     re.I,
 )
+_DEMONSTRATIVE = re.compile(r"\b(?:that|this|these|those)\b|[这该]", re.I)
 _ASKS_ZH = re.compile(
     r"什么|哪|谁|多少|多[久长大高远]|几|如何|怎[么样]|为何|是否|能否|可否|有没有|有无|何[时处地种]|[吗呢]$"
     r"|^请?(?:比较|对比|介绍|说明|解释|总结|概述|列出|分析|写)"
@@ -108,17 +109,19 @@ def split(question: str) -> list[Part]:
         if len(sentence) > _LONGEST_CLAUSE:
             return [whole]
         told, asked = _chinese(sentence) if language_of(sentence) == "zh" else _english(sentence)
-        background += told
+        background += filter(None, told)
         clauses += asked
     found: list[Part] = []
     for index, clause in enumerate(clauses[:MOST_PARTS]):
         refers_back = index > 0 and bool(_POINTS_BACK.search(clause.asked.rstrip("?？")))
         context = [*background, clause.context]
-        if index and re.search(r"\b(?:that|this|these|those)\b", clause.asked) and refers_back:
+        # After some background, "it" and "she" are likelier to stand for that than for an answer.
+        needs_answer = refers_back and (not background or bool(_DEMONSTRATIVE.search(clause.asked)))
+        if needs_answer:
             context.append(subject(clauses[index - 1].asked))
-        if index and not background and (refers_back or len(subject_terms(clause.asked)) < 4):
+        if index and not background and (refers_back or len(subject_terms(clause.asked)) < 3):
             context.append(subject(clauses[0].asked))
-        found += _cases(Part(clause.asked, _joined(context), refers_back))
+        found += _cases(Part(clause.asked, _joined(context), needs_answer))
     if len(found) == 1 and len(sentences(question)) == 1 and len(subject_terms(question)) < 20:
         return [whole]
     return list(dict.fromkeys(found))[:MOST_PARTS] or [whole]

@@ -41,7 +41,8 @@ _BROAD = re.compile(
 _ABOUT_THE_LIBRARY = frozenset(
     terms(
         """main key major common recurring overall theme topic subject point idea document docs file folder
-        library collection corpus source cover across everything whole produce survey short detailed full word"""
+        library collection corpus source cover across everything whole produce survey short detailed full
+        word"""
     )
 )
 _ABOUT_THE_LIBRARY_ZH = re.compile(
@@ -57,6 +58,15 @@ def sought_in_each(question: str) -> str | None:
         return None
     sought = re.sub(r"^(?:an?|any|the) |,? and which\b.*", "", match["a"] or match["b"] or match["c"])
     return sought if subject_terms(sought) else None
+
+
+def without_kind(sought: str) -> str:
+    """An audit clause speaks of audits, and seldom calls itself a clause."""
+    kinds = (
+        r"\b(?:clauses?|provisions?|sections?|paragraphs?|wording|language)\b(?: (?:on|about|for))?|的?条款"
+    )
+    rest = re.sub(kinds, "", sought, flags=re.I).strip()
+    return rest if subject_terms(rest) else sought
 
 
 def is_broad(question: str) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import zip_longest
 
 from ...evidence import Evidence
 from ...language.terms import terms
@@ -9,70 +10,162 @@ from ...library import Library, Scope
 from ...plans import ExecutionRecord, Plan
 from ...report.structure import Outline, SectionPlan
 from ..protocol import Brief
-from ..questions import as_part
-from .excerpts import Excerpt, excerpts_of
-from .kinds import is_about_library
-from .relevance import Relevance
-from .writing import repeats
+from .choosing import Choice, choose, choose_all, choose_chain, current_first
+from .excerpts import Excerpt, is_quotable, word_count
+from .judging import is_foreign, strength
+from .kinds import is_about_library, is_multi_hop
+from .phrases import phrase
+from .relevance import Match, Relevance, W
+from .topics import Topic, topics_of
+from .writing import repeats, within_budget
 
-_SEARCHES = ("_search", "_research", "chain_exploration", "reflection")
+_SHORT_ANSWER_WORDS = 170
+_SECTION_WORDS = 300
+_DOUBTFUL_WORDS = 110
+_SUPPLIED_WORDS = 400
+_TITLE_WORDS = 16
+_THEMES = 8
 
 
 @dataclass
-class _Topic:
+class _Draft:
     section: SectionPlan
-    own: list[Evidence] = field(default_factory=list)
-    trusted: bool = False
-    ranked: list[Excerpt] = field(default_factory=list)
+    choice: Choice
+    limit: int = _SECTION_WORDS
+    supplied: bool = False
+    kept: list[Excerpt] = field(default_factory=list)
+    spare: list[Excerpt] = field(default_factory=list)
 
 
-def outline(
-    brief: Brief,
-    plan: Plan,
-    records: Sequence[ExecutionRecord],
-    given: Outline | None,
-    library: Library,
-    scope: Scope,
-    words: int | None,
-) -> tuple[Outline, list[str]]:
-    tasks = {task.task_id: task for task in plan.tasks}
-    records = [record for record in records if record.worker_type != "each_document"]
-    pool = [found for record in records for found in record.evidence]
-    questions = plan.acceptance_criteria.completion_conditions or [task.query for task in plan.tasks]
-    sections = [SectionPlan(section_id="", title=as_part(each).asked, question=each) for each in questions]
-    topics = [_Topic(section.model_copy()) for section in (given.sections if given else sections)]
-    for record in records:
-        task = tasks.get(record.task_id)
-        mine = next((topic for topic in topics if task and topic.section.question == task.query), None)
-        trusted = not record.worker_type.endswith(_SEARCHES)
-        if mine is None and trusted and task:
-            topics.append(mine := _Topic(SectionPlan(section_id="", title=task.description)))
-        if mine:
-            mine.own += record.evidence
-            mine.trusted |= trusted and bool(record.evidence)
-    gaps = []
-    for topic in topics:
-        question = topic.section.question or topic.section.title
-        relevance = Relevance(as_part(question), library, scope)
-        if topic.trusted or is_about_library(question):
-            for found in topic.own:
-                topic.ranked += excerpts_of(found) or [Excerpt(found, 0, len(found.text), 0)]
-        elif relevance.confidence([*topic.own, *pool]) >= 0.5:
-            scored = relevance.excerpts([*topic.own, *pool])
-            topic.ranked = [excerpt for score, excerpt in scored if score >= scored[0][0] - 4][:12]
-        if not topic.ranked:
-            gaps.append(relevance.part.asked)
-    said: list[set[str]] = []
-    for rank in range(max((len(topic.ranked) for topic in topics), default=0)):
+class Outliner:
+    def __init__(self, brief: Brief, library: Library, scope: Scope, words: int | None) -> None:
+        self._brief = brief
+        self._library = library
+        self._scope = scope
+        self._words = words
+        self._short = brief.report_type == "short_answer"
+
+    def outline(
+        self, plan: Plan, records: Sequence[ExecutionRecord], given: Outline | None
+    ) -> tuple[Outline, list[str]]:
+        pool = [found for record in records if not record.documents for found in record.evidence]
+        drafts, gaps = self._drafts(topics_of(self._brief, plan, records, given), pool, bool(given))
+        self._share_out(drafts, given)
+        drafts = [draft for draft in drafts if draft.kept]
+        sections = [draft.section for draft in drafts]
+        if self._short and sections and not given:
+            entries = [each.entry for draft in drafts for each in draft.kept]
+            entries += [each.entry for draft in drafts for each in draft.spare]
+            words = sum(section.words for section in sections)
+            sections = [
+                SectionPlan(
+                    section_id="", title="", question=self._brief.query, evidence=entries, words=words
+                )
+            ]
+        for number, section in enumerate(sections, 1):
+            section.section_id = section.section_id or f"s{number}"
+        return Outline(title=(given and given.title) or self._title(drafts), sections=sections), gaps
+
+    def _drafts(
+        self, topics: list[Topic], pool: list[Evidence], given: bool
+    ) -> tuple[list[_Draft], list[str]]:
+        outdated = superseded(pool)
+        judged = []
         for topic in topics:
-            if rank < len(topic.ranked) and not repeats(topic.ranked[rank].text, said):
-                said.append(set(terms(topic.ranked[rank].text)))
-                topic.section.evidence = [*topic.section.evidence, topic.ranked[rank].entry]
-    sections = [topic.section for topic in topics if topic.section.evidence]
-    if brief.report_type == "short_answer" and sections and not given:
-        entries = [entry for section in sections for entry in section.evidence]
-        sections = [SectionPlan(section_id="", title="", question=brief.query, evidence=entries, words=90)]
-    for number, section in enumerate(sections, 1):
-        section.section_id = section.section_id or f"s{number}"
-        section.words = words // len(sections) if words else section.words
-    return Outline(title=given.title if given and given.title else brief.query, sections=sections), gaps
+            relevance = Relevance(topic.part, self._library, self._scope, self._brief.query)
+            searched = not topic.supplied and not is_about_library(topic.part.query)
+            matches = relevance.passages([*topic.found, *pool]) if searched else []
+            matches = current_first(matches, outdated, self._brief.query)
+            alone = Relevance(topic.part, self._library, self._scope)
+            judged.append((topic, relevance, matches, strength(alone, matches)))
+        anchors = {m.evidence.document for *_, matches, sure in judged if sure >= 0 for m in matches[:3]}
+
+        drafts, gaps = [], []
+        for topic, relevance, matches, sure in judged:
+            if topic.supplied:
+                drafts.append(self._supplied(topic, relevance))
+            elif is_about_library(topic.part.query) and topic.found:
+                drafts += self._themes(topic, one_section=given)
+            elif sure >= 0 and (choice := self._choose(topic, relevance, matches)).needed:
+                drafts.append(_Draft(topic.section, choice))
+            elif anchors and (close := self._close_to(anchors, relevance, matches)):
+                # The rest of the question vouches for these passages, though little in them echoes the part.
+                if sure < W["caveat"]:
+                    gaps.append(phrase("closest_only", self._brief.language, part=topic.part.asked))
+                drafts.append(_Draft(topic.section, choose(relevance, close, self._short), W["dwords"]))
+            else:
+                gaps.append(
+                    topic.part.asked if topic.part.context else topic.section.question or topic.section.title
+                )
+        return drafts, list(dict.fromkeys(gaps))
+
+    def _choose(self, topic: Topic, relevance: Relevance, matches: list[Match]) -> Choice:
+        direct = max(match.answers for match in matches) > W["direct"]
+        if self._short and is_multi_hop(topic.part.query) and not direct and topic.found:
+            return choose_chain(relevance, topic.found, matches)
+        return choose(relevance, matches, self._short)
+
+    def _close_to(self, anchors: set[str], relevance: Relevance, matches: list[Match]) -> list[Match]:
+        if is_foreign(relevance, matches):
+            return []
+        anchors = anchors | {found.document for found in relevance.nearest[:3]}
+        return [match for match in matches[:4] if match.evidence.document in anchors]
+
+    def _supplied(self, topic: Topic, relevance: Relevance) -> _Draft:
+        excerpts = choose_all(topic.supplied)
+        if sum(word_count(excerpt.text) for excerpt in excerpts) > (self._words or _SUPPLIED_WORDS):
+            excerpts.sort(key=lambda excerpt: -relevance.coverage(excerpt.in_context))
+        return _Draft(topic.section, Choice(excerpts, []), _SUPPLIED_WORDS, supplied=True)
+
+    def _themes(self, topic: Topic, one_section: bool) -> list[_Draft]:
+        """A section for each community that the survey of the library reported on."""
+        found = {each.key: each for each in topic.found}
+        drafts = []
+        for community in [] if one_section else self._library.communities(self._scope, _THEMES):
+            own = [found[each.key] for each in community.summary if each.key in found]
+            section = SectionPlan(section_id="", title=community.title, question=community.title)
+            drafts.append(_Draft(section, Choice(list(filter(is_quotable, choose_all(own))), [])))
+        if any(draft.choice.needed for draft in drafts):
+            return drafts
+        return [_Draft(topic.section, Choice(list(filter(is_quotable, choose_all(topic.found))), []))]
+
+    def _share_out(self, drafts: list[_Draft], given: Outline | None) -> None:
+        """A point goes to the section that ranks it highest, and each section gets its length."""
+        said: list[set[str]] = []
+        for spare in (False, True):
+            for rank in zip_longest(*(draft.choice[spare] for draft in drafts)):
+                for draft, excerpt in zip(drafts, rank, strict=True):
+                    if excerpt and (draft.supplied or not repeats(excerpt.text, said)):
+                        said.append(set(terms(excerpt.text)))
+                        (draft.spare if spare else draft.kept).append(excerpt)
+        total = self._words or (_SHORT_ANSWER_WORDS if self._short else W["report"])
+        share = total // max(1, sum(bool(draft.kept) for draft in drafts))
+        for draft in drafts:
+            ranked = [*draft.kept, *draft.spare]
+            if given and "words" in draft.section.model_fields_set and draft.section.words != 200:
+                draft.kept = within_budget(ranked, draft.section.words)
+            elif self._words:
+                draft.kept = within_budget(ranked, share)
+            else:
+                draft.kept = within_budget(
+                    draft.kept, draft.limit if draft.supplied else min(draft.limit, max(share, 90))
+                )
+            places = {excerpt.place for excerpt in draft.kept}
+            draft.section.words = sum(word_count(excerpt.text) for excerpt in draft.kept)
+            draft.spare = [excerpt for excerpt in ranked if excerpt.place not in places]
+            draft.kept = [excerpt for excerpt in ranked if excerpt.place in places]
+            draft.section.evidence = [excerpt.entry for excerpt in (*draft.kept, *draft.spare)]
+
+    def _title(self, drafts: list[_Draft]) -> str:
+        """The question if it is short enough, or else the names of the documents that answer it."""
+        query = self._brief.query
+        if word_count(query) <= _TITLE_WORDS or not drafts:
+            return query
+        sources = dict.fromkeys(
+            draft.kept[0].evidence.title or draft.kept[0].evidence.name for draft in drafts
+        )
+        return phrase("title", self._brief.language, sources="; ".join(list(sources)[:2]))
+
+
+def superseded(evidence: Sequence[Evidence]) -> set[str]:
+    return set()

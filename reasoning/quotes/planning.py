@@ -8,6 +8,8 @@ from ...library import Library, Scope
 from ...plans import AcceptanceCriteria, Plan, Task
 from ..protocol import Brief
 from ..questions import Part, as_part, split, subject, subject_terms
+from .gathering import gather
+from .judging import strength
 from .kinds import broad_subject, is_about_library, is_broad, is_multi_hop, sought_in_each
 from .phrases import phrase
 from .relevance import Relevance
@@ -84,13 +86,16 @@ class Planner:
 
     def topics(self, about: str, limit: int) -> list[Part]:
         """What the library has to say about a subject, by the headings of its best passages."""
-        found = self._library.search(about, k=12, mode="hybrid", scope=self._scope)
-        ranked = Relevance(Part(about), self._library, self._scope).passages(found)
+        found = gather(about, about, self._library, self._scope)
+        relevance = Relevance(Part(about), self._library, self._scope)
+        ranked = relevance.passages(found)
+        if strength(relevance, ranked) < 0:
+            return []
         topics: dict[frozenset[str], Part] = {}
-        for score, passage in ranked:
+        for passage, _, score in ranked:
             heading = re.sub(r"^(?:[A-Z]|[\d.]+)[.)] +", "", (passage.headings or [passage.title])[-1])
             words = frozenset(terms(heading)) - set(terms(about))
-            if words and score >= ranked[0][0] - 6 and not _NOT_A_TOPIC.fullmatch(heading):
+            if words and score >= ranked[0].score - 8 and not _NOT_A_TOPIC.fullmatch(heading):
                 topics.setdefault(words, Part(heading, about))
         return list(topics.values())[:limit]
 
@@ -108,7 +113,7 @@ class Planner:
 
     def _task(self, task_id: str, part: Part, brief: Brief) -> Task:
         entities = self._library.entities_in(part.query, self._scope)
-        query = part.query
+        query, is_one_of_several = part.query, part.query != brief.query
         if (sought := sought_in_each(part.asked)) and "each_document" in brief.task_types:
             wanted, query = "each_document", sought
         elif is_about_library(part.asked):
@@ -118,12 +123,12 @@ class Planner:
         elif len(entities) == 1 and set(subject_terms(part.query)) <= set(terms(entities[0])):
             wanted = "local_search"
         else:
-            wanted = "deep_research" if part.context else "hybrid_search"
+            wanted = "hybrid_search"
         return Task(
             task_id=task_id,
             task_type=_first_of([wanted, *_GENERAL, _WEB], brief),
             description=part.asked,
-            parameters={"query": query},
+            parameters={"query": query} | ({"question": brief.query} if is_one_of_several else {}),
             entities=entities,
         )
 
@@ -144,6 +149,8 @@ def _web_task(task_id: str, part: Part) -> Task:
 
 
 def _skill_questions(instructions: str) -> list[str]:
-    listed = re.search(r"^## Sections *\n(.*?)(?=^#|\Z)", instructions, re.M | re.S | re.I)
-    items = re.findall(r"^(?:[-*]|\d+\.) +(.+)", listed[1], re.M) if listed else []
-    return [item.partition(":")[2].strip(" *") or item for item in items]
+    listed = re.search(r"^## +Sections:? *\n(.*?)(?=^#|\Z)", instructions, re.M | re.S | re.I)
+    items = re.findall(r"^(?:[-*+]|\d+[.)]) +(.+(?:\n +\S.*)*)", listed[1], re.M) if listed else []
+    return [
+        re.split("[:：]", " ".join(item.replace("**", "").split()), maxsplit=1)[-1].strip() for item in items
+    ]

@@ -10,9 +10,13 @@ from ...report.structure import Outline, SectionPlan, Written
 from ...settings import Settings
 from ..protocol import Brief, Reading, Turn
 from ..questions import Part, as_part, parts, split, subject
-from . import clarifying, conversation, outlining, searching, writing
+from . import clarifying, conversation, searching, writing
+from .abstract import abstract
+from .choosing import choose, choose_all
 from .excerpts import Excerpt
-from .kinds import is_about_library
+from .judging import confidence, found_in, strength
+from .kinds import is_about_library, without_kind
+from .outlining import Outliner
 from .planning import Planner
 from .relevance import Relevance
 
@@ -57,10 +61,10 @@ class QuoteReasoner:
         return [query, *(topic.query for topic in topics)]
 
     async def key_points(self, query: str, groups: Sequence[Sequence[Evidence]]) -> list[list[Evidence]]:
-        return await to_thread(lambda: [self._key_points(query, group) for group in groups])
+        return await to_thread(self._key_points, query, groups)
 
     async def find_in_each(self, query: str, groups: Sequence[Sequence[Evidence]]) -> list[Evidence | None]:
-        return await to_thread(lambda: [self._find(query, group) for group in groups])
+        return await to_thread(self._find_in_each, query, groups)
 
     async def tasks_for(self, brief: Brief, uncovered: Sequence[str], plan: Plan) -> list[Task]:
         return await to_thread(self._planner.tasks_for, brief, uncovered, plan)
@@ -68,9 +72,8 @@ class QuoteReasoner:
     async def outline(
         self, brief: Brief, plan: Plan, records: Sequence[ExecutionRecord], given: Outline | None
     ) -> tuple[Outline, list[str]]:
-        return await to_thread(
-            outlining.outline, brief, plan, records, given, self._library, self._scope, self._settings.words
-        )
+        outliner = Outliner(brief, self._library, self._scope, self._settings.words)
+        return await to_thread(outliner.outline, plan, records, given)
 
     async def write(self, brief: Brief, section: SectionPlan, evidence: Mapping[str, Evidence]) -> Written:
         return await to_thread(self._write, brief, section, evidence)
@@ -78,40 +81,62 @@ class QuoteReasoner:
     async def abstract(
         self, brief: Brief, claims: Sequence[Claim], evidence: Mapping[str, Evidence]
     ) -> Written:
-        return Written(claims=await to_thread(writing.abstract, claims))
+        return await to_thread(self._abstract, brief, claims, evidence)
 
     def _relevance(self, part: Part) -> Relevance:
         return Relevance(part, self._library, self._scope)
 
     def _judge(self, query: str, evidence: Sequence[Evidence]) -> Reflection:
-        if is_about_library(query):
-            return Reflection(confidence=float(bool(evidence)))
-        return Reflection(confidence=max(self._relevance(part).confidence(evidence) for part in split(query)))
+        if not evidence or is_about_library(query):
+            return Reflection(
+                confidence=float(bool(evidence)), reasoning=f"{len(evidence)} passages were found."
+            )
+        judged = []
+        for relevance in map(self._relevance, split(query)):
+            matches = relevance.passages(evidence)
+            judged.append((strength(relevance, matches), matches[0].evidence.name))
+        sure, name = max(judged)
+        outcome = "answers it" if sure >= 0 else "does not clearly answer it"
+        return Reflection(confidence=confidence(sure), reasoning=f"The best passage, in {name}, {outcome}.")
 
-    def _key_points(self, query: str, group: Sequence[Evidence]) -> list[Evidence]:
+    def _key_points(self, query: str, groups: Sequence[Sequence[Evidence]]) -> list[list[Evidence]]:
         if is_about_library(query):
-            return list(group)
-        scored = self._relevance(as_part(query)).excerpts(group)
-        return [_narrowed(excerpt, score) for score, excerpt in scored[:3] if score > -6]
-
-    def _find(self, query: str, group: Sequence[Evidence]) -> Evidence | None:
+            return [list(group) for group in groups]
         relevance = self._relevance(as_part(query))
-        scored = relevance.excerpts(group, 2)
-        return (
-            _narrowed(scored[0][1], scored[0][0]) if scored and relevance.confidence(group) >= 0.5 else None
-        )
+        points = []
+        for matches in map(relevance.passages, groups):
+            bears = strength(relevance, matches) >= 0
+            points.append(
+                [_narrowed(each) for each in choose(relevance, matches, True).needed] if bears else []
+            )
+        return points
+
+    def _find_in_each(self, query: str, groups: Sequence[Sequence[Evidence]]) -> list[Evidence | None]:
+        relevance = self._relevance(Part(without_kind(query)))
+        return [
+            excerpt and _narrowed(excerpt) for excerpt in (found_in(relevance, group) for group in groups)
+        ]
 
     def _write(self, brief: Brief, section: SectionPlan, evidence: Mapping[str, Evidence]) -> Written:
         ranked = writing.named_excerpts(section.evidence, evidence)
-        whole = [evidence[entry] for entry in section.evidence if entry in evidence]
-        relevance = self._relevance(as_part(section.question or section.title or brief.query))
-        ranked += [excerpt for _, excerpt in relevance.excerpts(whole)]
+        if whole := [evidence[entry] for entry in section.evidence if entry in evidence]:
+            ranked += choose_all([found for found in whole if found.kind in ("tool", "inference")])
+            relevance = self._relevance(as_part(section.question or section.title or brief.query))
+            ranked += choose(relevance, relevance.passages(whole), briefly=False).needed
         chosen = writing.within_budget(ranked, section.words)
         return Written(claims=writing.as_claims(chosen, section.section_id))
 
+    def _abstract(self, brief: Brief, claims: Sequence[Claim], evidence: Mapping[str, Evidence]) -> Written:
+        asked = [Relevance(part, self._library, self._scope, brief.query) for part in split(brief.query)]
+        return Written(claims=abstract(asked, claims, evidence))
 
-def _narrowed(excerpt: Excerpt, score: float) -> Evidence:
+
+def _narrowed(excerpt: Excerpt) -> Evidence:
     source = excerpt.evidence
     start = source.start + excerpt.start
-    changes = {"text": excerpt.text, "start": start, "end": start + len(excerpt.text), "score": score}
+    changes: dict[str, object] = {"text": excerpt.text, "start": start, "end": start + len(excerpt.text)}
+    if lead := next((need for need in excerpt.needs if need.introduces), None):
+        changes["lead"] = _narrowed(lead)
+    elif excerpt.start:
+        changes["lead"] = None
     return source.model_copy(update=changes)

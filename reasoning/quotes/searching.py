@@ -6,6 +6,7 @@ from ...evidence import Evidence
 from ...language.terms import terms
 from ...library import Library, Scope
 from ..questions import Part, as_part, parts, subject, subject_terms
+from .judging import strength
 from .relevance import Relevance, with_headings
 
 
@@ -32,12 +33,13 @@ def still_missing(query: str, evidence: Sequence[Evidence], library: Library, sc
     missing = []
     for each in asked:
         relevance = Relevance(as_part(each), library, scope)
-        if relevance.confidence(evidence) >= 0.5:
+        matches = relevance.passages(evidence)
+        if strength(relevance, matches) >= 0:
             continue
         if len(asked) > 1:
             missing.append(each)
             continue
-        for _, best in relevance.passages(evidence)[:1]:
+        for best, *_ in matches[:1]:
             seen = set(terms(with_headings(best)))
             open_words = " ".join(word for word in subject(each).split() if not seen.issuperset(terms(word)))
             names = [

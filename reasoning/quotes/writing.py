@@ -4,10 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from ...evidence import Claim, Evidence
 from ...language.terms import terms
-from ...report.structure import ABSTRACT
-from .excerpts import Excerpt, excerpts_of, is_clean, is_quotable, word_count
-
-_ABSTRACT_WORDS = 130
+from .excerpts import Excerpt, excerpts_of, is_clean, word_count
 
 
 def named_excerpts(entries: Sequence[str], evidence: Mapping[str, Evidence]) -> list[Excerpt]:
@@ -30,7 +27,7 @@ def within_budget(ranked: Iterable[Excerpt], words: int) -> list[Excerpt]:
         cost = sum(word_count(each.text) for each in new)
         if chosen and words <= 0:
             break
-        if not chosen or cost <= words + 15:
+        if not chosen or cost <= words:
             chosen.update((each.place, each) for each in new)
             words -= cost
     return list(chosen.values())
@@ -53,21 +50,6 @@ def as_claims(chosen: Sequence[Excerpt], section_id: str) -> list[Claim]:
     return claims
 
 
-def abstract(claims: Sequence[Claim]) -> list[Claim]:
-    """Of each section, the sentence that answers it best."""
-    sections: dict[str, list[Claim]] = {}
-    for claim in claims:
-        sections.setdefault(claim.section_id, []).append(claim)
-    leading: list[Claim] = []
-    words = _ABSTRACT_WORDS
-    for section in sections.values() if len(sections) > 1 else ():
-        best = next((claim for claim in section if _stands_alone(claim)), None)
-        if best and word_count(best.text) <= words:
-            words -= word_count(best.text)
-            leading.append(best.model_copy(update={"section_id": ABSTRACT, "block": 0}))
-    return leading
-
-
 def repeats(text: str, said: Iterable[set[str]]) -> bool:
     """Whether it makes a point already made. One with another figure or a negation is another point."""
     mine = set(terms(text))
@@ -79,12 +61,6 @@ def repeats(text: str, said: Iterable[set[str]]) -> bool:
     return False
 
 
-def _stands_alone(claim: Claim) -> bool:
-    if claim.form != "sentence" or claim.superseded or not claim.citations:
-        return False
-    return is_quotable(Excerpt(Evidence(document="", text=claim.text), 0, len(claim.text), 0))
-
-
 def _same_block(previous: Excerpt, excerpt: Excerpt) -> bool:
     if excerpt.form == "row":
         return previous.form in ("header", "row") and previous.place[0] == excerpt.place[0]
@@ -92,11 +68,12 @@ def _same_block(previous: Excerpt, excerpt: Excerpt) -> bool:
 
 
 def _claim(excerpt: Excerpt, section_id: str, block: int) -> Claim:
+    inferred = excerpt.evidence.kind == "inference"
     return Claim(
         text=excerpt.text,
         section_id=section_id,
-        verdict="inference" if excerpt.evidence.kind == "inference" else "quoted",
-        citations=[excerpt.evidence.cite(excerpt.start, excerpt.end)],
+        verdict="inference" if inferred else "quoted",
+        citations=[] if inferred else [excerpt.evidence.cite(excerpt.start, excerpt.end)],
         block=block,
         form=excerpt.form,
         cells=excerpt.cells,

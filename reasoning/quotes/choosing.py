@@ -1,0 +1,98 @@
+"""Which excerpts answer one part, in the order in which they earn a place."""
+
+import re
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+from ...evidence import Evidence
+from ...language.terms import terms
+from .excerpts import Excerpt, excerpts_of, is_quotable, word_count
+from .relevance import Match, Relevance, Scored, W
+
+_WHOLE_LIST_WORDS = 110
+_ASKS_FOR_OLD = re.compile(
+    r"\b(?:old(?:er)?|previous(?:ly)?|earlier|original(?:ly)?|archived?|superseded|draft|used to|changed?)\b"
+    r"|旧|以前|之前|原来|过去|草案|变化",
+    re.I,
+)
+
+
+class Choice(NamedTuple):
+    needed: list[Excerpt]
+    spare: list[Excerpt]  # for a reader who asks for more
+
+
+def current_first(matches: Sequence[Match], outdated: Collection[str], question: str) -> list[Match]:
+    """Superseded documents go behind, unless the question is about the past or names their year."""
+    if _ASKS_FOR_OLD.search(question):
+        return list(matches)
+    years = re.findall(r"(?<!\d)\d{4}(?!\d)", question)
+
+    def is_unwanted(found: Evidence) -> bool:
+        return found.document in outdated and not any(y in f"{found.date}{found.title}" for y in years)
+
+    behind = [match._replace(score=match.score - 5 * is_unwanted(match.evidence)) for match in matches]
+    return sorted(behind, key=lambda match: -match.score)
+
+
+def choose(relevance: Relevance, matches: Sequence[Match], briefly: bool) -> Choice:
+    """The surer the best passage is, the less room is left for others."""
+    scored = relevance.excerpts(matches[: W["passages"]])
+    if not scored:
+        return Choice([], [])
+    doubt = min(max(4 - max(match.answers for match in matches), 0), 8)
+    margin = W["short"] + W["sdoubt"] * doubt if briefly else W["long"] + W["doubt"] * doubt
+    best = scored[0]
+    needed = [each.excerpt for each in scored if each.score >= best.score - margin]
+    if briefly:
+        beside = [each.excerpt for each in scored if each.excerpt.evidence is best.excerpt.evidence]
+        needed = needed[: W["most"]] + (beside[: W["least"]] if len(beside) >= W["rich"] else [])
+    needed = list(dict.fromkeys([needed[0], *_rest_of_list(best, scored), *needed]))
+    spare = [each.excerpt for each in scored if each.score >= best.score - margin - 4]
+    return Choice(needed, [excerpt for excerpt in spare if excerpt not in needed])
+
+
+def choose_chain(relevance: Relevance, evidence: Sequence[Evidence], matches: Sequence[Match]) -> Choice:
+    """For an answer in several steps: from each of the search's first passages, its step.
+
+    That is its best sentence, and the one that names another of them.
+    """
+    by_key = {match.evidence.key: match for match in matches}
+    steps = [by_key[found.key] for found in evidence[: W["steps"]] if found.key in by_key]
+    scored = [each.excerpt for each in relevance.excerpts(steps)]
+    needed, spare = [], []
+    for step in steps:
+        own = [excerpt for excerpt in scored if excerpt.evidence is step.evidence]
+        names = [
+            set(terms(other.evidence.title)) for other in steps if other.evidence.title != step.evidence.title
+        ]
+        links = [each for each in own if any(name and name <= set(terms(each.text)) for name in names)]
+        needed += dict.fromkeys([*own[:1], *links[:1]])
+        spare += [excerpt for excerpt in own[1:3] if excerpt not in needed]
+    return Choice(needed, spare)
+
+
+def choose_all(evidence: Sequence[Evidence]) -> list[Excerpt]:
+    """All of it in its own order, for what a tool or a user's executor returned, however terse."""
+    chosen = []
+    for found in evidence:
+        excerpts = excerpts_of(found)
+        start, end = len(found.text) - len(found.text.lstrip()), len(found.text.rstrip())
+        chosen += excerpts or ([Excerpt(found, start, end, start)] if start < end else [])
+    return chosen
+
+
+def _rest_of_list(best: Scored, scored: Sequence[Scored]) -> list[Excerpt]:
+    """A short list is quoted whole, unless one item of it is the answer."""
+    lead = next((need for need in best.excerpt.needs if need.introduces), None)
+    if best.excerpt.form != "item" or lead is None:
+        return []
+    listed = [
+        each
+        for each in excerpts_of(best.excerpt.evidence)
+        if each.needs and each.needs[-1].place == lead.place
+    ]
+    items = list({each.line: each for each in reversed(listed) if is_quotable(each)}.values())[::-1]
+    places = {item.place for item in items} - {best.excerpt.place}
+    stands_out = all(each.answers < best.answers - 3 for each in scored if each.excerpt.place in places)
+    return [] if stands_out or sum(word_count(item.text) for item in items) > _WHOLE_LIST_WORDS else items
