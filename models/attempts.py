@@ -141,8 +141,14 @@ class Attempts(Generic[T]):
     def _shrink(self, request: Request, fault: Fault, said: str) -> None:
         self._shrinks += 1
         if fault.limit:
-            self._habits.context_tokens = fault.limit
-        if _bulk(self.request()) > 0.9 * _bulk(request):  # no limit was named, or we count too few
+            # If by our count the request was within the limit, this model's tokens are smaller than ours.
+            size = (
+                fault.limit
+                if _bulk(request) > fault.limit
+                else max(fault.limit // 2, int(_bulk(request) * 0.75))
+            )
+            self._habits.context_tokens = min(size, self._habits.context_tokens or size)
+        if _bulk(self.request()) > 0.9 * _bulk(request):
             self._ceiling = int(request.tokens * 0.6)
         if self._shrinks > MOST_SHRINKS or _bulk(self.request()) >= _bulk(request):
             raise ModelError(

@@ -123,8 +123,8 @@ def _wait(headers: Mapping[str, str], said: str) -> float | None:
 
 def without_secrets(text: str, secrets: Iterable[str]) -> str:
     for secret in secrets:
-        # A shorter one is a placeholder, such as "none" or "ollama", and an ordinary word too.
-        if len(secret) >= 8:
+        # A local server takes any key, and one such as "anything" is an ordinary word too.
+        if len(secret) >= 16 or (len(secret) >= 6 and not secret.isalpha()):
             text = text.replace(secret, "[key]")
     return text
 

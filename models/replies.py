@@ -80,9 +80,14 @@ def read_step(reply: Reply) -> AIMessage:
 def _candidates(text: str) -> Iterator[Any]:
     """The JSON values in a text. The last comes first, since drafts and examples go before an answer."""
     with contextlib.suppress(ValueError, RecursionError):
-        yield json.loads(text, strict=False)
-        return
+        data = json.loads(text, strict=False)
+        if not isinstance(data, str):
+            yield data
+            return
+        text = data  # encoded twice
     text = _THOUGHT_END.split(text)[-1]
+    if '{\\"' in text and not _OBJECT_START.search(text):
+        text = text.replace('\\"', '"')
     spans = list(_object_spans(text))
     first, last = _OBJECT_START.search(text), text.rfind("}")
     if first and text.count("{") == text.count("}") and (first.start(), last + 1) not in spans:
@@ -111,7 +116,9 @@ def _object_spans(text: str) -> Iterator[tuple[int, int]]:
 
 def _validated(data: Any, shape: type[T]) -> T:
     names = [field.alias or name for name, field in shape.model_fields.items()]
-    if isinstance(data, list) and len(names) == 1:
+    if isinstance(data, list) and len(data) == 1 and isinstance(data[0], dict) and data[0].keys() & names:
+        data = data[0]
+    elif isinstance(data, list) and len(names) == 1:
         data = {names[0]: data}
     if isinstance(data, dict) and len(data) == 1 and not data.keys() & names:
         data = next(iter(data.values()))  # wrapped in the schema's name
