@@ -1,6 +1,6 @@
 """Recall of each search mode beside plain FTS5 BM25, with no language model.
 
-python benchmarks/retrieval.py SHARED [--home DIR] [--questions N] [--modes auto hybrid ...] [--sets 2wiki ...]
+python benchmarks/retrieval.py SHARED [--home DIR] [--questions N] [--modes MODE...] [--sets SET...]
 
 The first run embeds about 11,000 passages. Give --home to keep them for the next.
 """

@@ -10,6 +10,7 @@ from pathlib import Path, PurePath
 
 from ..errors import NotFoundError
 from ..evidence import Unread
+from .memo import Memo
 from .places import Source, absolute, load_sources, locate, shown
 from .results import DocumentInfo, Scope
 
@@ -58,6 +59,7 @@ class Catalog:
             path = places[row[1]][0]
             self.entries.append(Entry(*row, path, names[path] if row[2] is None else row[2]))  # type: ignore[call-arg]
         self.entries.sort(key=lambda entry: entry.name)
+        self._scopes = Memo(16)
         self._by_name = {entry.name: entry for entry in self.entries}
         self._by_document = {entry.document: entry for entry in self.entries}
         self._unread = [
@@ -88,8 +90,12 @@ class Catalog:
     def within(self, scope: Scope) -> list[Entry]:
         if scope is None:
             return self.entries
-        ids, covers = self._read(scope)
-        return [entry for entry in self.entries if entry.document in ids or covers(entry.path)]
+
+        def select() -> list[Entry]:
+            ids, covers = self._read(scope)
+            return [entry for entry in self.entries if entry.document in ids or covers(entry.path)]
+
+        return self._scopes.get(repr(scope), select)
 
     def unread(self, scope: Scope) -> list[Unread]:
         if scope is None:

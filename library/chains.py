@@ -1,5 +1,6 @@
 """Follow entities from a question's best passages to those that answer the rest of it."""
 
+import math
 from collections.abc import Iterable, Iterator
 
 import numpy as np
@@ -16,6 +17,7 @@ from .view import Places, Scores, best
 _STEPS = [(4, 7), (2, 3), (2, 3)]
 _NAMES_A_PASSAGE = 40
 _TARGETS_A_NAME = 3
+_LONG_SHOT = 0.03  # a linked passage with less chance than this displaces no direct hit
 _NAMESAKES = 20  # a subject of more documents than this picks out none of them
 _COMMON = 500  # passages; a name in more links nothing, unless a document is about it
 
@@ -42,7 +44,8 @@ def follow(ranker: Ranker, k: int, eager: bool) -> list[Hop]:
         for lead in hopeful[: max(reranked, k // 2)]:
             for logit in ranker.logits(lead.question, [lead.place]).values():
                 lead.clues["reranker"] = logit
-            if lead.place not in leads or leads[lead.place].chance < lead.chance:
+            known = leads[lead.place].chance if lead.place in leads else 0.0
+            if lead.chance > max(known, _LONG_SHOT if len(ranked) >= k and not eager else 0.0):
                 leads[lead.place] = lead
                 frontier.append(lead)
         frontier = _likeliest(frontier)
@@ -69,11 +72,14 @@ class _Chains:
             rarity = self._rarity(places)
             mention[places] = np.maximum(mention[places], rarity)
             for place, share in self._about(entity, match).items():
-                subject[place] = max(subject[place], rarity * share)
-        places = best(match + 0.55 * subject + 0.2 * mention, count)
-        behind = self.ranker.behind(places)
+                # The longer the document, the less its name says about which passage is meant.
+                whole, length = self.view.siblings(place), self._length(place)
+                subject[whole] = np.maximum(subject[whole], rarity * share * 0.3 * length**2)
+                subject[place] = max(subject[place], rarity * share * (1 - 0.6 * length**2))
+        chosen = best(match + 0.55 * subject + 0.2 * mention, count)
+        behind = self.ranker.behind(chosen)
         leads = []
-        for place in places:
+        for place in chosen:
             clues = {"match": match[place], "subject": subject[place], "mention": mention[place]}
             clues |= {"reranker": behind[place]} if behind else {}
             leads.append(Lead(place, {clue: float(value) for clue, value in clues.items()}))
@@ -87,6 +93,12 @@ class _Chains:
         text, document = view.row(source.place).text, view.entry(source.place)
         asked = self.weight.keys() - {term for entity in self.named for term in terms(entity.name)}
         cues = {term[:5]: self.weight[term] for term in sorted(asked)}  # so that "director" meets "directed"
+        state = {
+            "further": len(path) - 1,
+            "eager": self.eager,
+            "nothing open": covered >= self.weight.keys(),
+            "long source": self._length(source.place),
+        }
         for entity in self.graph.in_passage(source.place)[:_NAMES_A_PASSAGE]:
             if self.weight.keys() >= set(terms(entity.name)):
                 continue  # the question names it, so its passages were weighed as direct hits
@@ -97,8 +109,7 @@ class _Chains:
                 defining = [place for place in defining if view.entry(place) is document]
             about = dict.fromkeys(defining, 0.6 / max(1, len(defining))) | about
             near = places[np.argsort(-fit[places], kind="stable")[: _TARGETS_A_NAME + 1]].tolist()
-            shared = {"rarity": self._rarity(places), "further": len(path) - 1, "eager": self.eager}
-            shared |= _setting(entity.name, text, cues)
+            shared = state | _setting(entity.name, text, cues) | {"rarity": self._rarity(places)}
             for place in {*about, *(near if len(places) <= _COMMON else ())} - {*path}:
                 if view.entry(place) is not document and CROSS_REFERENCE.match(entity.key):
                     continue
@@ -127,6 +138,10 @@ class _Chains:
     def _mentioning(self, entity: Entity) -> Places:
         places = self.graph.naming(entity.key)
         return places if len(places) > _COMMON else self.graph.mentioning(entity)
+
+    def _length(self, place: int) -> float:
+        """From 0 for a document of one passage to 1 for a long one."""
+        return min(1.0, math.log(self.view.entry(place).passages, 16))
 
     def _rarity(self, places: Places) -> float:
         """From 0 to 1. A small library is taken as part of a larger one, or nothing in it could be rare."""

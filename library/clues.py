@@ -23,6 +23,8 @@ LINKED = {
     "match": (2.0, 1.3),
     "same document": (1.0, 1.0),
     "further": (-0.7, -0.7),  # for each link before this one
+    "nothing open": (-2.5, -2.5),  # the path so far holds every word of the question
+    "long source": (-1.5, -1.5),  # in a long document, the rest of an answer is mostly a direct hit too
     "reranker": (0.0, 0.2),  # its logit for the open part of the question
     "eager": (1.5, 1.5),  # a chain was asked for
 }

@@ -54,6 +54,7 @@ def survey(ranker: Ranker, k: int) -> list[Passage]:
         order = places[np.argsort(-fit, kind="stable")[:k]].tolist()
         scored += [(weight / turn, place) for turn, place in enumerate(order, 1)]
     scored.sort(key=lambda item: (-item[0], item[1]))
+    scored = scored or [(score, place) for place, score in ranker.hybrid(k)]  # the text names nothing
     return [view.passage(place, score) for score, place in scored[:k]]
 
 

@@ -17,6 +17,7 @@ from .chains import follow
 from .communities import communities, survey
 from .graph import Graph
 from .meanings import meanings
+from .memo import Memo
 from .neighbourhoods import neighbourhood
 from .places import absolute, exists, holder, real, shown
 from .ranking import Ranker
@@ -25,7 +26,7 @@ from .removing import remove
 from .results import Community, DocumentInfo, Hop, Progress, Scope, SyncResult
 from .store import Store, meta
 from .syncing import Sync
-from .view import Layout, Memo, Row, View, passage_of
+from .view import Layout, Row, View, passage_of
 from .walking import Listing, walk
 
 MODES = ("auto", "naive", "hybrid", "local", "global", "chain", "words")
@@ -187,14 +188,20 @@ class Library:
             if result.removed or result.updated:
                 self._tidy()
         documents = [entry.id for entry in after.within([str(target) for target in targets])]
-        with self._store.reading() as db:
-            waiting = embedding.waiting(db, self.models, None if vectors is True else documents)
-        quick = len(waiting) <= embedding.QUICK and not self._store.read_only
-        if self._has_embedder and (quick if vectors == "auto" else vectors):
-            embedding.embed(self._store, self.models, waiting, progress)
-        else:
-            result.unembedded = len(waiting)
+        result.unembedded = self._embed(documents, vectors, progress)
         return result
+
+    def _embed(self, documents: list[int], vectors: bool | Literal["auto"], progress: Progress) -> int:
+        """Returns how many passages still wait."""
+        with self._store.reading() as db:
+            # Another model's vectors all go at once, so a change of model is quick only if all is.
+            whole = vectors is True or embedding.made_by_another_model(db, self.models)
+            waiting = embedding.waiting(db, self.models, None if whole else documents)
+        quick = len(waiting) <= embedding.QUICK and not self._store.read_only
+        if not self._has_embedder or not (quick if vectors == "auto" else vectors):
+            return len(waiting)
+        embedding.embed(self._store, self.models, waiting, progress)
+        return 0
 
     def _tidy(self) -> None:
         embedding.drop_unused(self._store)

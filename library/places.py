@@ -71,8 +71,8 @@ def save_source(db: sqlite3.Connection, path: Path, library_file: Path, id_: int
     found = folder_identity(path)
     beside = os.path.relpath(path, library_file.parent) if path.drive == library_file.drive else path
     row = id_, os.fsencode(path), os.fsencode(beside), found
-    saved = db.execute("INSERT OR REPLACE INTO sources VALUES (?, ?, ?, ?) RETURNING id", row).fetchone()
-    return Source(saved[0], path, found)
+    saved = db.execute("INSERT OR REPLACE INTO sources VALUES (?, ?, ?, ?)", row)
+    return Source(saved.lastrowid or 0, path, found)
 
 
 def folder_identity(path: Path) -> str:

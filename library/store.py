@@ -3,6 +3,7 @@
 import os
 import sqlite3
 import threading
+import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -15,7 +16,8 @@ from .results import Progress
 MIGRATIONS = [
     """
     CREATE TABLE meta (key TEXT PRIMARY KEY, value) WITHOUT ROWID;
-    INSERT INTO meta VALUES ('texts', 0), ('vectors', 0), ('embedding_model', NULL);
+    -- Counters of changes. They start anywhere, so that a new file is never taken for one that was cached.
+    INSERT INTO meta VALUES ('texts', random() / 4), ('vectors', 0), ('embedding_model', NULL);
 
     CREATE TABLE sources (      -- the files and folders that were added; none lies within another
         id INTEGER PRIMARY KEY,
@@ -82,18 +84,22 @@ def meta(db: sqlite3.Connection, key: str) -> Any:
 class Store:
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._idle: list[sqlite3.Connection] = []
+        self._idle: list[tuple[sqlite3.Connection, int | None]] = []  # each with the inode that it opened
+        weakref.finalize(self, _close, self._idle)
         self._lock = threading.Lock()
 
     @property
     def read_only(self) -> bool:
-        return self.path.exists() and not all(os.access(p, os.W_OK) for p in (self.path, self.path.parent))
+        writable = os.access(self.path, os.W_OK) and os.access(self.path.parent, os.W_OK)
+        return not writable and self._inode() is not None
 
     @contextmanager
     def connection(self) -> Iterator[sqlite3.Connection]:
         with self._lock:
-            db = self._idle.pop() if self._idle else None
-        db = db or open_database(self.path, MIGRATIONS, "library")
+            if self._idle and self._idle[-1][1] != self._inode():
+                _close(self._idle)  # the file was deleted or replaced
+            idle = self._idle.pop() if self._idle else None
+        db, inode = idle or (open_database(self.path, MIGRATIONS, "library"), self._inode())
         try:
             with storage_errors(self.path):
                 yield db
@@ -102,7 +108,13 @@ class Store:
                 db.close()  # such a connection would never see what the file's owner writes later
             else:
                 with self._lock:
-                    self._idle.append(db)
+                    self._idle.append((db, inode))
+
+    def _inode(self) -> int | None:
+        try:
+            return self.path.stat().st_ino
+        except OSError:
+            return None
 
     @contextmanager
     def reading(self) -> Iterator[sqlite3.Connection]:
@@ -163,6 +175,9 @@ class Store:
 
     def close(self) -> None:
         with self._lock:
-            idle, self._idle = self._idle, []
-        for db in idle:
-            db.close()
+            _close(self._idle)
+
+
+def _close(idle: list[tuple[sqlite3.Connection, int | None]]) -> None:
+    while idle:
+        idle.pop()[0].close()

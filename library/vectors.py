@@ -25,6 +25,10 @@ def waiting(db: sqlite3.Connection, models: LocalModels, documents: Sequence[int
     return [id_ for (id_,) in db.execute(query, (1 if documents is None else json.dumps(documents),))]
 
 
+def made_by_another_model(db: sqlite3.Connection, models: LocalModels) -> bool:
+    return meta(db, "embedding_model") is not None and not _same_model(db, models)
+
+
 def _same_model(db: sqlite3.Connection, models: LocalModels) -> bool:
     name = meta(db, "embedding_model")
     return name is not None and name == models.embedding_name

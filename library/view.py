@@ -6,11 +6,9 @@ scope, so a scope ranks as a library of those documents would, whatever was adde
 
 import json
 import sqlite3
-import threading
-from collections import OrderedDict
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,35 +16,15 @@ from numpy.typing import NDArray
 from ..evidence import Evidence, Passage
 from .catalog import Catalog, Entry
 from .indexing import in_context
+from .memo import Memo
 from .names import HAS_HAN
 from .results import Scope
 
 Places = NDArray[np.int64]
 Scores = NDArray[np.float32]
-T = TypeVar("T")
 
 _K1, _B = 1.2, 0.75
 _HEAD_WEIGHT = 2  # a term in the title or a heading counts as this many in the text
-
-
-class Memo:
-    """The most recently used results. Threads that want the same one wait for the first to compute it."""
-
-    def __init__(self, size: int) -> None:
-        self._size = size
-        self._slots: OrderedDict[Hashable, tuple[threading.Lock, list[Any]]] = OrderedDict()
-        self._lock = threading.Lock()
-
-    def get(self, key: Hashable, compute: Callable[[], T]) -> T:
-        with self._lock:
-            computing, result = self._slots.setdefault(key, (threading.Lock(), []))
-            self._slots.move_to_end(key)
-            if len(self._slots) > self._size:
-                self._slots.popitem(last=False)
-        with computing:
-            if not result:
-                result.append(compute())
-        return result[0]  # type: ignore[no-any-return]
 
 
 class Layout:

@@ -75,7 +75,7 @@ def out_of_reach(file: Path, device: int, root: Path, root_identity: str) -> tup
             if not stat.S_ISDIR(status.st_mode):
                 return None
             replaced = status.st_dev != device or (folder == root and identity(status) != root_identity)
-            if replaced and not any(folder.iterdir()):
+            if replaced and all(child.name.startswith(_HIDDEN) for child in folder.iterdir()):
                 return folder, "it is empty and is not the folder that was read, as if a drive were unmounted"
             return None
         except (FileNotFoundError, NotADirectoryError):

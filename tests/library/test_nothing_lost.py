@@ -249,3 +249,12 @@ def test_removing_gives_the_space_back_and_leaves_no_text_behind():
     assert names(library) == ["a.md"]
     assert file.stat().st_size < before / 4
     assert b"kestrel" not in file.read_bytes().lower()
+
+
+def test_a_home_that_is_deleted_and_made_again_is_noticed():
+    library = library_of({"a.md": "Diesel."})
+    assert found(library, "diesel") == ["a.md"]
+    shutil.rmtree("home")
+    library_of({"a.md": "Petrol."})
+    assert (found(library, "diesel"), found(library, "petrol")) == ([], ["a.md"])
+    assert open_library().check() == []

@@ -9,7 +9,7 @@ from support.libraries import found, library_of, open_library, write
 
 # Titles and file names say nothing, so every link has to come from the text.
 FACTS = {
-    "sea/1.txt": "Kestrel Freight is a shipping line. It was founded by Ingrid Aalst and sails from Tern Bay.",
+    "sea/1.txt": "Kestrel Freight is a shipping line. It was founded by Ingrid Aalst in Tern Bay.",
     "sea/2.txt": "Ingrid Maria Aalst (1931–2004) was a navigator. She was born in Vindhavn.",
     "sea/3.txt": "Vindhavn is a fishing town. Its cathedral burned down in 1902.",
     "sea/4.txt": "Tern Bay is a harbour. Kestrel Freight keeps two tugs there.",
@@ -241,6 +241,8 @@ def test_a_changed_model_is_refused_until_it_has_embedded_again(monkeypatch):
     with pytest.raises(UsageError, match=r"MiniLM.*another-model"):
         other.search("charity")
     texts = embedded(other, monkeypatch)
+    monkeypatch.setattr(vectors, "QUICK", 4)
+    assert (other.add("docs/sea", vectors="auto").unembedded, texts) == (len(FACTS), [])
     other.add("docs")
     assert len(texts) == len(FACTS)
     assert found(other, "medical philanthropy", "naive", k=1) == ["land/7.txt"]
