@@ -40,6 +40,7 @@ class Layout:
     def __init__(self, language: str) -> None:
         self.language = language
         self.bibliography = Bibliography(language)
+        self._title = ""
 
     def whole(self, report: Report) -> list[Block]:
         return self.title(title_of(report)) + self.content(report)
@@ -52,15 +53,21 @@ class Layout:
         return blocks + self.closing(report)
 
     def title(self, title: str) -> list[Block]:
+        self._title = title.strip()
         return [Heading(title, 1)] if title.strip() else []
 
     def section(self, title: str, claims: Sequence[Claim]) -> list[Block]:
         if claims and claims[0].section_id == ABSTRACT:
             title = title or self._label("abstract")
-        return [Heading(title, 2), *self.body(claims)] if claims and title.strip() else self.body(claims)
+        # The report's title already stands over a first section of the same name.
+        headed = claims and title.strip() not in ("", self._title)
+        self._title = ""
+        return [Heading(title, 2), *self.body(claims)] if headed else self.body(claims)
 
     def body(self, claims: Sequence[Claim]) -> list[Block]:
         """Paragraphs, lists and tables. Neighbours quoted from one document become one quotation."""
+        if _is_digest(claims):
+            return [Bullets([self.line([claim]) for claim in claims])]
         blocks: list[Block] = []
         for source, group in groupby(_parts(claims), key=_quoted_from):
             parts = list(group)
@@ -225,6 +232,12 @@ def _parts(claims: Sequence[Claim]) -> list[list[Claim]]:
         else:
             parts.append(part)
     return parts
+
+
+def _is_digest(claims: Sequence[Claim]) -> bool:
+    """An abstract of sentences from several documents reads better as a list than as many quotations."""
+    quotes = all(c.section_id == ABSTRACT and c.form == "sentence" and _quoted_from([c]) for c in claims)
+    return bool(claims) and quotes and not _quoted_from(claims)
 
 
 def _quoted_from(claims: Sequence[Claim]) -> tuple[str, str] | None:

@@ -15,10 +15,6 @@ class Edition:
         self.changes = changes  # None unless a refresh made this version
         code = language_code(report.language)
         self.language = code if re.fullmatch("[a-z]{2}", code) else "en"
-        layout = Layout(report.language)
-        self.blocks = layout.content(report)
-        self.bibliography = layout.bibliography
-
         question = one_line(report.question).strip()
         self.title = one_line(title_of(report)).strip() or question or self.label("abstract")
         subtitle = [question] if question and not _same_words(question, self.title) else []
@@ -26,6 +22,11 @@ class Edition:
             subtitle.append(self.label("version", version=version))
         self.subtitle = " · ".join(subtitle)
         self.warning = self.label("partial") if report.missing and report.claims else ""
+
+        layout = Layout(report.language)
+        layout.title(self.title)  # each format draws it its own way
+        self.blocks = layout.content(report)
+        self.bibliography = layout.bibliography
 
     def label(self, key: str, **values: object) -> str:
         return label(key, self.language, **values)

@@ -8,7 +8,7 @@
 
 #set document(title: report.title)
 #set text(font: (latin, ..report.fonts.slice(1)), size: if east-asian { 10.5pt } else { 11pt }, lang: report.language)
-#set par(leading: if east-asian { 0.9em } else { 0.68em }, spacing: 1.1em)
+#set par(leading: if east-asian { 0.9em } else { 0.68em }, spacing: if east-asian { 1.4em } else { 1.1em })
 #set list(indent: 0.3em, spacing: 0.85em, marker: text(accent, "•"))
 #set page(paper: "a4", margin: 2.5cm, footer: context {
   set text(8.5pt, muted)

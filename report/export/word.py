@@ -133,7 +133,7 @@ class _Writer:
 def _column_widths(rows: list[list[Line]]) -> list[Length]:
     """In proportion to each column's longest cell, within bounds."""
     needs = [
-        min(45, 6 + max(sum(len(span.text.encode()) for span in cell) for cell in column))
+        min(60, 16 + max(sum(len(span.text.encode()) for span in cell) for cell in column))
         for column in zip(*rows, strict=True)
     ]
     return [Cm(TEXT_WIDTH * need / sum(needs)) for need in needs]

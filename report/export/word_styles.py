@@ -11,6 +11,7 @@ _SERIF = '<w:rFonts w:ascii="Cambria" w:hAnsi="Cambria"/>'
 _SANS = '<w:rFonts w:ascii="Calibri" w:hAnsi="Calibri"/>'
 _ACCENT, _MUTED, _CAUTION, _RULE = "1F5673", "5F6670", "9A4A0B", "CFD6DB"
 _BAR = f'<w:pBdr><w:left w:val="single" w:sz="12" w:space="10" w:color="{_RULE}"/></w:pBdr>'
+_NO_TAB = '<w:tabs><w:tab w:val="clear" w:pos="360"/></w:tabs>'  # the template's stop for bullets
 _KEEP = "<w:keepNext/>"
 _EAST_ASIAN = {"zh": ("zh-CN", "Microsoft YaHei"), "ja": ("ja-JP", "Yu Gothic")}
 
@@ -40,7 +41,7 @@ def _paragraph_styles(bullet: str) -> dict[str, tuple[str, str]]:
         "Heading 2": (_KEEP + _space(12, 4) + '<w:outlineLvl w:val="1"/>', _text(_SANS, 11, _ACCENT, "b")),
         "List Bullet": (bullet + _space(0, 4, 1.15) + _indent(18, 14), ""),
         "Quote": (_BAR + _space(0, 4, 1.15) + _indent(12), ""),
-        "Quote Bullet": (bullet + _BAR + _space(0, 4, 1.15) + _indent(26, 14), ""),
+        "Quote Bullet": (bullet + _BAR + _NO_TAB + _space(0, 4, 1.15) + _indent(26, 14), ""),
         "Quote Source": (_space(0, 10) + _indent(12), _text(_SANS, 9.5, _MUTED)),
         "Table Text": (_space(3, 3), _text(_SANS, 10)),
         "Table Heading": (_KEEP + _space(3, 3), _text(_SANS, 10, _ACCENT, "b")),

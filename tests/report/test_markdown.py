@@ -5,7 +5,7 @@ from markdown_it import MarkdownIt
 
 from sourcebook.evidence import Claim, Evidence
 from sourcebook.report.markdown import MarkdownWriter, escape, to_markdown, with_content
-from sourcebook.report.structure import Outline, Report, Searched
+from sourcebook.report.structure import Outline, Report, Searched, Section
 from support.reports import CONTRACT, FOLDER, TRAVEL, hostile_report, long_report, quoted, short_report
 
 PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
@@ -49,6 +49,23 @@ def test_a_long_report_has_its_parts_in_order():
 )
 def test_a_long_report_shows(expected):
     assert expected in to_markdown(long_report())
+
+
+def test_a_first_section_does_not_repeat_the_title():
+    report = short_report([quoted(CONTRACT, CONTRACT.text)], CONTRACT, report_type="long_document")
+    report.outline.title, report.sections = "Audits", [Section(section_id="s1", title="Audits")]
+    assert to_markdown(report).startswith("# Audits\n\n> We may audit")
+
+
+def test_an_abstract_quoted_from_several_documents_is_a_list():
+    claims = [
+        quoted(CONTRACT, CONTRACT.text, "abstract"),
+        quoted(TRAVEL, "Every party signs out.", "abstract"),
+    ]
+    assert with_content(short_report(claims, CONTRACT, TRAVEL)).outline.abstract.splitlines() == [
+        "- “We may audit the Supplier once a year.” — *Air Services Agreement* [1]",
+        "- “Every party signs out.” — *Field Travel Rules* [2]",
+    ]
 
 
 def test_a_short_answer_is_short():
