@@ -39,6 +39,7 @@ class ToolAgent(AgentMiddleware):
         self._context, self._gateway, self._calls = context, gateway, calls
         self._forms = [tool.form for tool in context.toolbox.tools.values()]
         self._steps = 0
+        self._allowed: list[str | None] = []  # the ids of this step's calls that may run
         self._node = contextvars.copy_context()
         self._graph = create_agent(_ThroughGateway(), self._forms, middleware=[self], checkpointer=False)
 

@@ -28,7 +28,7 @@ _ALLOWED = (
 
 
 def calculator(expression: str) -> str:
-    """Exact arithmetic: + - * / // % ** ( ), 15%, abs, min, max, round, sqrt. No units or commas in numbers."""
+    """Exact arithmetic: + - * / // % ** ( ), 15%, abs, min, max, round, sqrt. Plain numbers only."""
     if len(expression) > LONGEST_EXPRESSION:
         raise ValueError(f"the expression is longer than {LONGEST_EXPRESSION} characters")
     work = _Work(_PERCENT.sub(r"(\1/100)", expression.translate(_SIGNS)).strip())

@@ -25,7 +25,7 @@ from .calculator import calculator
 from .mcp_config import configured_servers
 
 if TYPE_CHECKING:
-    from .mcp_server import McpServer
+    from .mcp_client import McpServer
 
 LONGEST_RESULT = 20_000  # characters
 _NOT_IN_A_NAME = re.compile(r"[^a-zA-Z0-9_-]")
@@ -63,7 +63,7 @@ class Toolbox:
     async def __aenter__(self) -> Self:
         entries = await asyncio.to_thread(self._prepare)
         if entries:
-            from .mcp_server import McpServer
+            from .mcp_client import McpServer
 
             self._servers = [
                 McpServer(name, entry, self._settings.tool_timeout) for name, entry in entries.items()
@@ -108,7 +108,7 @@ class Toolbox:
         self.tools.setdefault("calculator", Tool(_calculator(), functools.partial(_invoke, _calculator())))
         if entries := configured_servers(self._settings):
             try:
-                import_module(".mcp_server", __package__)
+                import_module(".mcp_client", __package__)
             except ImportError as error:
                 raise MissingExtraError("Using MCP servers", "mcp") from error
         return entries
