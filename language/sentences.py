@@ -85,7 +85,7 @@ def _ends_sentence(text: str, start: int, stop: re.Match[str]) -> bool:
     if mark[0] != "." or ".." in mark:
         return after[0].isupper() and (mark[0] in "!?" or after in _OPENERS - {"I"})
     if mark != "." or before.endswith(" "):
-        return not after[0].islower() or (mark == "." and after in _LOWER_OPENERS)
+        return not after[0].islower() or (before.endswith(" ") and after in _LOWER_OPENERS)
     if stop.start() - start <= 30 and _LABEL.fullmatch(before.lstrip()):
         return False
     word = last[0] if (last := _LAST_WORD.search(before)) else ""

@@ -95,7 +95,7 @@ def _end_of_sentence(text: str, start: int, turn: int, limit: int) -> int:
 
 
 class _Leads:
-    """Finds what introduces the table or list at an offset. Offsets only rise, so no text is searched twice."""
+    """Finds what introduces the table or list at an offset. Offsets only rise, which keeps it linear."""
 
     def __init__(self, text: str, start: int) -> None:
         self.text = text

@@ -15,6 +15,7 @@ _REPLACEMENTS = {
 _UNWANTED = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\xa0\xad\u2007\u2009\u200b\u2028\u2029\u202f\u2060\ud800-\udfffﬀ-ﬆ\ufeff\ufffe\uffff]"
 )
+_TERMINAL_COLOUR = re.compile(r"\x1b\[[\d;]{0,30}[A-Za-z]")
 _NOT_TEXT = re.compile("[\x01-\x08\x0e-\x1a\x1c-\x1f\ufffd]")
 # Rarer encodings are left out, because a short file is too easily mistaken for one of them.
 _ENCODINGS = [
@@ -66,6 +67,8 @@ def clean(text: str) -> str:
     """Plain line ends and spaces, and no control characters, lone surrogates or ligatures."""
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
+    if "\x1b" in text:
+        text = _TERMINAL_COLOUR.sub("", text)
     return _UNWANTED.sub(lambda match: _REPLACEMENTS.get(match[0], ""), text)
 
 

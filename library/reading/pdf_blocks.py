@@ -39,11 +39,23 @@ def read_sheets(sheets: dict[int, Sheet]) -> Content:
     blocks = builder.finish()
     mend_hyphens(blocks)
     promote_headings(blocks)
-    opening = [
-        block for block in blocks[:6] if block.kind == "heading" and not is_numbered_heading(block.text)
-    ]
-    title = min(opening, key=lambda block: block.level).text if opening and opening[0] in blocks[:3] else ""
+    title = _take_title(blocks, scanned=any(sheet.scanned for sheet in sheets.values()))
     return Content(blocks, title, stated_date("\n".join(running)))
+
+
+def _take_title(blocks: list[Block], scanned: bool) -> str:
+    """The largest opening heading, or in a scan, whose sizes are rough, the first. A subtitle becomes text."""
+    opening = [
+        block for block in blocks[:3] if block.kind == "heading" and not is_numbered_heading(block.text)
+    ]
+    if not opening:
+        return ""
+    title = opening[0] if scanned else min(opening, key=lambda block: block.level)
+    levels = Counter(block.level for block in blocks if block.kind == "heading")
+    for block in opening:
+        if block is not title and levels[block.level] == 1 and (scanned or len(block.text.split()) > 3):
+            block.kind = "paragraph"
+    return title.text
 
 
 def _with_marker_joined(row: Row) -> Row:

@@ -5,6 +5,7 @@ from collections import Counter
 from itertools import pairwise
 
 from .characters import join_lines
+from .document import with_one_header
 from .pdf_order import Row
 from .pdf_page import Run
 
@@ -22,7 +23,7 @@ def table_end(rows: list[Row], start: int) -> int:
         if (
             len(row) > 1
             and gap < 4
-            and (_line_up(anchor, row) or (len(ahead) > 2 and _line_up(anchor, ahead)))
+            and (_line_up(anchor, row) or (full == 1 and len(ahead) > 2 and _line_up(anchor, ahead)))
         ):
             anchor = row if len(row) >= len(anchor) else anchor
             full += 1
@@ -46,7 +47,7 @@ def table_cells(rows: list[Row]) -> list[list[str]]:
             table.append([[] for _ in columns])
         for lines, cell in zip(table[-1], cells, strict=True):
             lines += [cell] * bool(cell)
-    return [[join_lines(lines) for lines in row] for row in table]
+    return with_one_header([[join_lines(lines) for lines in row] for row in table])
 
 
 def _is_wrap(cells: list[str], table: list[list[list[str]]], gap: float, tighter_than_rows: bool) -> bool:

@@ -98,7 +98,7 @@ def _continues(lines: list[str], line: str, width: int) -> bool:
     if MARKER.match(line) or (len(lines) == 1 and not line[0].islower() and is_numbered_heading(last)):
         return False
     ended = last.endswith(_ENDS)
-    if line[0].islower() and not ended and len(last) > 20 and " " in last:
+    if line[0].islower() and not ended and (last[-1] == "-" or (len(last) > 20 and " " in last)):
         return True
     if _WIDE.match(last[-1]):
         return not ended and len(last) >= max(18, width * 0.8) and "：" not in line[:8]

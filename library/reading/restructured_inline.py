@@ -6,7 +6,7 @@ from .characters import unwrap
 
 # Every branch starts with a literal, which lets the regex engine skip plain text quickly.
 _MARKUP = re.compile(
-    r"``(?P<literal>.{1,500}?)``(?!`)"
+    r"``(?!``)(?P<literal>.{1,500}?)``(?!`)"
     r"|:(?P<role>[a-z][\w:+.-]{0,40}):`(?P<target>[^`]{1,500})`"
     r"|`(?<!\w`)(?P<phrase>[^`\s][^`]{0,500})`(?!\w(?<!_))_{0,2}"
     r"|_(?<!\w_)`(?P<anchor>[^`]{1,200})`"

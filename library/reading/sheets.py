@@ -14,7 +14,7 @@ from ...settings import Settings
 from .archive import Archive
 from .cell_values import shown
 from .characters import clean, unwrap
-from .document import Block, Content, table_block
+from .document import Block, Content, has_figures, table_block, with_one_header
 
 _DELIMITERS = "\t;,|"
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[;,]*\n', re.IGNORECASE)
@@ -25,6 +25,8 @@ _TALLEST_MERGE = 1000
 
 
 def read_csv(text: str) -> Content:
+    if text.startswith("```"):  # pasted with its Markdown fence
+        text = text.partition("\n")[2].rstrip().removesuffix("```")
     if declared := _SEPARATOR_LINE.match(text):
         text = text[declared.end() :]
     csv.field_size_limit(max(csv.field_size_limit(), len(text)))
@@ -130,17 +132,13 @@ def _header_index(rows: list[list[str]]) -> int:
     )
 
 
-def _has_figures(row: list[str]) -> bool:
-    return any(cell and not any(map(str.isalpha, cell)) for cell in row)
-
-
 def _starts_a_table(group: list[list[str]], above: list[list[str]]) -> bool:
     """After an empty row, a row of names over figures is a new header. So is any row under mere notes."""
     index = _header_index(group)
     if _filled(group[index]) > 2 >= max(map(_filled, above[:50])):
         return True
-    named = _filled(group[index]) > 1 and not _has_figures(group[index])
-    return named and index + 1 < len(group) and _has_figures(group[index + 1]) and _has_figures(above[-1])
+    named = _filled(group[index]) > 1 and not has_figures(group[index])
+    return named and index + 1 < len(group) and has_figures(group[index + 1]) and has_figures(above[-1])
 
 
 def _titled_table(rows: list[list[str]]) -> list[Block]:
@@ -152,4 +150,5 @@ def _titled_table(rows: list[list[str]]) -> list[Block]:
     if len(used) * len(rows) > _MOST_CELLS:
         raise ReadError(f"it spans more than {_MOST_CELLS:,} cells")
     body = [[row[column] if column < len(row) else "" for column in used] for row in rows[index:]]
+    body = with_one_header(body)
     return [*titles, table_block([body[0], *(row for row in body[1:] if row != body[0])])]
