@@ -92,30 +92,35 @@ def _lead(document: ReadDocument, piece: Piece, lead: str) -> str | None:
     return json.dumps([piece.lead[0], document.pages[place - 1][1] if place else None, lead])
 
 
-def insert(db: sqlite3.Connection, file: int, indexed: Indexed) -> None:
-    row = file, *indexed.document
-    document = db.execute("INSERT INTO documents VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row).lastrowid
-    first = db.execute("SELECT coalesce(max(id), 0) + 1 FROM passages").fetchone()[0]
-    db.executemany(
-        "INSERT INTO passages VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        [(id_, document, *passage) for id_, passage in enumerate(indexed.passages, first)],
-    )
+def insert(db: sqlite3.Connection, file: int, documents: Sequence[Indexed]) -> None:
+    first = last = db.execute("SELECT coalesce(max(id), 0) + 1 FROM passages").fetchone()[0]
+    for indexed in documents:
+        row = file, *indexed.document
+        document = db.execute("INSERT INTO documents VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row).lastrowid
+        db.executemany(
+            "INSERT INTO passages VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            [(id_, document, *passage) for id_, passage in enumerate(indexed.passages, last)],
+        )
+        last += len(indexed.passages)
+    postings = (posting for indexed in documents for posting in indexed.postings)
     db.executemany(
         "INSERT INTO postings (rowid, head, body, entities) VALUES (?, ?, ?, ?)",
-        [(id_, *posting) for id_, posting in enumerate(indexed.postings, first)],
+        ((id_, *posting) for id_, posting in enumerate(postings, first)),
     )
 
 
-def delete_documents(db: sqlite3.Connection, documents: Iterable[int]) -> None:
-    rows = [(document,) for document in documents]
-    db.executemany("DELETE FROM postings WHERE rowid IN (SELECT id FROM passages WHERE document = ?)", rows)
-    db.executemany("DELETE FROM passages WHERE document = ?", rows)
-    db.executemany("DELETE FROM documents WHERE id = ?", rows)
-
-
-def delete_files(db: sqlite3.Connection, files: Iterable[int]) -> None:
-    for file in files:
-        delete_documents(
-            db, [id_ for (id_,) in db.execute("SELECT id FROM documents WHERE file = ?", (file,))]
+def delete_documents(db: sqlite3.Connection, documents: Sequence[int]) -> None:
+    """All in one statement a table, because FTS5 writes a segment after each."""
+    if documents:
+        chosen, ids = "IN (SELECT value FROM json_each(?))", (json.dumps(documents),)
+        db.execute(
+            f"DELETE FROM postings WHERE rowid IN (SELECT id FROM passages WHERE document {chosen})", ids
         )
-        db.execute("DELETE FROM files WHERE id = ?", (file,))
+        db.execute(f"DELETE FROM passages WHERE document {chosen}", ids)
+        db.execute(f"DELETE FROM documents WHERE id {chosen}", ids)
+
+
+def delete_files(db: sqlite3.Connection, files: Sequence[int]) -> None:
+    chosen, ids = "IN (SELECT value FROM json_each(?))", (json.dumps(files),)
+    delete_documents(db, [id_ for (id_,) in db.execute(f"SELECT id FROM documents WHERE file {chosen}", ids)])
+    db.execute(f"DELETE FROM files WHERE id {chosen}", ids)

@@ -238,15 +238,14 @@ class Sync:
             file.id = db.execute(insert, file.place).lastrowid or 0
         stored = db.execute("SELECT id FROM documents WHERE file = ?", (file.id,)).fetchall()
         indexing.delete_documents(db, [id_ for (id_,) in stored if id_ not in read.kept])
-        refused = []
-        for indexed in read.rows:
-            row = indexed.document[0]
-            if row is not None and db.execute("SELECT 1 FROM documents WHERE row = ?", (row,)).fetchone():
-                refused.append(row)
-            else:
-                indexing.insert(db, file.id, indexed)
+        taken = db.execute(
+            "SELECT row FROM documents WHERE row IN (SELECT value FROM json_each(?)) ORDER BY row",
+            (json.dumps([indexed.document[0] for indexed in read.rows]),),
+        )
+        refused = dict.fromkeys(row for (row,) in taken)
+        indexing.insert(db, file.id, [indexed for indexed in read.rows if indexed.document[0] not in refused])
         if refused:
-            read.problems.append((None, _refusal(refused)))
+            read.problems.append((None, _refusal(list(refused))))
         file.reader = self._reader
         db.execute(
             "UPDATE files SET stamp = ?, hash = ?, reader = ?, withheld = 0, problems = ? WHERE id = ?",

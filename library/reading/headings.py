@@ -12,6 +12,7 @@ _NUMBERED = re.compile(
     rf"|(?:[A-Z]|[IVX]+)\. |第{_HAN_NUMBER}[节条]|{_HAN_NUMBER}、)\s*(?:[-–—] )?(?P<name>.*)"
 )
 _SENTENCE_MARK = re.compile(r"[,;，；。！!]$|[。；，]|[.:] +\S|\.{3}|[=@]|\d$")
+_SMALL_WORDS = {"a", "an", "and", "at", "by", "for", "from", "in", "of", "on", "or", "the", "to", "with"}
 _LONGEST = 90
 _MOST_WORDS = 12
 
@@ -46,7 +47,7 @@ def _depth(block: Block, before: Block | None, after: Block) -> int | None:
         plain = block.kind == "paragraph" and text[-1] not in ".:：" and _is_name(text)
         return 1 if plain and (block.bold or capitals) else None
     name, depth = match["name"], _numbering_depth(match)
-    if block.bold or _in_title_case(name):
+    if _in_title_case(name) or (block.bold and len(name.split()) < 3):
         name = name.removesuffix(".")
     if name.endswith(".") or not _is_name(name):
         return None
@@ -79,4 +80,5 @@ def _is_name(text: str) -> bool:
 
 
 def _in_title_case(text: str) -> bool:
-    return len(text.split()) <= 8 and all(not word[0].islower() for word in text.split() if len(word) > 4)
+    words = text.split()
+    return len(words) <= 8 and all(not word[0].islower() or word in _SMALL_WORDS for word in words)

@@ -44,7 +44,7 @@ def read_sheets(sheets: dict[int, Sheet]) -> Content:
 
 
 def _take_title(blocks: list[Block], scanned: bool) -> str:
-    """The largest opening heading, or in a scan, whose sizes are rough, the first. A subtitle becomes text."""
+    """The largest opening heading, or a scan's first, as its sizes are rough. A subtitle becomes text."""
     opening = [
         block for block in blocks[:3] if block.kind == "heading" and not is_numbered_heading(block.text)
     ]

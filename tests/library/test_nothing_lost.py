@@ -100,7 +100,7 @@ def test_a_kill_at_any_moment_leaves_a_library_that_goes_on():
         child = start("""
             from sourcebook.library import syncing
             syncing._SECONDS_A_TRANSACTION = 0.002
-            library().add("docs", progress=lambda stage, done, total: stage == "reading" and print(flush=True))
+            library().add("docs", progress=lambda stage, *_: stage == "reading" and print(flush=True))
         """)
         for _ in range(20):
             child.stdout.readline()

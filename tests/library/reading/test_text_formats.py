@@ -67,6 +67,11 @@ def test_a_typed_contract_has_headings_but_its_lists_stay_lists():
     )
 
 
+def test_a_short_numbered_sentence_is_no_heading():
+    text = "# 3. Fees\n\n3.1 Fees are due.\n\nSo is tax."
+    assert read(text.removeprefix("# "), ".txt").text == text
+
+
 def test_html_without_the_site_around_it():
     document = read(
         "<title>Fees | Example</title><nav>Home</nav><div class='cookie-banner'>Accept</div><h1>Fees</h1>"
