@@ -1,12 +1,46 @@
 import os
+from contextlib import ExitStack
 
 import pytest
+
+from sourcebook import Sourcebook
+from support.author import author
+from support.handbook import write_handbook
+from support.scripted import ScriptedServer
 
 
 @pytest.fixture(autouse=True)
 def isolated(tmp_path, monkeypatch):
     """No test sees the developer's settings, keys or home folder."""
     monkeypatch.chdir(tmp_path)
-    for name in os.environ:
+    for name in list(os.environ):
         if name.startswith(("SOURCEBOOK_", "MA_", "LANGSMITH_", "LANGCHAIN_")) or name.endswith("_API_KEY"):
             monkeypatch.delenv(name)
+
+
+@pytest.fixture
+def handbook(tmp_path):
+    return write_handbook(tmp_path / "handbook")
+
+
+@pytest.fixture
+def open_book(tmp_path):
+    """Opens books on one home. Local models are off unless a test is about what they add."""
+    with ExitStack() as books:
+        yield lambda **settings: books.enter_context(
+            Sourcebook(tmp_path / "home", **{"local_models": False, "retry_wait": 0.001} | settings)
+        )
+
+
+@pytest.fixture
+def book(open_book, handbook):
+    book = open_book()
+    book.add(handbook)
+    return book
+
+
+@pytest.fixture
+def model():
+    """A faithful model on loopback. A test may replace its `respond`."""
+    with ScriptedServer(author) as server:
+        yield server

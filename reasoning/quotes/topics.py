@@ -12,7 +12,17 @@ from ..questions import Part, as_part, split
 from .planning import queries_of
 
 _SEARCHES = frozenset(
-    ["naive_search", "hybrid_search", "local_search", "global_search", "chain_exploration", "deep_research", "deeper_research", "web_search", "reflection"]
+    [
+        "naive_search",
+        "hybrid_search",
+        "local_search",
+        "global_search",
+        "chain_exploration",
+        "deep_research",
+        "deeper_research",
+        "web_search",
+        "reflection",
+    ]
 )
 
 

@@ -1,0 +1,57 @@
+PYTHON ?= python3
+DOCS ?= examples/documents
+Q ?= When may a field party leave the station, what happens if it misses a radio check, and how is a seriously ill person evacuated in winter?
+
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m uv pip install --quiet --python $(BIN)/python --constraints constraints.txt
+# An editable install links each file, so it is made again when a file is added or removed.
+PACKAGES := app executors graph language library models nodes prompts reasoning report runs sources
+FILES := $(shell find *.py $(PACKAGES) -type f -not -name '*.pyc' | sort | cksum | cut -d' ' -f1)
+INSTALLED := .venv/installed-$(FILES)
+
+.PHONY: demo install test lint test-live test-cluster constraints
+
+# The shell gets these as variables, so a question's quotes and dollar signs stay text.
+demo: export DEMO_QUESTION := $(value Q)
+demo: export DEMO_DOCS := $(value DOCS)
+demo: $(INSTALLED)-base
+	@$(BIN)/sourcebook ask --docs "$$DEMO_DOCS" --thread "demo-$$$$" -- "$$DEMO_QUESTION"; code=$$?; \
+	if [ $$code = 0 ] || [ $$code = 4 ]; then \
+		$(BIN)/sourcebook export "demo-$$$$" -o report.md && $(BIN)/sourcebook export "demo-$$$$" -o report.html; \
+	else exit $$code; fi
+
+install: $(INSTALLED)-dev
+
+test: install
+	$(BIN)/sourcebook doctor --fetch --home .venv/doctor
+	$(BIN)/pytest -n 2
+
+lint: install
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy -p sourcebook
+	$(BIN)/lint-imports
+
+test-live: install
+	tests/live/install.sh
+	$(BIN)/pytest -m live tests/live
+
+test-cluster: install
+	tests/cluster/install.sh
+	$(BIN)/pytest -m cluster tests/cluster
+
+constraints: $(BIN)/uv
+	$(BIN)/uv pip compile --quiet --all-extras --universal --python-version 3.11 --no-header --no-annotate \
+		--group dev pyproject.toml -o constraints.txt
+
+$(BIN)/uv:
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet uv
+
+$(INSTALLED)-base: pyproject.toml constraints.txt | $(BIN)/uv
+	$(INSTALL) --compile-bytecode --reinstall-package sourcebook --editable .
+	@rm -f .venv/installed-*; touch $@
+
+$(INSTALLED)-dev: pyproject.toml constraints.txt | $(BIN)/uv
+	$(INSTALL) --compile-bytecode --reinstall-package sourcebook --editable '.[all]' --group dev
+	@rm -f .venv/installed-*; touch $(INSTALLED)-base $@

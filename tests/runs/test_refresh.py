@@ -1,0 +1,101 @@
+import pytest
+
+from sourcebook import SourcebookError
+from support.author import is_writing
+from support.handbook import SIMPLE, THREE_PARTS, assert_exact, claims_of, edit
+
+
+@pytest.fixture(params=["quotes", "model"])
+def live(request, open_book, model, handbook):
+    book = open_book(**model.settings if request.param == "model" else {})
+    book.add(handbook)
+    return book
+
+
+def texts(result, without=""):
+    return [
+        (c["section_id"], c["text"]) for c in claims_of(result) if not without or without not in c["text"]
+    ]
+
+
+def test_nothing_changed_costs_nothing(live, model):
+    first = live.ask_with_trace(THREE_PARTS, thread_id="t")
+    calls = len(model.requests)
+    assert live.outdated("t") == {"claims": [], "tasks": {}}
+    again = live.refresh("t")
+    assert (again["answer"], again["payload"]["changes"], len(model.requests)) == (first["answer"], [], calls)
+
+
+def test_an_edit_changes_its_claim_and_nothing_else(live, model, handbook):
+    first = live.ask_with_trace(THREE_PARTS, thread_id="t")
+    edit(handbook / "expenses.md", "140 euros", "175 euros")
+    stale = live.outdated("t")
+    assert all("140 euros" in claim["text"] for claim in stale["claims"]) and stale["claims"]
+    del model.requests[:]
+    events = []
+    second = live.refresh("t", on_event=events.append)
+
+    assert second["payload"]["version"] == 2 and "140 euros" not in second["answer"]
+    for change in second["payload"]["changes"]:
+        assert change["kind"] == "changed"
+        assert "140 euros" in change["old"]["citations"][0]["quote"]
+        assert "175 euros" in change["new"]["citations"][0]["quote"]
+    assert second["payload"]["changes"]
+    assert sorted(texts(second, without="euros")) == sorted(texts(first, without="euros"))
+    assert len({e["data"]["task_id"] for e in events if e["type"] == "task_updated"}) == 1
+    assert sum(map(is_writing, model.requests)) <= 1
+    assert_exact(live, second)
+    assert live.show("t", version=1) == first and live.show("t") == second
+    assert live.outdated("t") == {"claims": [], "tasks": {}}
+
+
+def test_text_that_moved_is_no_change(live, model, handbook):
+    first = live.ask_with_trace(THREE_PARTS, thread_id="t")
+    calls = len(model.requests)
+    edit(
+        handbook / "expenses.md", "## Hotels", "## Trains\n\nRail tickets are bought centrally.\n\n## Hotels"
+    )
+    (handbook / "security.md").rename(handbook / "it-security.md")
+    second = live.refresh("t")
+    assert (second["payload"]["changes"], texts(second), len(model.requests)) == ([], texts(first), calls)
+    assert_exact(live, second)
+
+
+def test_a_deleted_source_withdraws_its_claims(live, handbook):
+    live.ask(THREE_PARTS, thread_id="t")
+    (handbook / "security.md").unlink()
+    result = live.refresh("t")
+    withdrawn = [c["old"]["text"] for c in result["payload"]["changes"] if c["kind"] == "withdrawn"]
+    assert any("2 hours" in text for text in withdrawn) and "2 hours" not in result["answer"]
+    assert any("laptop" in gap for gap in result["payload"]["report"]["gaps"])
+    assert "2 hours" in live.show("t", version=1)["answer"]
+
+
+@pytest.mark.parametrize("rest", ["", f"{SIMPLE} "])
+def test_a_new_source_fills_a_gap(live, handbook, rest):
+    live.ask(f"{rest}Which floor is the canteen on?", thread_id="t")
+    (handbook / "canteen.md").write_text("# Canteen\n\nThe canteen is on the third floor of the building.\n")
+    result = live.refresh("t")
+    assert any(
+        c["kind"] == "added" and "third floor" in c["new"]["text"] for c in result["payload"]["changes"]
+    )
+    assert (result["payload"]["status"], result["payload"]["report"]["gaps"]) == ("completed", [])
+
+
+def test_a_cached_or_earlier_run_can_be_refreshed(book, handbook):
+    book.ask(SIMPLE, thread_id="first")
+    cached = book.ask_with_trace(SIMPLE, thread_id="t")["payload"]
+    book.delete("first")
+    book.ask("How long must passwords be?", thread_id="t")
+    edit(handbook / "leave.md", "25 days", "28 days")
+    assert cached["cached"] and "28 days" in book.refresh("t", run_id=cached["run_id"])["answer"]
+    assert "14 characters" in book.show("t")["answer"]
+
+
+def test_small_talk_and_a_pause_cannot_be_refreshed(book):
+    book.ask("Hello", thread_id="chat")
+    book.ask(SIMPLE, thread_id="paused", approve=True)
+    with pytest.raises(SourcebookError, match="no report"):
+        book.refresh("chat")
+    with pytest.raises(SourcebookError, match="unfinished"):
+        book.refresh("paused")

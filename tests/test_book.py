@@ -1,0 +1,202 @@
+import asyncio
+import json
+import subprocess
+import sys
+
+import pytest
+
+import sourcebook
+from sourcebook import SourcebookError
+from support.handbook import SIMPLE, THREE_PARTS, assert_exact, claims_of, task
+
+
+def test_small_talk_is_answered_without_documents(open_book):
+    payload = open_book().ask_with_trace("Hello!")["payload"]
+    assert (payload["status"], payload["route"], payload["execution_records"]) == ("completed", "chat", [])
+
+
+def test_a_simple_question_gets_one_task_and_a_short_answer(book):
+    result = book.ask_with_trace(SIMPLE)
+    assert (result["payload"]["route"], result["payload"]["metrics"]["task_count"]) == ("quick", 1)
+    assert "25 days" in claims_of(result)[0]["text"]
+    assert not result["answer"].startswith("#")
+    assert_exact(book, result)
+
+
+@pytest.mark.parametrize("local_models", [False, True])
+def test_a_report_answers_every_part_with_exact_citations(open_book, handbook, local_models):
+    book = open_book(local_models=local_models)
+    result = book.ask_with_trace(THREE_PARTS, sources=[handbook])
+    payload = result["payload"]
+    assert (payload["status"], payload["route"]) == ("completed", "research")
+    assert all(figure in result["answer"] for figure in ("25 days", "140 euros", "2 hours"))
+    assert len(payload["goal"]["achieved"]) == 3
+    assert payload["report"]["searched"] == {"documents": 5, "unread": []}
+    assert str(handbook) not in result["answer"]
+    assert json.loads(json.dumps(result)) == result
+    assert_exact(book, result)
+
+
+def test_a_question_that_nothing_answers_has_no_findings_and_no_references(book):
+    result = book.ask_with_trace("Which volcano erupted in Iceland?")
+    assert result["payload"]["status"] == "no_evidence"
+    assert claims_of(result) == []
+    assert ".md" not in result["answer"]
+
+
+def test_an_unanswered_part_is_a_gap(book):
+    result = book.ask_with_trace(f"{SIMPLE} Which volcano erupted in Iceland?")
+    assert result["payload"]["status"] == "completed"
+    assert ["volcano" in gap for gap in result["payload"]["report"]["gaps"]] == [True]
+    assert result["payload"]["goal"]["not_achieved"] == result["payload"]["report"]["gaps"]
+
+
+def test_sources_limit_the_question_and_stay_in_the_library(open_book, handbook):
+    book = open_book()
+    assert "25 days" in book.ask(SIMPLE, sources=handbook / "leave.md")
+    assert (
+        book.ask_with_trace(SIMPLE, sources=[handbook / "expenses.md"])["payload"]["status"] == "no_evidence"
+    )
+    assert {document.name for document in book.documents()} == {"leave.md", "expenses.md"}
+
+
+def test_an_unreadable_file_is_named_in_the_report(open_book, handbook):
+    (handbook / "broken.pdf").write_bytes(b"%PDF-1.4 nothing here")
+    assert "broken.pdf" in open_book().ask(SIMPLE, sources=[handbook])
+
+
+def test_chinese_gets_a_chinese_answer(open_book, tmp_path):
+    (tmp_path / "休假.md").write_text(
+        "# 休假制度\n\n员工每年享有十五天带薪年假。病假需要提供医生证明。\n", "utf-8"
+    )
+    book = open_book()
+    result = book.ask_with_trace("员工每年享有多少天带薪年假？", sources=["休假.md"])
+    assert "十五天" in result["answer"]
+    assert result["payload"]["report"]["language"] == "zh"
+    assert_exact(book, result)
+
+
+def test_a_given_outline_sets_the_headings(book):
+    result = book.ask_with_trace(THREE_PARTS, outline=["Lost laptop", "Annual leave"])
+    assert [s["title"] for s in result["payload"]["report"]["sections"]][:2] == [
+        "Lost laptop",
+        "Annual leave",
+    ]
+
+
+def test_the_run_can_stop_after_the_evidence(book):
+    result = book.ask_with_trace(SIMPLE, auto_generate_report=False)
+    assert (result["payload"]["status"], claims_of(result)) == ("completed", [])
+    assert result["payload"]["execution_records"][0]["evidence"]
+
+
+@pytest.mark.parametrize(
+    ("question", "options", "cause"),
+    [
+        ("  ", {}, "empty"),
+        ("x" * 9000, {}, "limit"),
+        (SIMPLE, {"sources": ["nowhere"]}, "nowhere"),
+        (SIMPLE, {"report_type": "poem"}, "report_type"),
+        (SIMPLE, {"wordz": 100}, "Did you mean 'words'"),
+        (SIMPLE, {"plan": [{"task_id": "a"}]}, "task_type"),
+        (SIMPLE, {"thread_id": ""}, "thread id"),
+        (SIMPLE, {"library": "empty"}, "is empty"),
+        (SIMPLE, {"web": True}, "searxng_url"),
+        (SIMPLE, {"skill": "juggling"}, "no skill 'juggling'"),
+    ],
+)
+def test_bad_input_names_its_cause(book, question, options, cause):
+    with pytest.raises(SourcebookError, match=cause):
+        book.ask(question, **options)
+
+
+def test_odd_characters_in_a_question_or_a_thread_id_do_no_harm(book):
+    result = book.ask_with_trace(f"{SIMPLE}\0\ud800", thread_id="a.b/../%_*")
+    assert "25 days" in result["answer"]
+    assert book.show("a.b/../%_*") == result
+
+
+def test_sync_calls_work_inside_a_running_loop(book):
+    async def notebook():
+        return book.ask(SIMPLE), await book.aask(SIMPLE)
+
+    first, second = asyncio.run(notebook())
+    assert first == second
+
+
+def test_a_section_is_streamed_before_a_later_one_is_written(book, model):
+    import threading
+
+    from support.author import author, field, is_writing
+
+    seen_first = threading.Event()
+
+    def respond(request):
+        if is_writing(request) and "laptop" in field(request, "question"):
+            assert seen_first.wait(20)
+        return author(request)
+
+    async def read():
+        pieces = []
+        async for piece in book.ask_stream(THREE_PARTS, **model.settings):
+            pieces.append(piece)
+            seen_first.set()
+        return pieces
+
+    model.respond = respond
+    pieces = asyncio.run(read())
+    assert "25 days" in pieces[0] and "2 hours" not in pieces[0]
+    assert "2 hours" in "".join(pieces) and "security.md" in pieces[-1]
+
+
+def test_a_streamed_short_answer_is_the_answer(book):
+    async def read(question):
+        return "".join([piece async for piece in book.ask_stream(question)])
+
+    assert asyncio.run(read(SIMPLE)) == book.ask(SIMPLE)
+    assert asyncio.run(read("Thanks!")) == book.ask("Thanks!")
+
+
+def test_a_draft_cannot_vouch_for_itself(book, handbook):
+    draft = handbook / "draft.md"
+    draft.write_text("Employees receive 40 days of annual leave each year.")
+    book.add(handbook)
+    assert [c.verdict for c in book.verify(draft.read_text(), apart_from=draft)] == ["unsupported"]
+
+
+def test_each_task_type_leaves_its_own_trail(open_book, handbook):
+    book = open_book(local_models=True)
+    book.add(handbook)
+    trails = {
+        "naive_search": "search",
+        "hybrid_search": "search",
+        "local_search": "neighbourhood",
+        "global_search": "community",
+        "chain_exploration": "hop",
+        "deep_research": "read",
+        "deeper_research": "cross_check",
+        "each_document": "each_document",
+    }
+    question = "What does Mercury Bank charge for a transfer abroad?"
+    plan = [task(kind, kind, description=question) for kind in trails]
+    plan.append(task("reflection", "reflection", ["hybrid_search"], description=question))
+    records = book.ask_with_trace(question, plan=plan)["payload"]["execution_records"]
+    for record in records:
+        assert record["status"] == "completed", record["error"]
+        assert (trails | {"reflection": "judge"})[record["task_id"]] in {
+            call["tool"] for call in record["tool_calls"]
+        }
+        assert any("Mercury Bank" in item["text"] for item in record["evidence"])
+
+
+def test_every_public_name_imports_and_search_needs_no_graph(handbook):
+    assert all(getattr(sourcebook, name).__name__ == name for name in sourcebook.__all__)
+    script = f"""
+import sys
+from sourcebook import Sourcebook
+book = Sourcebook(local_models=False)
+book.add({str(handbook)!r})
+assert book.search("hotel")
+assert not [name for name in sys.modules if name.startswith(("langgraph", "langchain"))]
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
