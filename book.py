@@ -74,10 +74,10 @@ class Sourcebook:
         """Sync files and folders. With no path, sync all that were added before."""
         if not paths:
             return self._library.sync(vectors=vectors, progress=progress)
-        return self._library.add(*paths, vectors=vectors, progress=progress)
+        return self._library.add(*map(os.fspath, paths), vectors=vectors, progress=progress)
 
     def remove(self, *paths: Place) -> list[str]:
-        return self._library.remove(*paths)
+        return self._library.remove(*map(os.fspath, paths))
 
     def documents(self) -> list[DocumentInfo]:
         return self._library.documents()

@@ -1,6 +1,6 @@
 """The graph's state. It is plain, versioned data, and holds ids where results would be large."""
 
-from typing import Annotated, Any, Literal, NotRequired, Required
+from typing import Annotated, Any, Literal, NotRequired
 
 from langgraph.channels import EphemeralValue
 from pydantic import Field
@@ -11,10 +11,9 @@ STATE_FORMAT = 1
 Data = dict[str, Any]
 
 
-class Question(TypedDict, total=False):
-    """What a user fills in. The options last one step, so the next question cannot inherit them."""
+class Options(TypedDict, total=False):
+    """These last one step, so the next question cannot inherit them."""
 
-    query: Required[Annotated[str, Field(description="The question.")]]
     sources: Annotated[list[str], Field(description="Files, folders or URLs to answer from."), EphemeralValue]
     report_type: Annotated[Literal["auto", "short_answer", "long_document"], EphemeralValue]
     assumptions: Annotated[list[str], Field(description="Given these, nothing is asked."), EphemeralValue]
@@ -23,6 +22,12 @@ class Question(TypedDict, total=False):
     approve: Annotated[bool, Field(description="Pause to approve the plan."), EphemeralValue]
     web: Annotated[bool, Field(description="Search the web too."), EphemeralValue]
     settings: Annotated[Data, Field(description="Settings for this run."), EphemeralValue]
+
+
+class Question(Options):
+    """What a user fills in."""
+
+    query: Annotated[str, Field(description="The question.")]
 
 
 class Answer(TypedDict, total=False):
@@ -61,7 +66,8 @@ def _merge_lanes(old: dict[str, Lane], new: dict[str, Lane] | None) -> dict[str,
     return {} if new is None else old | new
 
 
-class PlanExecuteState(Question, Answer, total=False):
+class PlanExecuteState(Options, Answer, total=False):
+    query: str
     run: RunHeader
     request: Data  # the question's options: a `Request`
     reopened: bool

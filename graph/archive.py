@@ -39,7 +39,7 @@ class Archive:
             if thread_id
             else await all_runs(self._store)
         )
-        entries = [{name: entry.get(name) for name in _LISTED} for entry in found]
+        entries: list[Data] = [{name: entry.get(name) for name in _LISTED} for entry in found]
         for entry in entries:
             if entry["status"] == "running" and not await self.is_running(entry["thread_id"]):
                 entry["status"] = "interrupted"

@@ -8,7 +8,7 @@ from typing import Any, Self
 from langchain_core.runnables import RunnableConfig
 from langgraph.checkpoint.base import BaseCheckpointSaver
 from langgraph.graph.state import CompiledStateGraph
-from langgraph.utils.config import ensure_config
+from langgraph.utils.config import ensure_config  # type: ignore[attr-defined]
 
 from ..bridge import iterate
 from ..settings import Settings

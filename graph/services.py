@@ -40,7 +40,6 @@ class Invocation:
     started: float = field(default_factory=time.monotonic)
     closing: AsyncExitStack = field(default_factory=AsyncExitStack)
     opening: asyncio.Lock = field(default_factory=asyncio.Lock)
-    stopped: asyncio.Event = field(default_factory=asyncio.Event)  # by a router's step
     runs: dict[str, Run] = field(default_factory=dict)
 
 
@@ -119,15 +118,7 @@ class Services:
             else entry.get("seconds", 0.0) * (entry["version"] in (0, header["version"]))
         )
         run = Run(
-            header,
-            settings,
-            store,
-            library,
-            self.executors,
-            invocation.closing,
-            invocation.started,
-            seconds,
-            invocation.stopped,
+            header, settings, store, library, self.executors, invocation.closing, invocation.started, seconds
         )
         await run.connect(earlier)
         return run

@@ -58,7 +58,7 @@ class _Draft:
         """What could only be written last: a section that the final check changed, the summary, the rest."""
         titles = {section.section_id: section.title for section in report.sections}
         pieces = []
-        for section_id, title in (titles | {ABSTRACT: label("overview", report.language)}).items():
+        for section_id, title in (titles | {ABSTRACT: label("abstract", report.language)}).items():
             claims = [claim for claim in report.claims if claim.section_id == section_id]
             if not {claim.text for claim in claims} <= self.shown.get(section_id, set()):
                 pieces.append(self._writer.section(title, claims, report.passages))

@@ -51,7 +51,7 @@ class OpenAIProtocol:
         return [names[0] for names in allowed if names]
 
     async def send(self, request: Request) -> Reply:
-        values = {
+        values: dict[str, dict[str, Any]] = {
             "temperature": {"temperature": self.temperature},
             "max_tokens": {"max_tokens": request.max_tokens},
             "max_completion_tokens": {"max_completion_tokens": request.max_tokens},
@@ -62,7 +62,7 @@ class OpenAIProtocol:
         if request.tools:
             body["tools"] = request.tools
         for feature in self.features(request):
-            body |= values[feature]  # type: ignore[arg-type]
+            body |= values[feature]
         try:
             response = await self._client.post(
                 self.url,

@@ -78,7 +78,7 @@ async def _faults(plan: Plan, state: PlanExecuteState, run: Run) -> list[Fault]:
 
 def _salvage(tasks: list[Task], state: PlanExecuteState, run: Run, notes: list[str]) -> list[Task]:
     """The planner's last word, made runnable. An uncovered part is left to reflection."""
-    settings, dropped = run.settings, []
+    settings, dropped = run.settings, list[Fault]()
     while faults := invalid(tasks, run.executors, settings, run.header):
         if settings.strict_plan_signal or not tasks:
             raise SourcebookError(f"The planner could not make a valid plan: {listed([*dropped, *faults])}.")

@@ -11,6 +11,7 @@ from langgraph.types import Command
 
 from ..errors import UsageError
 from ..routers import Router, Stop
+from ..runs.lanes import UNDERWAY
 from ..runs.request import Request, clean_text, parse_request
 from ..runs.run import Run, think
 from ..settings import Settings
@@ -45,9 +46,8 @@ class Place:
             update = _applied(writes, state, run)
             if "stop" in lane:
                 update |= {"status": "stopped", "answer": lane["stop"]}
-        if "stop" in lane:
-            run.stopped.set()
-        lane["ended"] = run.stopped.is_set() or _is_stopped(state) or not lane["agenda"]
+        run.lanes.moved()
+        lane["ended"] = "stop" in lane or _is_stopped(state) or not lane["agenda"]
         target, _, wanted = (self.exit if lane["ended"] else lane["agenda"].pop(0)).partition(":")
         if wanted:
             update["wanted_route"] = wanted
@@ -56,7 +56,11 @@ class Place:
 
 def step(function: Callable[[Data], Any], name: str, place: Place) -> Node:
     async def node(state: PlanExecuteState, run: Run) -> Command[str]:
-        lane, result = place.lane(state), await _call(function, place, state, run)
+        lane = place.lane(state)
+        if _is_stopped(state):
+            return place.onward(state, run, lane, {})
+        if (result := await _call(function, name, place, state, run)) is UNDERWAY:
+            return Command(goto=name)
         if not (result is None or isinstance(result, Stop | Mapping)):
             raise UsageError(
                 f"Step '{name}' should return a dict, a Stop or None, not {type(result).__name__}."
@@ -77,7 +81,11 @@ def step(function: Callable[[Data], Any], name: str, place: Place) -> Node:
 
 def select(router: Router, name: str, branches: dict[str, list[str]], place: Place) -> Node:
     async def node(state: PlanExecuteState, run: Run) -> Command[str]:
-        lane, chosen = place.lane(state), await _call(router.selector, place, state, run)
+        lane = place.lane(state)
+        if _is_stopped(state):
+            return place.onward(state, run, lane, {})
+        if (chosen := await _call(router.selector, name, place, state, run)) is UNDERWAY:
+            return Command(goto=name)
         if isinstance(chosen, Stop):
             lane["stop"], chosen = chosen.reason, None
         choices = (
@@ -99,6 +107,7 @@ def select(router: Router, name: str, branches: dict[str, list[str]], place: Pla
 def fork(agendas: dict[str, list[str]], end: str) -> Node:
     async def node(state: PlanExecuteState, run: Run) -> Command[str]:
         lanes = {name: Lane(agenda=a[1:], writes={}, choices=[], ended=not a) for name, a in agendas.items()}
+        run.lanes.moved()
         return Command(goto=[a[0] for a in agendas.values() if a] or end, update={"lanes": lanes})
 
     return node
@@ -139,9 +148,9 @@ def _is_stopped(state: PlanExecuteState) -> bool:
     return any("stop" in lane for lane in state["lanes"].values())
 
 
-async def _call(function: Callable[[Data], Any], place: Place, state: PlanExecuteState, run: Run) -> Any:
-    """The function's result, or None if a parallel step stops the run first."""
-
+async def _call(
+    function: Callable[[Data], Any], name: str, place: Place, state: PlanExecuteState, run: Run
+) -> Any:
     async def call() -> Any:
         view = place.view(state)
         result = (
@@ -151,15 +160,7 @@ async def _call(function: Callable[[Data], Any], place: Place, state: PlanExecut
         )
         return await result if inspect.isawaitable(result) else result
 
-    if _is_stopped(state):
-        return None
-    work, stop = asyncio.ensure_future(call()), asyncio.ensure_future(run.stopped.wait())
-    try:
-        await asyncio.wait([work, stop], return_when=asyncio.FIRST_COMPLETED)
-        return work.result() if work.done() else None
-    finally:
-        work.cancel()
-        stop.cancel()
+    return await run.lanes.result(name, call)
 
 
 def _applied(writes: Data, state: PlanExecuteState, run: Run) -> Data:

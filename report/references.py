@@ -90,7 +90,7 @@ class Bibliography:
 
     def _quotes(self, citations: list[Citation]) -> list[str]:
         """In the document's order, without any that lies inside another."""
-        quotes, reached = [], -1
+        quotes, reached = list[str](), -1
         for citation in sorted(citations, key=lambda c: (c.start, -c.end)):
             quote = one_line(citation.quote).strip()
             if quote and not (citation.end <= reached and quotes and quote in quotes[-1]):

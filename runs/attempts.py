@@ -83,8 +83,8 @@ async def _until_enough(kind: TaskType, context: TaskContext, run: Run) -> None:
         else:
             found = bool(record.evidence or record.documents)
             reasoning = f"It returned {len(record.evidence)} pieces of evidence."
-            reflection = record.reflection if kind.reads == "findings" else None
-            reflection = reflection or Reflection(confidence=float(found), reasoning=reasoning)
+            own = record.reflection if kind.reads == "findings" else None
+            reflection = own or Reflection(confidence=float(found), reasoning=reasoning)
         record.reflection = reflection.model_copy(update={"queries": tried})
 
         spent = not settings.reflection_allow_retry or len(tried) > settings.reflection_max_retries

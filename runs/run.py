@@ -25,6 +25,7 @@ from ..settings import Settings
 from ..sources.skills import Skill, load_skills
 from ..sources.tools import Toolbox
 from ..state import PlanExecuteState, RunHeader
+from .lanes import Lanes
 from .ledger import RunLedger, ThreadLedger
 
 _T = TypeVar("_T")
@@ -49,7 +50,6 @@ class Run:
     closing: AsyncExitStack
     started: float  # when this invocation began, on the monotonic clock
     earlier_seconds: float  # what earlier invocations took
-    stopped: asyncio.Event  # by a router's step
     gateway: Gateway | None = None
     _shared: dict[str, asyncio.Future[Any]] = field(default_factory=dict)
 
@@ -72,6 +72,11 @@ class Run:
     @property
     def seconds(self) -> float:
         return self.earlier_seconds + time.monotonic() - self.started
+
+    @cached_property
+    def lanes(self) -> Lanes:
+        self.closing.callback((lanes := Lanes()).cancel)
+        return lanes
 
     @cached_property
     def checker(self) -> Checker:

@@ -45,7 +45,8 @@ def candidates(records: Sequence[ExecutionRecord]) -> list[tuple[Evidence, str]]
 
 def short_outline(brief: Brief, records: Sequence[ExecutionRecord], settings: Settings) -> Outline:
     """One section, and no call: as many of the best passages as a short prompt holds."""
-    keys, room = [], _SHORT_ANSWER_TOKENS * min(len(records), 3)
+    keys: list[str] = []
+    room = _SHORT_ANSWER_TOKENS * min(len(records), 3)
     for item, _ in candidates(records)[: settings.section_max_evidence]:
         room -= count_tokens(item.text + (item.lead.text if item.lead else "") + origin(item)) + 12
         if keys and room < 0:

@@ -53,7 +53,7 @@ def test_a_pause_is_answered_from_another_process(handbook):
 
 def test_on_a_terminal_tasks_are_live_and_questions_are_asked_in_place(handbook):
     ours, theirs = pty.openpty()
-    editor = f'{sys.executable} -c "import sys, pathlib; p = pathlib.Path(sys.argv[1]); p.write_text(p.read_text().replace(\'\\"t1\\"\', \'\\"mine\\"\'))"'
+    editor = """sed -i 's/"t1"/"mine"/'"""
     command = [*COMMAND, "ask", AMBIGUOUS, "--docs", handbook, "--approve", "-o", "out.json"]
     process = subprocess.Popen(
         command, stdin=theirs, stderr=theirs, env=words_only() | {"TERM": "xterm", "VISUAL": editor}

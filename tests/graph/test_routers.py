@@ -77,6 +77,21 @@ def test_parallel_steps_overlap_and_their_writes_meet(open_book):
     assert open_book(router=router).ask("anything") == "ABCD"
 
 
+def test_a_slow_parallel_step_holds_up_no_other_lane_and_runs_once(open_book):
+    reached, calls = asyncio.Event(), []
+
+    async def slow(state):
+        calls.append("slow")
+        await asyncio.wait_for(reached.wait(), 30)
+        return {"answer": "met"}
+
+    async def last(state):
+        reached.set()
+
+    router = only(Parallel(slow, [noting("a"), only(noting("b"), last)]))
+    assert (open_book(router=router).ask("anything"), calls) == ("met", ["slow"])
+
+
 def test_two_parallel_steps_writing_one_field_are_named(open_book):
     def left(state):
         return {"score": 1}
@@ -109,7 +124,7 @@ def test_an_empty_selection_ends_cleanly_and_an_unknown_one_is_named(open_book):
         )
     )
     assert book.ask_with_trace("none")["payload"]["status"] == "completed"
-    with pytest.raises(SourcebookError, match="'desk' chose 'c'. Its choices are: a, b"):
+    with pytest.raises(SourcebookError, match=r"'desk' chose 'c'\. Its choices are: a, b"):
         book.ask("other")
 
 

@@ -142,13 +142,15 @@ def test_a_reason_task_reads_its_dependencies_and_yields_an_inference(book, mode
 def manual(tmp_path):
     """Six subjects, each with twelve passages that say different things."""
     subjects = ["boiler", "crane", "ferry", "kiln", "radar", "turbine"]
-    nouns = ["valve", "gasket", "bearing", "filter", "sensor", "cable", "pump", "rotor", "hinge", "nozzle", "relay", "piston"]
+    nouns = ["valve", "gasket", "bearing", "filter", "sensor", "cable"]
+    nouns += ["pump", "rotor", "hinge", "nozzle", "relay", "piston"]
     duties = ["inspected", "cleaned", "weighed", "painted", "tested", "replaced", "measured", "photographed"]
     for s, subject in enumerate(subjects):
         parts = [
             f"## {subject.title()} {noun}\n\n"
             + " ".join(
-                f"The {subject} {noun} must be {duty} every {100 * s + 8 * n + d + 2} days by the {subject} maintenance crew."
+                f"The {subject} {noun} must be {duty} every {100 * s + 8 * n + d + 2} days "
+                f"by the {subject} maintenance crew."
                 for d, duty in enumerate(duties)
             )
             for n, noun in enumerate(nouns)
@@ -176,7 +178,8 @@ def test_a_long_report_reaches_its_length_in_passes_and_keeps_checkpoints_small(
         set(re.findall("^## .*", result["answer"], re.M))
     )
     with book.graph.checkpointer.cursor() as cursor:
-        query = "SELECT (SELECT sum(length(checkpoint)) FROM checkpoints) + (SELECT sum(length(value)) FROM writes)"
+        query = """SELECT (SELECT sum(length(checkpoint) + length(metadata)) FROM checkpoints)
+                        + (SELECT sum(length(value)) FROM writes)"""
         assert cursor.execute(query).fetchone()[0] < 1_000_000
 
 

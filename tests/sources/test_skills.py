@@ -15,14 +15,16 @@ def load(text):
 
 
 def test_a_skill_as_windows_saves_it():
-    text = "\ufeff---\nname: audit\ndescription: >\n  Audits a\n  policy.\nlicense: MIT\n---\n\nBe brief.\n\n---\nEnd.\n"
+    text = "\ufeff---\nname: audit\ndescription: >\n  Audits a\n  policy.\nlicense: MIT\n---\n"
+    text += "\nBe brief.\n\n---\nEnd.\n"
     assert load(text.replace("\n", "\r\n")) == {
         "audit": Skill("audit", "Audits a policy.", "Be brief.\n\n---\nEnd.", [])
     }
 
 
 def test_sections():
-    body = "## Sections\n\n1. **Scope:** Who is\n   covered?\n2. Fees\n- 期限：多久？\n\n## Style\n- Short: always"
+    body = "## Sections\n\n1. **Scope:** Who is\n   covered?\n2. Fees\n- 期限：多久？\n"
+    body += "\n## Style\n- Short: always"
     sections = load(f"---\nname: audit\ndescription: d\n---\n{body}")["audit"].sections
     assert sections == [("Scope", "Who is covered?"), ("Fees", "Fees"), ("期限", "多久？")]
 

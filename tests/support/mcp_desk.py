@@ -1,4 +1,4 @@
-"""A real MCP server: `mcp_desk.py LOG [http|sse]`. It writes each call to LOG. Over HTTP it prints its port."""
+"""A real MCP server: `mcp_desk.py LOG [http|sse]`. It logs each call, and over HTTP prints its port."""
 
 import asyncio
 import contextlib
