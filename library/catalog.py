@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import sqlite3
 from collections import Counter
 from collections.abc import Callable
@@ -13,6 +14,8 @@ from ..evidence import Unread
 from .memo import Memo
 from .places import Source, absolute, load_sources, locate, shown
 from .results import DocumentInfo, Scope
+
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f]")  # a name is printed, and must stay on its line
 
 
 @dataclass(slots=True)
@@ -129,9 +132,13 @@ def _place(source: Source, stored: bytes) -> tuple[str, int]:
     return os.sep.join([root.rstrip(os.sep), *parts]), len(parts)  # noqa: PTH118 (ten times as fast)
 
 
+def _escaped(character: re.Match[str]) -> str:
+    return f"\\x{ord(character[0]):02x}"
+
+
 def _unique_names(depths: dict[str, int], taken: set[str]) -> dict[str, str]:
     """Paths that would share a name each take in one more of their folders, until they differ."""
-    parts = {path: path.split(os.sep) for path in depths}  # noqa: PTH206
+    parts = {path: _CONTROL.sub(_escaped, path).split(os.sep) for path in depths}  # noqa: PTH206
     while True:
         names = {path: "/".join(parts[path][-depth:]) for path, depth in depths.items()}
         uses = Counter(names.values())

@@ -1,6 +1,7 @@
 """From bytes to characters that are safe to store and show."""
 
 import re
+import unicodedata
 
 from ...errors import ReadError
 from .document import Block
@@ -43,7 +44,10 @@ _WRAP_AFTER_HYPHEN = re.compile(r"-(?<=\w-)\n\s*(?!(?:and|or|to)\b)")
 
 
 def decode(data: bytes) -> str:
-    """Valid UTF-8 is UTF-8. NULs are valid in it too, but a run of them is the mark of UTF-16."""
+    """Valid UTF-8 is UTF-8. NULs are valid in it too, but a run of them is the mark of UTF-16.
+
+    chardet alone will not do: it takes text that opens with "BMI" or "MZ" for a picture or a program.
+    """
     try:
         text = data.decode("utf-8-sig") if data.rstrip(b"\0").count(0) * 8 < len(data) else _detect(data)
     except UnicodeDecodeError:
@@ -64,12 +68,12 @@ def _detect(data: bytes) -> str:
 
 
 def clean(text: str) -> str:
-    """Plain line ends and spaces, and no control characters, lone surrogates or ligatures."""
+    """Plain line ends and spaces, whole accents, and no control characters, lone surrogates or ligatures."""
     if "\r" in text:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     if "\x1b" in text:
         text = _TERMINAL_COLOUR.sub("", text)
-    return _UNWANTED.sub(lambda match: _REPLACEMENTS.get(match[0], ""), text)
+    return unicodedata.normalize("NFC", _UNWANTED.sub(lambda match: _REPLACEMENTS.get(match[0], ""), text))
 
 
 def unwrap(text: str) -> str:

@@ -43,6 +43,7 @@ class Content:
     title: str = ""
     date: str | None = None
     problems: list[Problem] = field(default_factory=list)
+    heading_is_title: bool = True  # whether an opening heading names the whole document
 
 
 def check_pages(count: int, settings: Settings) -> None:

@@ -48,7 +48,7 @@ def read_file(path: Path, settings: Settings) -> Iterator[ReadDocument]:
     if path.suffix.lower() == ".jsonl":
         yield from read_json_lines(decode(data))
     else:
-        document = read_bytes(data, path.suffix, settings)
+        document = read_bytes(data, path.suffix or ".txt", settings)  # such as README
         document.title = document.title or unwrap(clean(path.stem))
         yield document
 
@@ -87,8 +87,8 @@ def _finish(content: Content) -> ReadDocument:
         causes = dict.fromkeys(cause for _, cause in content.problems)
         raise ReadError("; ".join(list(causes)[:3]) or "it has no text")
     heading = next((block.text for block in blocks[:3] if block.kind == "heading"), "")
-    title = unwrap(clean(content.title)) or (
-        "" if _NO_TITLE.fullmatch(heading) else heading[:LONGEST_HEADING]
-    )
+    if _NO_TITLE.fullmatch(heading) or not content.heading_is_title:
+        heading = ""
+    title = unwrap(clean(content.title)) or heading[:LONGEST_HEADING]
     text, pages = lay_out(blocks, title if len(blocks) > 1 else "")
     return ReadDocument(None, title, text, stated_date(text) or content.date, pages, content.problems)

@@ -56,7 +56,7 @@ def read_workbook(data: bytes, settings: Settings) -> Content:
     name, root = archive.main_part("workbook")
     parts = archive.related(name)
     paths = {sheet.get("name"): parts.get(sheet.get("r_id"), ("", ""))[1] for sheet in root.iter("sheet")}
-    content = Content()
+    content = Content(heading_is_title=False)
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", module="openpyxl")  # about what it could not save again
         workbook = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True, keep_links=False)

@@ -184,6 +184,21 @@ def test_a_name_that_is_not_utf8_can_be_shown_opened_and_removed():
     assert library.sync().added == []
 
 
+def test_a_name_cannot_break_a_line_or_steer_the_terminal():
+    library = library_of({"a\nb\x1b[2J.txt": "Espresso."})
+    (passage,) = library.search("espresso")
+    assert passage.name == "a\\x0ab\\x1b[2J.txt"
+    assert Path(passage.document).read_text() == library.text(passage.name) == "Espresso."
+    assert library.remove(passage.name) == [passage.document]
+
+
+def test_a_file_without_a_suffix_is_text_when_it_is_named():
+    library = library_of({"README": "Espresso.", "tea.txt": "Oolong."})
+    assert found(library, "espresso") == []
+    library.add("docs/README")
+    assert found(library, "espresso") == ["README"]
+
+
 def test_unsupported_documents_are_named():
     library = library_of(DOCS | {"minutes.WPD": b"\xffWPC"})
     assert [(fault.name, ".wpd" in fault.reason) for fault in library.unread()] == [("minutes.WPD", True)]

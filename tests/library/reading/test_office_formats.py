@@ -49,6 +49,7 @@ def test_a_workbook_shows_values_and_names_unsaved_formulas():
     book.active["B4"].number_format = "0.0%"
     document = read(saved(book), ".xlsx")
     assert document.text == "# Rates\n\nLoan rates\n\n| From | Rate |\n| 2024-03-01 | 12.5% |"
+    assert document.title == ""  # so the file's name stands in, and not the first sheet's
     assert "no saved value" in document.problems[0][1]
 
 

@@ -21,10 +21,15 @@ from support.files import read
         ("Fees are due.", "utf-16"),
         ("Fees are due.", "utf-16-le"),
         ("Ã© is é", "utf-8-sig"),
+        ("BMI is measured at the café.", "utf-8"),
     ],
 )
 def test_encodings(text, encoding):
     assert read(text.encode(encoding), ".TXT").text == text
+
+
+def test_accents_stored_apart_are_joined():
+    assert read("Jose\u0301 Mu\u0308ller signs.", ".txt").text == "Jos\u00e9 M\u00fcller signs."
 
 
 def test_markdown_is_clean_and_loses_no_words():
