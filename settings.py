@@ -26,6 +26,7 @@ from pydantic import (
 from .errors import UsageError
 
 SETTINGS_FILE = "sourcebook.toml"
+SECRETS = frozenset({"api_key", "embedding_api_key", "tavily_api_key", "server_token"})
 
 
 def _chat_model(value: Any) -> Any:

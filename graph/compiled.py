@@ -11,7 +11,7 @@ from langgraph.graph.state import CompiledStateGraph
 from langgraph.utils.config import ensure_config  # type: ignore[attr-defined]
 
 from ..bridge import iterate
-from ..settings import Settings
+from ..settings import SECRETS, Settings
 from .persistence import HomeSaver, for_async_callers
 from .services import INVOCATION, Invocation, Services
 
@@ -46,6 +46,8 @@ class Graph(CompiledStateGraph[Any, Any, Any, Any]):
         config = ensure_config(self.config, config)
         configurable = config["configurable"] = dict(config["configurable"])
         overrides = {name: value for name, value in configurable.items() if name in Settings.model_fields}
+        for secret in overrides.keys() & SECRETS:  # LangGraph copies the config into each checkpoint
+            del configurable[secret]
         overrides |= dict(options.pop("context", None) or {}) | configurable.pop(OVERRIDES, {})
         if isinstance(input, dict) and input.get("settings"):
             # Taken out before the input is checkpointed, since a key may be among them.

@@ -10,6 +10,8 @@ async def decompose(state: PlanExecuteState, run: Run) -> PlanExecuteState:
     if tasks := Request(**state["request"]).plan:
         return {"task_plan": Plan(tasks=tasks).model_dump(mode="json"), "plan_is_given": True}
     brief = await run.planning_brief(state)
+    if state["plan_faults"]:
+        brief.sent_back, brief.attempt = Plan(**state["task_plan"]).tasks, state["plan_attempts"] + 1
     plan = await run.reasoner.plan(brief, state["plan_faults"])
     if plan.skill and not brief.skill:  # the planner chose it by its description, and now gets to read it
         think("decompose", f"Using the skill {plan.skill}")

@@ -110,7 +110,11 @@ class ModelReasoner:
             "skills": {} if brief.skill else brief.skills,
             "instructions": brief.instructions,
             "most_tasks": most,
+            "last_plan": [
+                f"{t.task_id} ({t.task_type}, after {t.depends_on}): {t.query}" for t in brief.sent_back
+            ],
             "faults": faults,
+            "attempt": brief.attempt if faults else 0,  # or the same faults would get the stored reply
         }
         return await self._gateway.structured(
             "planner", prompt("plan", fields), Understanding, max_tokens=300 + 130 * most

@@ -139,3 +139,12 @@ def test_the_input_form_shows_only_what_a_user_fills_in():
     schema = graph.get_input_jsonschema()
     options = {"sources", "report_type", "assumptions", "plan", "outline", "approve", "web", "settings"}
     assert (set(schema["properties"]), schema["required"]) == ({"query", *options}, ["query"])
+
+
+def test_a_key_reaches_no_checkpoint_however_it_is_passed(book, model, tmp_path):
+    settings = model.settings | {"tavily_api_key": "tvly-secret"}
+    book.graph.invoke({"query": SIMPLE}, {"configurable": {"thread_id": "config", **settings}})
+    book.graph.invoke({"query": SIMPLE, "settings": settings | {"words": 50}}, THREAD)
+    stored = b"".join(path.read_bytes() for path in (tmp_path / "home").glob("threads.db*"))
+    assert len(model.requests) == 2
+    assert settings["api_key"].encode() not in stored and b"tvly-secret" not in stored

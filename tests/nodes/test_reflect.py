@@ -4,7 +4,7 @@ from support import author as model_says
 from support.author import author
 from support.handbook import SIMPLE, fact, statuses, task
 
-HOTEL = "How much is reimbursed for hotel stays?"
+PASSWORDS = "How long must passwords be?"
 
 
 def scripted(model, **replies):
@@ -54,12 +54,12 @@ def test_in_quote_mode_too_an_empty_result_is_retried_before_dependants_start(bo
 def test_an_uncovered_part_gets_a_new_task(book, model):
     scripted(
         model,
-        Understanding={"parts": [SIMPLE, HOTEL], "tasks": [model_says.task("t1", SIMPLE)]},
-        MoreTasks={"tasks": [model_says.task("x", HOTEL)]},
+        Understanding={"parts": [SIMPLE, PASSWORDS], "tasks": [model_says.task("t1", SIMPLE)]},
+        MoreTasks={"tasks": [model_says.task("x", PASSWORDS)]},
     )
     result = book.ask_with_trace(SIMPLE, report_type="long_document", **model.settings)
     assert statuses(result) == {"t1": "completed", "r1.1": "completed"}
-    assert result["payload"]["goal"]["achieved"] == [SIMPLE, HOTEL]
+    assert result["payload"]["goal"]["achieved"] == [SIMPLE, PASSWORDS]
 
 
 def test_a_full_plan_retries_a_task_and_its_dependant_runs_again_only_on_new_input(book, model):
@@ -70,11 +70,11 @@ def test_a_full_plan_retries_a_task_and_its_dependant_runs_again_only_on_new_inp
         return fact("b")
 
     book.register_executor("work", work)
-    for name, query in (("changed", HOTEL), ("same", "zeppelin mooring")):
+    for name, query in (("changed", PASSWORDS), ("same", "zeppelin mooring")):
         tasks = [model_says.task("t1", SIMPLE), model_says.task("t2", name, "work", depends_on=["t1"])]
         scripted(
             model,
-            Understanding={"parts": [SIMPLE, HOTEL], "tasks": tasks},
+            Understanding={"parts": [SIMPLE, PASSWORDS], "tasks": tasks},
             MoreTasks={"tasks": [model_says.task("x", query)]},
         )
         result = book.ask_with_trace(

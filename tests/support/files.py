@@ -24,7 +24,7 @@ def lines(text, x=72, y=120, width=90):
 
 
 def picture(text):
-    image = Image.new("L", (900, 200), 255)
+    image = Image.new("L", (740, 740), 255)  # OCR would enlarge a smaller one
     ImageDraw.Draw(image).text((40, 80), text, font=ImageFont.load_default(34), fill=0)
     return image
 
@@ -48,7 +48,7 @@ def pdf(*pages, trailer=""):
         if isinstance(page, Image.Image):
             form = f"/Width {page.width} /Height {page.height} /ColorSpace /DeviceGray /BitsPerComponent 8"
             image = add(f"<< /Subtype /Image {form} /Filter /FlateDecode", zlib.compress(page.tobytes()))
-            resources, box, drawing = f"/XObject << /I {image} >>", "360 80", "360 0 0 80 0 0 cm /I Do"
+            resources, box, drawing = f"/XObject << /I {image} >>", "266 266", "266 0 0 266 0 0 cm /I Do"
         else:
             drawing = "\n".join(_text(*item) for item in (lines(page) if isinstance(page, str) else page))
         content = add("<<", drawing.encode())
