@@ -53,9 +53,8 @@ class Asker:
 
     def summary(self):
         print(f"  quotes exact: {percent(self.exact)}")
-        print(
-            f"  seconds a question: median {statistics.median(self.seconds):.1f}, most {max(self.seconds):.1f}"
-        )
+        median = statistics.median(self.seconds)
+        print(f"  seconds a question: median {median:.1f}, most {max(self.seconds):.1f}")
 
 
 def bm25_passages(book, folder):

@@ -1,6 +1,7 @@
 """The task types that search the library once."""
 
 import asyncio
+from collections.abc import Sequence
 
 from ..evidence import Evidence
 from ..plans import Task
@@ -41,7 +42,7 @@ async def global_search(task: Task, context: TaskContext) -> list[Evidence]:
     communities = await asyncio.to_thread(context.library.communities, context.scope, _THEMES)
     points = await context.reasoner.key_points(context.query, [c.summary for c in communities])
     # A question about the whole, such as its themes, names nothing that one community would match.
-    kept = points if any(points) else [list(community.summary) for community in communities]
+    kept: Sequence[Sequence[Evidence]] = points if any(points) else [c.summary for c in communities]
     for community, found in zip(communities, kept, strict=True):
         arguments = {"title": community.title, "documents": community.documents}
         context.log("community", arguments, f"{len(found[:_POINTS_A_THEME])} points")

@@ -185,7 +185,7 @@ def _english(sentence: str) -> tuple[list[str], list[Part]]:
     if not (sentence.endswith("?") or _OPENS.match(text)):
         return [sentence.rstrip(".! ")], []
     pieces = _JOINT.split(text)
-    clauses = []
+    clauses: list[Part] = []
     for index, piece in enumerate(pieces):
         condition, piece = _background(piece) if index else ("", piece)
         # A bare comma parts questions only in a series: elsewhere it opens a relative clause.

@@ -60,7 +60,8 @@ def choose_chain(relevance: Relevance, evidence: Sequence[Evidence], matches: Se
     by_key = {match.evidence.key: match for match in matches}
     steps = [by_key[found.key] for found in evidence[: W["steps"]] if found.key in by_key]
     scored = [each.excerpt for each in relevance.excerpts(steps)]
-    needed, spare = [], []
+    needed: list[Excerpt] = []
+    spare: list[Excerpt] = []
     for step in steps:
         own = [excerpt for excerpt in scored if excerpt.evidence is step.evidence]
         names = [

@@ -1,5 +1,7 @@
 """Finding a part's passages when the question is in lay words and the documents are not."""
 
+from collections.abc import Sequence
+
 from ...evidence import Evidence
 from ...library import Library, Scope
 from ..questions import as_part
@@ -17,7 +19,7 @@ def gather(query: str, whole: str, library: Library, scope: Scope) -> list[Evide
     """
     part = as_part(query)
     relevance = Relevance(part, library, scope, whole)
-    rankings = [
+    rankings: list[tuple[float, Sequence[Evidence]]] = [
         (2.0, library.search(part.query, _LOOKED_AT, "words", scope)),
         (2.0, library.search(part.asked, _LOOKED_AT, "words", scope)),
         (1.0, library.search(whole or query, _LOOKED_AT, "words", scope)),

@@ -114,7 +114,8 @@ class QuoteReasoner:
     def _find_in_each(self, query: str, groups: Sequence[Sequence[Evidence]]) -> list[Evidence | None]:
         relevance = self._relevance(Part(without_kind(query)))
         return [
-            excerpt and _narrowed(excerpt) for excerpt in (found_in(relevance, group) for group in groups)
+            _narrowed(excerpt) if excerpt else None
+            for excerpt in (found_in(relevance, group) for group in groups)
         ]
 
     def _write(self, brief: Brief, section: SectionPlan, evidence: Mapping[str, Evidence]) -> Written:

@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ...errors import UsageError
 from ...evidence import Evidence
@@ -14,29 +14,29 @@ from ...library.indexing import in_context
 from ..questions import Part, subject_terms
 from .excerpts import Excerpt, excerpts_of, is_quotable
 
-W = dict(
-    near=20,
-    cover=4,
-    doc=0.5,
-    own=0.6,
-    scover=2,
-    first=0.5,
-    passages=6,
-    sq="asked",
-    short=2.0,
-    sdoubt=0.2,
-    long=4,
-    doubt=0.4,
-    most=4,
-    least=2,
-    rich=4,
-    steps=4,
-    direct=6.5,
-    report=800,
-    dwords=130,
-    caveat=-4,
-    strip=1,
-)
+W: dict[str, Any] = {
+    "near": 20,
+    "cover": 4,
+    "doc": 0.5,
+    "own": 0.6,
+    "scover": 2,
+    "first": 0.5,
+    "passages": 6,
+    "sq": "asked",
+    "short": 2.0,
+    "sdoubt": 0.2,
+    "long": 4,
+    "doubt": 0.4,
+    "most": 4,
+    "least": 2,
+    "rich": 4,
+    "steps": 4,
+    "direct": 6.5,
+    "report": 800,
+    "dwords": 130,
+    "caveat": -4,
+    "strip": 1,
+}
 _MOST_PASSAGES = 18  # that the reranker reads, which is nearly all of the time taken
 _MOST_EXCERPTS = 40
 _NEAREST = 150
