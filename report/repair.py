@@ -31,6 +31,9 @@ async def check_draft(
             verdict, citations = await asyncio.to_thread(checker.examine, text, list(keyed.values()))
             if verdict.supported:
                 claim = Claim(text=text, section_id=section_id, verdict="supported", block=block)
+                inferred = {item.key for item in keyed.values() if item.kind == "inference"}
+                if any(citation.passage in inferred for citation in citations):
+                    claim.verdict, citations = "inference", []
                 written.claims.append(claim.model_copy(update={"citations": citations}))
             else:
                 finding = Finding(
