@@ -20,6 +20,7 @@ OVERRIDES = "__sourcebook_settings"
 REOPENED = "__sourcebook_reopened"
 LOCKED = "__sourcebook_locked"
 _CHECKPOINTER = "__pregel_checkpointer"  # a parent graph's or a server's
+_PARENT_TASK = "__pregel_task_id"
 
 
 class Graph(CompiledStateGraph[Any, Any, Any, Any]):
@@ -45,7 +46,9 @@ class Graph(CompiledStateGraph[Any, Any, Any, Any]):
     ) -> AsyncIterator[Any]:
         config = ensure_config(self.config, config)
         configurable = config["configurable"] = dict(config["configurable"])
-        overrides = {name: value for name, value in configurable.items() if name in Settings.model_fields}
+        # A parent graph's config is its own: its `model` must not be sent this graph's documents.
+        ours = Settings.model_fields if _PARENT_TASK not in configurable else {}
+        overrides = {name: value for name, value in configurable.items() if name in ours}
         for secret in overrides.keys() & SECRETS:  # LangGraph copies the config into each checkpoint
             del configurable[secret]
         overrides |= dict(options.pop("context", None) or {}) | configurable.pop(OVERRIDES, {})
