@@ -53,6 +53,8 @@ def docs(args: Namespace) -> int:
 
 
 def search(args: Namespace) -> int:
+    if not args.query.strip():
+        raise UsageError("The query is empty.")
     with open_book(args) as book:
         passages = book.search(args.query, args.k, args.mode)
         if not passages and not book.documents():

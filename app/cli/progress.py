@@ -21,7 +21,7 @@ class Progress:
     def __init__(self) -> None:
         self.thread_id: str | None = None
         self._tasks: dict[str, dict[str, Any]] = {}
-        self._doing = "Starting"
+        self._doing, self._heading = "Starting", ""
         self._told: tuple[str, int] | None = None
         self._live = None
         if sys.stderr.isatty():
@@ -49,7 +49,7 @@ class Progress:
         tenth = stage, 10 * done // max(total, 1)
         if not self._live and total > 100 and tenth != self._told:
             self._told = tenth
-            tell(self._doing)
+            self._tell(self._doing)
 
     def event(self, event: dict[str, Any]) -> None:
         kind, data = event["type"], event["data"]
@@ -70,8 +70,14 @@ class Progress:
             self._doing = f"Writing {counted(len(data['sections']), 'section')}"
         elif kind == "thinking_step":
             self._doing = data["message"]
-            if not self._live:
-                tell(f"[{self.thread_id}] {self._doing}" if data["node"] == "route" else self._doing)
+            if data["node"] == "route":  # held back, so that bad sources get one line only
+                self._heading = f"[{self.thread_id}] {self._doing}"
+            elif not self._live:
+                self._tell(self._doing)
+
+    def _tell(self, line: str) -> None:
+        tell(f"{self._heading}\n{line}" if self._heading else line)
+        self._heading = ""
 
     def _table(self) -> "RenderableType":
         from rich.spinner import Spinner

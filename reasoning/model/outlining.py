@@ -32,9 +32,8 @@ def candidates(records: Sequence[ExecutionRecord]) -> list[tuple[Evidence, str]]
     rankings = [
         [(item, str(record.inputs.get("query", ""))) for item in record.evidence]
         for record in records
-        if record.status == "completed"
-        and record.reflection
-        and record.reflection.confidence >= _WORTH_READING
+        # A task that a cap cut short has no reflection, and what it had found still counts.
+        if not record.reflection or record.reflection.confidence >= _WORTH_READING
     ]
     found: dict[str, tuple[Evidence, str]] = {}
     for rank in zip_longest(*rankings):

@@ -135,7 +135,7 @@ def test_the_gateways_warnings_reach_the_runs_stream(open_stock, model):
     events = []
     open_stock(context_tokens=2000).ask(QUESTION, plan=[TASK], on_event=events.append)
     kinds = [event["type"] for event in events]
-    assert kinds.index("warning") < kinds.index("task_completed")
+    assert kinds.index("warning") < kinds.index("intermediate_result")
 
 
 def test_quote_mode_names_what_it_lacks(open_book):

@@ -102,6 +102,12 @@ def test_as_a_node_of_the_users_graph(handbook, sqlite_saver):
     assert "payroll" in answer and answer.endswith("Signed.")
 
 
+def test_a_parent_graphs_model_is_not_sent_the_documents(handbook, model):
+    desk = StateGraph(dict).add_node("research", graph).add_edge(START, "research").compile()
+    result = desk.invoke({"query": SIMPLE, "sources": [str(handbook)]}, {"configurable": model.settings})
+    assert "25 days" in result["answer"] and not model.requests
+
+
 def test_a_second_question_inherits_nothing(book, handbook):
     async def work(task, context):
         return fact(task.task_id)
