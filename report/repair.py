@@ -28,7 +28,8 @@ async def check_draft(
     written = Written()
     for block, line in enumerate(line for line in draft.splitlines() if not line.startswith("#")):
         for text in sentences(re.sub(r"\s*\[(?:E\d+[, ]*)+\]", "", line).removeprefix("- ")):
-            verdict, citations = await asyncio.to_thread(checker.examine, text, list(keyed.values()))
+            verdict = await asyncio.to_thread(checker.examine, text, list(keyed.values()))
+            citations = verdict.citations
             if verdict.supported:
                 claim = Claim(text=text, section_id=section_id, verdict="supported", block=block)
                 inferred = {item.key for item in keyed.values() if item.kind == "inference"}

@@ -11,7 +11,8 @@ def verify_draft(markdown: str, search: Callable[[str], Sequence[Evidence]], che
     claims = []
     for text in sentences(markdown):
         if not text.startswith("#"):
-            verdict, citations = checker.examine(text, search(text))
+            verdict = checker.examine(text, search(text))
+            citations = verdict.citations
             claims.append(
                 Claim(
                     text=text,

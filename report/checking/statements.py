@@ -1,0 +1,126 @@
+"""A source as statements: each sentence or table row, with the context that it is read in."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
+
+from ...evidence import Citation, Evidence
+from ...language.sentences import sentence_spans
+from ..instructions import instruction_spans
+from .units import UNITS
+from .words import Word, keys_of, words_of
+
+_MARKER = re.compile(r"(?:[-*•]|\d{1,3}[.)]) +|#{1,6} +")
+_RULE = re.compile(r"[-|: ]+")
+_WRAPPED = re.compile(r"(?<=[^\n]{40}[a-z,])\n(?=[a-z])")
+_REFERS_BACK = re.compile(
+    r"(?i)(?:\w+,? ){0,4}?(?:it|its|they|their|he|she|his|her|this|these|that|those|such)\b|[这该其它他她]"
+)
+_LONGEST = 1500  # characters; a text without full stops is read in pieces
+
+
+@dataclass(frozen=True)
+class Piece:
+    """A statement's place and wording, whichever evidence holds its text."""
+
+    start: int
+    end: int
+    text: str  # a row names its columns
+    heading: str = ""
+    lead: str = ""  # the lead-in of its list, or the sentence that it refers back to
+    is_heading: bool = False
+    is_row: bool = False
+
+    @cached_property
+    def words(self) -> tuple[Word, ...]:
+        return words_of(self.text)
+
+    @cached_property
+    def keys(self) -> set[str]:
+        return {word.key for word in self.words}
+
+
+@dataclass(frozen=True, eq=False)
+class Statement:
+    evidence: Evidence
+    piece: Piece
+
+    @property
+    def topic(self) -> str:
+        """The titles that it stands under."""
+        titles = [self.evidence.title, *self.evidence.headings, self.piece.heading]
+        return ", ".join(title for title in dict.fromkeys(titles) if title and not instruction_spans(title))
+
+    @cached_property
+    def context(self) -> set[str]:
+        return keys_of(self.topic) | keys_of(self.piece.lead)
+
+    def cite(self) -> Citation:
+        return self.evidence.cite(self.piece.start, self.piece.end)
+
+
+def statements_of(evidence: Sequence[Evidence]) -> list[Statement]:
+    """All but those that address an AI assistant."""
+    return [
+        Statement(item, piece)
+        for item in evidence
+        for piece in _pieces(item.text, item.lead.text if item.lead else "")
+    ]
+
+
+def cells_of(row: str) -> list[str]:
+    inner = re.sub(r"^\||(?<!\\)\|$", "", row.strip())
+    return [cell.strip().replace("\\|", "|") for cell in re.split(r"(?<!\\)\|", inner)]
+
+
+def row_text(header: Sequence[str], cells: Sequence[str]) -> str:
+    """A row as a sentence: "Vehicle: Walrus; Range: 280 km"."""
+    parts = []
+    for name, cell in zip([*header, *[""] * len(cells)], cells, strict=False):
+        unit = re.search(r" ?[(（](.+)[)）]$", name)
+        if unit and unit[1].lower().removesuffix("s") in UNITS and cell[-1:].isdigit():
+            name, cell = name[: unit.start()], f"{cell} {unit[1]}"
+        if cell:
+            parts.append(f"{name}: {cell}" if name else cell)
+    return "; ".join(parts)
+
+
+@lru_cache(maxsize=512)
+def _pieces(text: str, outside_lead: str) -> list[Piece]:
+    hidden = instruction_spans(text)
+    lead = "" if instruction_spans(outside_lead) else outside_lead.strip()
+    header = cells_of(lead.splitlines()[0]) if lead.startswith("|") else []
+    heading, lead, in_item = "", "" if header else lead, False
+    found: list[Piece] = []
+    for start, end in _spans(text):
+        written = text[start:end]
+        if _RULE.fullmatch(written) or any(a < end and start < b for a, b in hidden):
+            continue
+        if written.startswith("|"):
+            cells = cells_of(written)
+            found.append(Piece(start, end, row_text(header, cells), heading, is_row=True))
+            header = header or cells
+            continue
+        header, marker = [], _MARKER.match(written)
+        opens_line = not text[text.rfind("\n", 0, start) + 1 : start].strip()
+        in_item = bool(marker) or (in_item and not opens_line)
+        start += marker.end() if marker else 0
+        piece = Piece(start, end, " ".join(text[start:end].split()), heading, lead if in_item else "")
+        if marker and written.startswith("#"):
+            heading, piece, lead = piece.text, replace(piece, heading="", lead="", is_heading=True), ""
+        elif found and not opens_line and _REFERS_BACK.match(piece.text):
+            piece = replace(piece, lead=f"{found[-1].lead[-300:]} {found[-1].text}".strip())
+        if not in_item:
+            lead = piece.text if piece.text.endswith((":", "：")) else ""
+        found.append(piece)
+    return found
+
+
+def _spans(text: str) -> Iterator[tuple[int, int]]:
+    for start, end in sentence_spans(_WRAPPED.sub(" ", text)):
+        while end - start > _LONGEST:
+            cut = max(text.rfind(" ", start, start + _LONGEST), start + _LONGEST // 2)
+            yield start, cut
+            start = cut
+        yield start, end
