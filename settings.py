@@ -136,6 +136,7 @@ class Settings(PipelineSettings):
     routes: list[KeywordRoute] = []
 
     server_token: SecretStr | None = None
+    server_allowed_hosts: list[str] = []
     server_max_runs: PositiveInt = 8
     server_max_queue: NonNegativeInt = 64
 

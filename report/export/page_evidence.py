@@ -59,11 +59,11 @@ def _source(citations: list[Citation], edition: Edition) -> str:
         f'<h2><span class="number">{number}</span>{_text(bibliography.title(first))}</h2>'
         f'<p class="origin">{"".join(map(span_html, bibliography.origin(first)))}</p>'
         + (f'<p class="trail">{_text(trail)}</p>' if trail else "")
-        + f'<div class="passage">{_passage(*_excerpt(passage, citations))}</div></section>'
+        + f'<div class="passage">{_passage(*excerpt(passage, citations))}</div></section>'
     )
 
 
-def _excerpt(passage: Evidence | None, citations: list[Citation]) -> tuple[str, list[Range]]:
+def excerpt(passage: Evidence | None, citations: list[Citation]) -> tuple[str, list[Range]]:
     """The text to show, and where its quotes are. A quote that the passage lacks is shown after it."""
     text, ranges, left = "", [], list(citations)
     for part in (passage.lead, passage) if passage else ():

@@ -82,16 +82,20 @@ def _plain(text: str) -> str:
     return one_line(text).strip()
 
 
-def _difference(old: str, new: str) -> str:
-    """Word by word where the two are much alike, and otherwise the whole of each."""
+def edits(old: str, new: str) -> list[tuple[str, str]]:
+    """Pairs of what went and what came: word by word where the two are much alike, or else the whole."""
     before, after = _TOKEN.findall(old), _TOKEN.findall(new)
-    edits = [(old, new)]
     if max(len(before), len(after)) <= _LONGEST_DIFF:
         matcher = SequenceMatcher(str.isspace, before, after, autojunk=False)
         if matcher.ratio() > 0.5:
-            edits = [("".join(before[a:b]), "".join(after[c:d])) for _, a, b, c, d in matcher.get_opcodes()]
+            return [("".join(before[a:b]), "".join(after[c:d])) for _, a, b, c, d in matcher.get_opcodes()]
+    return [(old, new)]
+
+
+def _difference(old: str, new: str) -> str:
     return "".join(
-        escape(come) if gone == come else _tagged("del", gone) + _tagged("ins", come) for gone, come in edits
+        escape(come) if gone == come else _tagged("del", gone) + _tagged("ins", come)
+        for gone, come in edits(old, new)
     )
 
 

@@ -1,0 +1,44 @@
+"""Questions that wait for their turn, kept on disk so that a restart loses none."""
+
+import json
+from pathlib import Path
+
+from ...database import storage_errors
+from ...errors import StorageError
+from ...evidence import digest
+from ...runs.ledger import require_known_format
+from ...state import STATE_FORMAT, Data
+
+
+class Backlog:
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self.questions: dict[str, Data] = {}  # by session
+        for path in sorted(folder.glob("*.json")):
+            try:
+                question = json.loads(path.read_bytes())
+            except (OSError, ValueError) as error:
+                raise StorageError(f"Cannot read the queued question {path}: {error}") from error
+            require_known_format(question, f"The queued question {path}")
+            self.questions[question["session_id"]] = question
+
+    def keep(self, question: Data) -> None:
+        path = self._path(question["session_id"])
+        with storage_errors(self._folder):
+            self._folder.mkdir(exist_ok=True)
+            unfinished = path.with_suffix(".part")
+            unfinished.write_text(json.dumps({"format": STATE_FORMAT} | question))
+            unfinished.replace(path)
+        self.questions[question["session_id"]] = question
+
+    def drop(self, session_id: str) -> bool:
+        """Whether the session had one."""
+        if session_id not in self.questions:
+            return False
+        with storage_errors(self._folder):
+            self._path(session_id).unlink(missing_ok=True)
+        del self.questions[session_id]
+        return True
+
+    def _path(self, session_id: str) -> Path:
+        return self._folder / f"{digest(session_id)}.json"
