@@ -1,0 +1,50 @@
+// The entry point: load what the views share, and show the one that the address names.
+
+import { checkView } from "./check.js";
+import { fill, h, notice } from "./dom.js";
+import { homeView } from "./home.js";
+import { libraryView } from "./library.js";
+import { closePanel } from "./panel.js";
+import { sessionView } from "./session.js";
+import { drawSidebar } from "./sidebar.js";
+import { announce, load } from "./state.js";
+import { acceptDrops } from "./uploads.js";
+
+const view = document.getElementById("view");
+const VIEWS = { library: libraryView, check: checkView, s: sessionView };
+let leaving = new AbortController();
+
+function show() {
+  const [, name, id] = location.hash.split("/");
+  leaving.abort();
+  leaving = new AbortController();
+  closePanel();
+  document.body.classList.remove("menu-open");
+  document.title = "Sourcebook";
+  const build = Object.hasOwn(VIEWS, name) ? VIEWS[name] : homeView;
+  fill(view, build(leaving.signal, decodeURIComponent(id ?? "")));
+  view.scrollTop = 0;
+  announce("sessions");
+  if (matchMedia("(hover: hover)").matches) view.querySelector("[data-first]")?.focus({ preventScroll: true });
+}
+
+addEventListener("keydown", (event) => {
+  if (event.key === "Escape" && !document.querySelector("dialog")) {
+    closePanel();
+    document.body.classList.remove("menu-open");
+  } else if (event.key === "/" && !event.target.matches("input, textarea, select")) {
+    event.preventDefault();
+    view.querySelector(".composer textarea, [data-first]")?.focus();
+  }
+});
+
+try {
+  await load();
+  drawSidebar();
+  acceptDrops();
+  addEventListener("hashchange", show);
+  show();
+} catch (error) {
+  const again = h("button", { onclick: () => location.reload() }, "Try again");
+  fill(view, h(".column.page", notice("bad", "Sourcebook could not start", error.message, again)));
+}

@@ -1,0 +1,108 @@
+// The box in which a question is asked, with its options.
+
+import { post } from "./api.js";
+import { action, fill, growing, h, icon, select } from "./dom.js";
+import { libraryPicker } from "./library.js";
+import { app, loadSessions, sessionLink } from "./state.js";
+
+export function composer({ signal, placeholder, sessionId, onStop, onAsked }) {
+  const fault = h("p.fault", { role: "alert" });
+  const box = growing({
+    placeholder,
+    "aria-label": "Question",
+    "data-first": !sessionId,
+    maxlength: app.about.limits.question_chars,
+    oninput: () => update(),
+    onkeydown(event) {
+      // While Chinese is being typed, Enter picks a character.
+      if (event.key !== "Enter" || event.shiftKey || event.isComposing || event.keyCode === 229) return;
+      event.preventDefault();
+      send.click();
+    },
+  });
+  const send = h("button.round.primary", { "aria-label": "Ask", title: "Ask (Enter)" }, icon("send"));
+  const stop = h("button.round.primary",
+    { type: "button", "aria-label": "Stop", title: "Stop. Finished work is kept.", onclick: action(onStop) }, icon("stop"));
+  const changed = h("span.tally"), options = h(".options", { hidden: true });
+  const toggle = h("button.quiet", {
+    type: "button",
+    "aria-expanded": "false",
+    onclick() {
+      options.hidden = !options.hidden;
+      toggle.ariaExpanded = String(!options.hidden);
+    },
+  }, icon("options"), "Options", changed);
+  let busy = false, sending = false;
+
+  function update() {
+    send.disabled = busy || sending || !box.value.trim();
+    [send.hidden, stop.hidden] = [busy, !busy];
+    changed.textContent = Object.keys(app.options).length || "";
+  }
+
+  async function onsubmit(event) {
+    event.preventDefault();
+    sending = true;
+    fault.textContent = "";
+    update();
+    try {
+      const question = { message: box.value, session_id: sessionId, library: app.library, ...app.options };
+      const { session_id: id } = await post("runs", question);
+      box.value = "";
+      box.dispatchEvent(new Event("input"));
+      if (!options.hidden) toggle.click();
+      if (!signal.aborted) location.hash = sessionLink(id);
+      onAsked?.();
+      await loadSessions();
+    } catch (error) {
+      fault.textContent = error.message;
+    }
+    sending = false;
+    update();
+  }
+
+  fill(options, fields(update));
+  update();
+  const element = h("form.composer", { onsubmit }, box, fault, options, h(".bar", libraryPicker(signal), toggle, send, stop));
+  return Object.assign(element, {
+    setBusy(value) {
+      busy = value;
+      update();
+    },
+  });
+}
+
+function fields(onChange) {
+  const { defaults, web, model } = app.about;
+  const usual = { ...defaults, report_type: defaults.default_report_type, approve: false, web: false };
+  const value = (name) => app.options[name] ?? usual[name];
+  const set = (name, read) => ({ target }) => {
+    const chosen = read(target);
+    if (chosen === usual[name] || chosen === "") delete app.options[name];
+    else app.options[name] = chosen;
+    retries.disabled = !value("reflection_allow_retry");
+    onChange();
+  };
+  const choice = (name, choices) => select(choices, value(name), { onchange: set(name, (input) => input.value) });
+  const number = (name, limits) => h("input", {
+    type: "number", ...limits, value: value(name) ?? "", oninput: set(name, (input) => input.value && input.valueAsNumber),
+  });
+  const field = (label, control) => h("label.field", h("span", label), control);
+  const tick = (name, label, hint, disabled) =>
+    h("label.tick", h("input", { type: "checkbox", checked: value(name), disabled, onchange: set(name, (input) => input.checked) }),
+      h("span", label, h("small", hint)));
+  const retries = number("reflection_max_retries", { min: 0, max: 10, disabled: !value("reflection_allow_retry") });
+
+  return [
+    h(".fields",
+      field("Report type", choice("report_type", [["auto", "Automatic"], ["short_answer", "Short answer"], ["long_document", "Long report"]])),
+      field("Execution", choice("worker_execution_mode", [["parallel", "Parallel"], ["sequential", "Sequential"], ["adaptive", "Adaptive"]])),
+      field("Most tasks", number("planner_max_tasks", { min: 1, max: 50 })),
+      field("Retries", retries),
+      field("Cost cap, $", number("max_cost", { min: 0, max: defaults.max_cost, step: "any", placeholder: model ? "None" : "Free", disabled: !model }))),
+    h(".ticks",
+      tick("approve", "Approve the plan first", "Edit it before anything runs"),
+      tick("reflection_allow_retry", "Reflect and retry", "Search again on weak evidence"),
+      tick("web", "Search the web", web ? "Queries leave this server" : "No search engine is set up", !web)),
+  ];
+}

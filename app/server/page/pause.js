@@ -1,0 +1,51 @@
+// What a run waits for: an answer to its question, or a decision on its plan or on a tool call.
+
+import { h } from "./dom.js";
+import { planEditor } from "./plan.js";
+
+export function pauseForm({ pending }, send) {
+  const fault = h("p.fault", { role: "alert" }, pending[0].data.error);
+  // `read` may throw too, and a refused answer leaves the form as it was typed.
+  const answer = (read) => async (event) => {
+    event.preventDefault();
+    fault.textContent = "";
+    try {
+      await send(read());
+    } catch (error) {
+      fault.textContent = error.message;
+    }
+  };
+  const build = { clarification, plan: planEditor, tool: toolCalls }[pending[0].kind];
+  return build(pending, answer, fault);
+}
+
+function clarification([{ data }], answer, fault) {
+  const input = h("input", { "aria-label": "Your answer", required: true, dir: "auto", placeholder: data.choices.length ? "Or answer in your own words" : "Your answer" });
+  requestAnimationFrame(() => document.activeElement === document.body && input.focus({ preventScroll: true }));
+  return h("form.card", { onsubmit: answer(() => input.value) },
+    h("h2.label", "Before I start"),
+    data.questions.map((question) => h("p.asked", { dir: "auto" }, question)),
+    h(".choices", data.choices.map((choice) => h("button", { type: "button", onclick: answer(() => choice) }, choice))),
+    h(".reply-row", input, h("button.primary", "Answer"),
+      h("button.quiet", { type: "button", title: "Go on under stated assumptions", onclick: answer(() => "") }, "Skip")),
+    fault);
+}
+
+function toolCalls(pending, answer, fault) {
+  const calls = pending.map(({ id, data }) => {
+    const given = JSON.stringify(data.arguments, null, 2);
+    const box = h("textarea.code", { value: given, rows: Math.min(given.split("\n").length, 12), "aria-label": `Arguments of ${data.tool}`, spellcheck: "false" });
+    const allowed = h("input", { type: "checkbox", checked: true, hidden: pending.length === 1 });
+    const decision = () => {
+      if (!allowed.checked) return [id, { action: "reject" }];
+      return [id, box.value === given ? { action: "accept" } : { action: "edit", arguments: JSON.parse(box.value) }];
+    };
+    const view = h(".call", h("label.tick", allowed, h("code", data.tool), data.server && h("small", `on ${data.server}`)), box);
+    return { decision, view };
+  });
+  return h("form.card", { onsubmit: answer(() => Object.fromEntries(calls.map(({ decision }) => decision()))) },
+    h("h2.label", "Waiting for your approval"),
+    h("p.asked", pending.length > 1 ? "These tool calls may change something." : "This tool call may change something."),
+    calls.map(({ view }) => view), fault,
+    h(".actions", h("button.quiet", { type: "button", onclick: answer(() => ({ action: "reject" })) }, "Refuse"), h("button.primary", "Allow")));
+}

@@ -1,0 +1,82 @@
+// Edit a plan before it runs: reword, add, remove and re-link its tasks.
+
+import { count, dollars, fill, growing, h, icon, iconButton, select, words } from "./dom.js";
+import { taskGraph } from "./graph.js";
+
+export function planEditor([{ data }], answer, fault) {
+  let tasks = structuredClone(data.plan);
+  const preview = h(".preview"), list = h("ol.tasks");
+  const numberOf = (task) => String(tasks.indexOf(task) + 1);
+  const focusOn = (task) => list.querySelector(`[data-key="text ${CSS.escape(task.task_id)}"]`).focus();
+  const drawGraph = () => fill(preview, taskGraph(tasks, { onPick: focusOn }));
+
+  function waitsFor(task, other) {
+    return task.depends_on.some((id) => id === other.task_id || waitsFor(tasks.find((each) => each.task_id === id), other));
+  }
+
+  function change(edit) {
+    edit();
+    fill(list, tasks.map(row));
+    drawGraph();
+  }
+
+  function row(task) {
+    const number = numberOf(task), original = data.plan.find(({ task_id }) => task_id === task.task_id);
+    const reword = ({ target }) => {
+      // The planner's search words belong to its own wording.
+      const { query, question, ...others } = task.parameters ?? {};
+      const same = target.value === original?.description;
+      Object.assign(task, { description: target.value, parameters: same ? original.parameters : others, entities: same ? original.entities : [] });
+      drawGraph();
+    };
+    const link = (other) => {
+      const linked = task.depends_on.includes(other.task_id), circular = waitsFor(other, task);
+      const rest = task.depends_on.filter((id) => id !== other.task_id);
+      return h("button.after", {
+        type: "button",
+        "aria-pressed": String(linked),
+        "aria-label": `Task ${number} waits for task ${numberOf(other)}`,
+        "data-key": `link ${task.task_id} ${other.task_id}`,
+        disabled: circular,
+        title: circular ? "That task already waits for this one" : other.description,
+        onclick: () => change(() => (task.depends_on = linked ? rest : [...rest, other.task_id])),
+      }, numberOf(other));
+    };
+    const types = [...new Set([...data.task_types, task.task_type])].map((type) => [type, words(type)]);
+    return h("li", h("span.number", number),
+      h(".words",
+        growing({ value: task.description, required: true, placeholder: "What should this task find?", "aria-label": `Task ${number}`, "data-key": `text ${task.task_id}`, oninput: reword }),
+        h(".how",
+          select(types, task.task_type, { "aria-label": `Type of task ${number}`, "data-key": `type ${task.task_id}`, onchange: ({ target }) => change(() => (task.task_type = target.value)) }),
+          tasks.length > 1 && h("span.links", h("small", "Waits for"), tasks.filter((other) => other !== task).map(link)))),
+      iconButton("trash", `Remove task ${number}`, () => remove(task), { disabled: tasks.length === 1 }));
+  }
+
+  function remove(task) {
+    change(() => {
+      tasks = tasks.filter((other) => other !== task);
+      for (const other of tasks) other.depends_on = other.depends_on.filter((id) => id !== task.task_id);
+    });
+    adder.focus();
+  }
+
+  function add() {
+    let serial = tasks.length + 1;
+    while ([...data.plan, ...tasks].some(({ task_id }) => task_id === `t${serial}`)) serial += 1;
+    change(() => tasks.push({ task_id: `t${serial}`, task_type: "hybrid_search", description: "", depends_on: [] }));
+    focusOn(tasks.at(-1));
+  }
+
+  const adder = h("button.quiet", { type: "button", onclick: add }, icon("plus"), "Add a task");
+  const decision = () => (JSON.stringify(tasks) === JSON.stringify(data.plan) ? { action: "accept" } : { action: "edit", plan: tasks });
+  const { tokens, cost_usd: cost } = data.estimate;
+  change(() => {});
+  return h("form.card", { onsubmit: answer(decision) },
+    h("h2.label", "Waiting for your approval"),
+    h("p.asked", "Here is the plan. Change anything before it runs."),
+    preview, list, fault,
+    h(".actions", adder,
+      h("small.estimate", tokens > 0 && `As first planned: about ${count(tokens, "token")}${cost === null ? "" : `, ${dollars(cost)}`}`),
+      h("button.quiet", { type: "button", onclick: answer(() => ({ action: "reject" })) }, "Reject"),
+      h("button.primary", "Run the plan")));
+}
