@@ -1,5 +1,8 @@
 import os
+import shutil
+import tempfile
 from contextlib import ExitStack
+from pathlib import Path
 
 import pytest
 
@@ -16,6 +19,17 @@ def isolated(tmp_path, monkeypatch):
     for name in list(os.environ):
         if name.startswith(("SOURCEBOOK_", "MA_", "LANGSMITH_", "LANGCHAIN_")) or name.endswith("_API_KEY"):
             monkeypatch.delenv(name)
+
+
+@pytest.fixture
+def public():
+    """A folder that a user other than root can enter."""
+    folder = Path(tempfile.mkdtemp())
+    folder.chmod(0o777)
+    yield folder
+    for path in [*folder.glob("*"), *folder.glob("*/*"), *folder.glob("*/*/*")]:
+        path.chmod(0o777)
+    shutil.rmtree(folder)
 
 
 @pytest.fixture

@@ -1,7 +1,6 @@
 import json
 import random
 import shutil
-import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -164,17 +163,6 @@ def test_a_full_disk_is_named_and_loses_nothing():
     assert (found(library, "diesel"), library.check()) == (["old.txt"], [])
     library.add("docs")
     assert library.count() == 301
-
-
-@pytest.fixture
-def public():
-    """A folder that a user other than root can enter."""
-    folder = Path(tempfile.mkdtemp())
-    folder.chmod(0o777)
-    yield folder
-    for path in [*folder.glob("*/*"), *folder.glob("*/*/*")]:
-        path.chmod(0o777)
-    shutil.rmtree(folder)
 
 
 def test_a_read_only_home_is_searched_and_refuses_changes(public):
