@@ -27,7 +27,7 @@ from ...report.structure import ABSTRACT, Change, Report
 from ...state import Data
 
 _CLOSING = ("conflicts", "gaps", "missing", "assumptions", "notes", "coverage", "references")
-_CONTEXT = 400
+_CONTEXT = 200
 
 
 def published(payload: Data) -> Data:

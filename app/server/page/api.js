@@ -2,7 +2,7 @@
 
 import { dialog, h } from "./dom.js";
 
-const UNREACHABLE = "The server cannot be reached. Is `sourcebook serve` still running?";
+const UNREACHABLE = "The server cannot be reached. Is it still running?";
 
 export function address(path, query = {}) {
   const url = new URL(path, document.baseURI);

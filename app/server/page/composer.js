@@ -5,7 +5,7 @@ import { action, fill, growing, h, icon, select } from "./dom.js";
 import { libraryPicker } from "./library.js";
 import { app, loadSessions, sessionLink } from "./state.js";
 
-export function composer({ signal, placeholder, sessionId, onStop, onAsked }) {
+export function composer({ signal, placeholder, sessionId, onStop }) {
   const fault = h("p.fault", { role: "alert" });
   const box = growing({
     placeholder,
@@ -26,12 +26,13 @@ export function composer({ signal, placeholder, sessionId, onStop, onAsked }) {
   const changed = h("span.tally"), options = h(".options", { hidden: true });
   const toggle = h("button.quiet", {
     type: "button",
+    "aria-label": "Options",
     "aria-expanded": "false",
     onclick() {
       options.hidden = !options.hidden;
       toggle.ariaExpanded = String(!options.hidden);
     },
-  }, icon("options"), "Options", changed);
+  }, icon("options"), h("span.name", "Options"), changed);
   let busy = false, sending = false;
 
   function update() {
@@ -52,7 +53,6 @@ export function composer({ signal, placeholder, sessionId, onStop, onAsked }) {
       box.dispatchEvent(new Event("input"));
       if (!options.hidden) toggle.click();
       if (!signal.aborted) location.hash = sessionLink(id);
-      onAsked?.();
       await loadSessions();
     } catch (error) {
       fault.textContent = error.message;
@@ -65,8 +65,9 @@ export function composer({ signal, placeholder, sessionId, onStop, onAsked }) {
   update();
   const element = h("form.composer", { onsubmit }, box, fault, options, h(".bar", libraryPicker(signal), toggle, send, stop));
   return Object.assign(element, {
-    setBusy(value) {
-      busy = value;
+    setState(isBusy, isPaused) {
+      busy = isBusy;
+      box.placeholder = isPaused ? "Or ask something else" : placeholder;
       update();
     },
   });

@@ -68,7 +68,7 @@ const ICONS = {
 };
 
 export const icon = (name) =>
-  svg("svg", { class: `icon ${name}`, viewBox: "0 0 24 24", "aria-hidden": "true" }, svg("path", { d: ICONS[name] }));
+  svg("svg", { class: "icon", "data-icon": name, viewBox: "0 0 24 24", "aria-hidden": "true" }, svg("path", { d: ICONS[name] }));
 
 export const iconButton = (name, label, onclick, more = {}) =>
   h("button.bare", { type: "button", "aria-label": label, title: label, onclick, ...more }, icon(name));
@@ -78,15 +78,18 @@ export const spinner = () => h("span.spinner", { "aria-hidden": "true" });
 export const select = (choices, value, attributes) =>
   h("select", { ...attributes, value }, choices.map(([key, text]) => h("option", { value: key }, text)));
 
+/** A message in which `this` is set as code. */
+export const prose = (text = "") => text.split("`").map((part, at) => (at % 2 ? h("code", part) : part));
+
 /** A boxed message. `tone` is plain, caution or bad. */
 export const notice = (tone, title, text, ...actions) =>
   h(`.notice.${tone}`, { role: tone === "bad" && "alert" },
     tone !== "plain" && icon("alert"),
-    h(".words", h("strong", title), text && h("p", text)),
+    h(".words", h("strong", title), text && h("p", prose(text))),
     actions.some(present) && h(".actions", actions));
 
 export function toast(message, tone = "bad") {
-  const element = h(`.toast.${tone}`, h("span", message), iconButton("close", "Dismiss", () => element.remove()));
+  const element = h(`.toast.${tone}`, h("span", prose(message)), iconButton("close", "Dismiss", () => element.remove()));
   document.getElementById("toasts").append(element);
   setTimeout(() => element.remove(), tone === "bad" ? 12000 : 4000);
 }

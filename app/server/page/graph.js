@@ -3,17 +3,18 @@
 import { h, svg, words } from "./dom.js";
 import { statusMark, statusOf, taskSummary } from "./task.js";
 
-const ROW = 66, MARGIN = 9, GAP = 5; // a row in pixels; the rest in hundredths of the width
+const MARGIN = 7, GAP = 5; // in hundredths of the width
 const NARROWEST_COLUMN = 215;
 
 export function taskGraph(tasks, { onPick, keyOf, live }) {
   const places = place(tasks);
   const [columns, rows] = ["column", "row"].map((axis) => Math.max(...[...places.values()].map((at) => at[axis])) + 1);
+  const pitch = columns === 1 ? 62 : 78; // a narrow task gets two lines
   const margin = columns === 1 ? 2 * MARGIN : columns > 3 ? MARGIN / 2 : MARGIN;
-  const gap = (GAP * 2) / Math.max(columns, 2), width = (100 - 2 * margin - gap * (columns - 1)) / columns, middle = (rows * ROW) / 2;
+  const gap = (GAP * 2) / Math.max(columns, 2), width = (100 - 2 * margin - gap * (columns - 1)) / columns, middle = (rows * pitch) / 2;
   const box = (id) => {
     const { column, row } = places.get(id), left = margin + column * (width + gap);
-    return { left, right: left + width, y: (row + 0.5) * ROW };
+    return { left, right: left + width, y: (row + 0.5) * pitch };
   };
   // An edge keeps to its own row, and turns in the last gap before its end.
   const edge = (x, y, toX, toY, room, done) => svg("path", {
@@ -43,8 +44,8 @@ export function taskGraph(tasks, { onPick, keyOf, live }) {
     h(".words", h("strong", { dir: "auto" }, task.description || "New task"), h("small", task.status ? taskSummary(task, live) : words(task.task_type)))));
 
   return h(".graph", h(".canvas",
-    { "data-columns": columns, style: { height: `${rows * ROW}px`, "min-width": `${columns * NARROWEST_COLUMN}px` } },
-    svg("svg", { viewBox: `0 0 100 ${rows * ROW}`, preserveAspectRatio: "none", "aria-hidden": "true" }, ...edges),
+    { "data-columns": columns, style: { height: `${rows * pitch}px`, "min-width": `${columns * NARROWEST_COLUMN}px`, "--pitch": `${pitch}px` } },
+    svg("svg", { viewBox: `0 0 100 ${rows * pitch}`, preserveAspectRatio: "none", "aria-hidden": "true" }, ...edges),
     h("i.end", { title: "The question" }), nodes, h("i.end.last", { title: "The report" })));
 }
 

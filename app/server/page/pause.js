@@ -34,7 +34,7 @@ function clarification([{ data }], answer, fault) {
 function toolCalls(pending, answer, fault) {
   const calls = pending.map(({ id, data }) => {
     const given = JSON.stringify(data.arguments, null, 2);
-    const box = h("textarea.code", { value: given, rows: Math.min(given.split("\n").length, 12), "aria-label": `Arguments of ${data.tool}`, spellcheck: "false" });
+    const box = h("textarea.code", { value: given, "aria-label": `Arguments of ${data.tool}`, spellcheck: "false" });
     const allowed = h("input", { type: "checkbox", checked: true, hidden: pending.length === 1 });
     const decision = () => {
       if (!allowed.checked) return [id, { action: "reject" }];

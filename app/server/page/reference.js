@@ -1,12 +1,11 @@
 // The API's reference, drawn from its OpenAPI document.
 
 import { get } from "./api.js";
-import { fill, h } from "./dom.js";
+import { fill, h, prose } from "./dom.js";
 
 const api = await get("openapi.json");
 const resolved = (schema) => (schema.$ref ? api.components.schemas[schema.$ref.split("/").at(-1)] : schema);
 const options = (schema) => (schema.anyOf ?? [schema]).filter(({ type }) => type !== "null");
-const prose = (text = "") => text.split("`").map((part, at) => (at % 2 ? h("code", part) : part));
 
 function typeOf(schema) {
   return options(schema).map(resolved).map((each) => {

@@ -1,6 +1,6 @@
 // Draws a report from the layout that the server made of it.
 
-import { count, h, words } from "./dom.js";
+import { count, h, icon, words } from "./dom.js";
 import { openable, originSpan } from "./source.js";
 
 export function report(layout, scope) {
@@ -50,7 +50,7 @@ export function changeList({ changes, language }, version) {
   const kinds = Map.groupBy(changes, ({ kind }) => kind);
   return h("details.changes", { open: changes.length <= 6 },
     h("summary", `${count(changes.length, "change")} since version ${version - 1}`,
-      [...kinds].map(([kind, found]) => h("span.badge", { class: kind }, `${found.length} ${kind}`))),
+      [...kinds].map(([kind, found]) => h("span.badge", { class: kind }, `${found.length} ${kind}`)), icon("down")),
     h("ul", changes.map((change) =>
       h("li",
         h("p.where", h("b", { class: change.kind }, words(change.kind)), change.section),

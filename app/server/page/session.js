@@ -31,7 +31,7 @@ export function sessionView(signal, id) {
     turns.append(...added);
     for (const view of views) view.draw();
     redraw(tail, status, () => unbegun(session, status));
-    box.setBusy(status.state !== "idle");
+    box.setState(status.state !== "idle", Boolean(transcript.current?.pause));
     if (added.length && views.length > 1) added.at(-1).scrollIntoView({ behavior: drawn ? "smooth" : "instant" });
     document.title = `${(transcript.turns[0]?.query ?? status.query ?? "Session").slice(0, 60)} · Sourcebook`;
     drawn = true;

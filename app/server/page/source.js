@@ -26,7 +26,8 @@ export function openable(root, layout, scope) {
     });
     const panel = openPanel(keyOf(number), "Source", sourcesOf(layout.claims[number], layout),
       [stepper("up", "Previous sentence", -1), stepper("down", "Next sentence", 1)]);
-    panel.querySelector(reference ? `[data-number="${reference}"] mark` : "mark")?.scrollIntoView({ block: "nearest" });
+    const source = panel.querySelector(reference ? `[data-number="${reference}"]` : ".source");
+    (source?.querySelector(".sheet") ? source.firstChild : source?.querySelector("mark"))?.scrollIntoView({ block: "nearest" });
     sentences.get(number)?.scrollIntoView({ block: "nearest" });
   }
 
@@ -91,6 +92,9 @@ export function passage(pieces) {
       if (!/^[-|: ]+$/.test(text)) blocks.at(-1).firstChild.append(h("tr", cells.map((cell) => h("td", marked(cell)))));
     } else if (/^#{1,6} /.test(text) && line.length === 1) {
       blocks.push(h("p", h("strong", marked([[text.replace(/^#+ /, ""), line[0][1]]]))));
+    } else if (/^[-*] /.test(line[0]?.[0])) {
+      if (!blocks.at(-1)?.matches("ul")) blocks.push(h("ul"));
+      blocks.at(-1).append(h("li", { dir: "auto" }, marked(line.with(0, [line[0][0].slice(2), line[0][1]]))));
     } else if (text) {
       blocks.push(h("p", { dir: "auto" }, marked(line)));
     }

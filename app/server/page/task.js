@@ -10,7 +10,7 @@ const STATUSES = {
   completed: ["Done", "check"],
   failed: ["Failed", "close"],
   cancelled: ["Not run", "close"],
-  blocked: ["Needs approval", "pause"],
+  blocked: ["Waiting for approval", "pause"],
 };
 
 export const statusOf = ({ status }, live) => (status === "in_progress" && !live ? "stopped" : status);
@@ -22,10 +22,9 @@ export function statusMark(task, live) {
 
 export function taskSummary(task, live) {
   const status = statusOf(task, live), { metadata } = task;
-  const outcome = status === "completed" && metadata
-    ? [count(metadata.evidence_count, "passage"), duration(metadata.latency_seconds)]
-    : [task.retry_in ? "Trying again" : STATUSES[status][0]];
-  return [words(task.task_type), ...outcome].join(" · ");
+  return status === "completed" && metadata
+    ? `${count(metadata.evidence_count, "passage")} · ${duration(metadata.latency_seconds)}`
+    : `${task.retry_in ? "Trying again" : STATUSES[status][0]} · ${words(task.task_type)}`;
 }
 
 export function taskDetails(task, tasks, live) {

@@ -29,6 +29,7 @@ export function turnView(session, turn, number) {
     const version = chosen ?? payload?.version;
     const standing = waits ? "paused" : unfinished && running ? state : doing.error ? "failed" : unfinished || !payload ? "stopped" : "ended";
 
+    const halted = element.dataset.state === "running" && ["paused", "stopped", "failed"].includes(standing);
     element.dataset.state = standing;
     element.classList.toggle("plain", plain);
     redraw(exchanges, turn.exchanges, () => turn.exchanges.map(({ question, answer }) =>
@@ -37,11 +38,13 @@ export function turnView(session, turn, number) {
     redraw(pause, [Boolean(waits), turn.endings], () => waits && pauseForm(turn.pause, (answer) => session.steer("resume", { answer })));
     pause.inert = busy;
     redraw(notices, [standing, doing.error, doing.warnings, unfinished, busy, turn.endings, transcript.turns.length], () => [
-      doing.warnings.map((message) => notice("caution", message)),
+      doing.warnings.map((message) => notice("caution", "Note", message)),
       standingNotice(standing, doing, unfinished, busy),
     ]);
     redraw(tools, [turn.endings, version, busy, running, turn.upToDate, changed, unfinished], () =>
       hasReport(payload) && toolbar(payload, version, busy || unfinished, running));
+
+    if (halted) (waits ? pause : notices).scrollIntoView({ block: "nearest", behavior: "smooth" });
 
     if (payload && !hasReport(payload)) redraw(body, turn.endings, () => h("p.reply", { dir: "auto" }, unescaped(turn.result.answer)));
     else if (payload) show("/layout", { run_id: turn.runId, version }, turn.endings);
