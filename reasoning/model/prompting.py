@@ -12,6 +12,8 @@ from ...prompts import TEMPLATES
 current_task: ContextVar[str | None] = ContextVar("current_task", default=None)
 
 _TAG = re.compile(r"<(?=\s*/?\s*[A-Za-z_|])")
+_SOURCE_TAG = re.compile(r"</?source\b[^>]*>")
+_FIELD = re.compile(r"<(question|language|words|assumptions|preferences|instructions)>.*?</\1>", re.S)
 _LANGUAGES = {
     "en": "English",
     "zh": "Chinese",
@@ -41,6 +43,11 @@ def tagged(name: str, text: str, attributes: str = "") -> str:
 
 def as_text(text: str) -> str:
     return _TAG.sub("‹", text)
+
+
+def without_echo(reply: str) -> str:
+    """A weak model copies its prompt. The fields go, and a source's text stays, to be checked."""
+    return _FIELD.sub("", _SOURCE_TAG.sub("", reply))
 
 
 def origin(item: Evidence, old: Collection[str] = ()) -> str:

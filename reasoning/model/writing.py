@@ -16,7 +16,7 @@ from ...report.structure import ABSTRACT, SectionPlan, Written
 from ...settings import Settings
 from ..protocol import Brief
 from .editor import ModelEditor
-from .prompting import Field, as_text, prompt, source_blocks
+from .prompting import Field, as_text, prompt, source_blocks, without_echo
 from .selecting import select
 
 _SHORT_ANSWER_WORDS = 120
@@ -97,7 +97,7 @@ class Writer:
             return
         keyed = {f"E{number}": item for number, item in enumerate(batch, 1)}
         checked = await check_draft(
-            section.section_id, draft, keyed, self._checker, self._editor, section.title
+            section.section_id, without_echo(draft), keyed, self._checker, self._editor, section.title
         )
         offset, said = max((c.block + 1 for c in written.claims), default=0), {c.text for c in written.claims}
         written.claims += [
@@ -149,7 +149,7 @@ class Writer:
             "writer", prompt("abstract", fields, findings), max_tokens=350, final=True
         )
         keyed = {key: evidence[passage] for passage, key in keys.items()}
-        return await check_draft(ABSTRACT, draft, keyed, self._checker, self._editor)
+        return await check_draft(ABSTRACT, without_echo(draft), keyed, self._checker, self._editor)
 
 
 def _length(written: Written) -> int:

@@ -191,3 +191,9 @@ def test_much_evidence_is_condensed_and_keeps_its_citations(open_book, model, ma
         text.count(".") == 1 for r in filter(is_writing, model.requests) for text in sources(r).values()
     )
     assert_exact(book, result)
+
+
+def test_a_model_that_copies_its_prompt_publishes_none_of_its_markup(book, model):
+    model.respond = lambda request: request.user if is_writing(request) else author(request)
+    answer = book.ask(SIMPLE, **model.settings)
+    assert "25 days" in answer and "<" not in answer

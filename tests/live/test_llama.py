@@ -1,0 +1,80 @@
+"""A real server, and a model too small to be trusted: a test of the protocol and of the checker."""
+
+import subprocess
+from contextlib import suppress
+from pathlib import Path
+
+import httpx
+import pytest
+
+from sourcebook.errors import ModelError
+from support.handbook import SIMPLE, THREE_PARTS, claims_of, task
+from support.processes import free_port, sourcebook, until
+
+pytestmark = [pytest.mark.live, pytest.mark.timeout(1200)]
+TOOLS = Path(__file__).parents[2] / ".tools" / "live"
+
+
+@pytest.fixture(scope="module")
+def llama(tmp_path_factory):
+    port, log = free_port(), tmp_path_factory.mktemp("llama") / "server.log"
+    command = [
+        TOOLS / "bin/llama-server",
+        "--model",
+        TOOLS / "tiny.gguf",
+        "--host",
+        "127.0.0.1",
+        "--port",
+        str(port),
+    ]
+    command += ["--ctx-size", "4096", "--parallel", "1", "--threads", "1", "--jinja"]
+    with log.open("w") as output, subprocess.Popen(command, stdout=output, stderr=output) as server:
+
+        def serves():
+            assert server.poll() is None, log.read_text()
+            with suppress(httpx.TransportError):
+                return httpx.get(f"http://127.0.0.1:{port}/health").is_success
+
+        try:
+            until(serves)
+            yield {"model": "tiny", "base_url": f"http://127.0.0.1:{port}/v1"}
+        finally:
+            server.kill()
+
+
+def test_the_doctor_reaches_it(llama):
+    ran = sourcebook("doctor", "--model", llama["model"], "--base-url", llama["base_url"])
+    assert ran.returncode == 0 and "tiny answers" in ran.stdout, ran.stdout
+
+
+SEARCHES = [task(f"t{n}", "hybrid_search", description=q) for n, q in enumerate(THREE_PARTS.split("? "))]
+
+
+@pytest.mark.parametrize(
+    ("question", "options"),
+    [
+        (SIMPLE, {}),
+        (THREE_PARTS, {"assumptions": ["The current policies"]}),
+        (THREE_PARTS, {"plan": SEARCHES}),
+    ],
+    ids=["short", "long", "long from a given plan"],
+)
+def test_whatever_it_writes_ends_in_a_checked_answer_or_a_typed_error(
+    open_book, handbook, llama, question, options
+):
+    book = open_book(local_models=True, request_timeout=600, worker_execution_mode="sequential", **llama)
+    try:
+        result = book.ask_with_trace(question, sources=[handbook], **options)
+    except ModelError as error:
+        print(error)
+        assert question != SIMPLE, "plain text is within any model's reach"
+        assert error.node and book.runs(error.thread_id)[0]["status"] == "failed"
+        return
+    print(result["answer"], result["payload"]["report"]["findings"], result["payload"]["metrics"])
+    assert result["payload"]["status"] in ("completed", "partial", "no_evidence")
+    assert result["payload"]["metrics"]["output_tokens"] > 0
+    for claim in claims_of(result):
+        assert claim["verdict"] in ("quoted", "supported", "inference")
+        assert claim["citations"] or claim["verdict"] == "inference"
+        for cited in claim["citations"]:
+            assert book.text(cited["document"])[cited["start"] : cited["end"]] == cited["quote"]
