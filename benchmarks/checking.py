@@ -6,6 +6,7 @@ python benchmarks/checking.py SHARED [--only labelled|planted|written] [--no-loc
 import argparse
 import json
 import random
+import re
 import statistics
 import time
 from collections import defaultdict
@@ -35,6 +36,8 @@ def written(name):
     for line in Path(__file__).with_name(f"checking-{name}.txt").read_text("utf-8").splitlines():
         if line.startswith(">"):
             source = line[2:].replace("\\n", "\n")
+            if source.startswith("@"):
+                source = (Path(__file__).parents[1] / "examples/documents" / source[1:]).read_text("utf-8")
         elif line and not line.startswith("#"):
             cases.append((*line.split(": ", 1), source))
     return cases
@@ -57,7 +60,8 @@ def own_sentences(passages):
         (sentence, passage)
         for passage in passages
         for sentence in sentences(passage)
-        if (20 if is_chinese(sentence) else 50) <= len(sentence) <= 300 and "](" not in sentence
+        if (20 if is_chinese(sentence) else 50) <= len(sentence) <= 300
+        and not re.search(r"^\d+\. |\]\(", sentence)
     ]
 
 

@@ -8,8 +8,8 @@ from ..evidence import Citation, Evidence, Verdict
 from ..language.detect import language_of
 from ..language.terms import fold
 from ..models.local import Entailment, LocalModels
-from .checking.amounts import unknown_figures, wrong_figures
-from .checking.faults import Fault, additions, invented_quotes, replaced_words, unknown_names
+from .checking.amounts import replaced_figures, unknown_figures, wrong_figures
+from .checking.faults import Fault, additions, borrowed_names, invented_quotes, replaced_words, unknown_names
 from .checking.meaning import negations, opposites, swapped_roles
 from .checking.statements import Statement, statements_of
 from .checking.support import Support
@@ -19,7 +19,7 @@ from .instructions import addresses_assistant, instruction_spans
 LONGEST_CLAIM = 2000  # characters
 THRESHOLD = 0.5  # a claim is supported from this score up
 
-_COVERED = 0.72  # the share of a claim's words that scores THRESHOLD
+_COVERED = 0.67  # the share of a claim's words that scores THRESHOLD
 _SURE = 0.9  # entailment that overrules a fault which is not firm
 _RELATED = 0.25  # with fewer of its words than this, a source is about something else
 _PREMISE_WORDS = 160
@@ -84,6 +84,8 @@ class Checker:
         if faults and faults[0].firm:
             return Examination(0.1 * support.coverage, faults[0].reason, support.chosen, faults[0])
         read = self.entailment(_premise(support.chosen), support.claim)
+        if read and read.contradiction < 0.1 and support.closeness < 0.5:  # too free a wording for that rule
+            faults = [fault for fault in faults if fault.kind != "negation"]
         if faults and not (read and read.entailment >= _SURE):
             return Examination(0.3 * support.coverage, faults[0].reason, support.chosen, faults[0])
         score = _by_coverage(support.coverage)
@@ -118,8 +120,10 @@ def _faults(support: Support) -> Iterator[Fault]:
     yield from invented_quotes(support.claim, support.statements)
     for rule in (
         wrong_figures,
+        replaced_figures,
         swapped_roles,
         replaced_words,
+        borrowed_names,
         negations,
         opposites,
         unknown_names,

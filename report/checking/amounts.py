@@ -1,13 +1,16 @@
 """Whether a claim's figures are the source's, and are said of the same things."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+
+from itertools import takewhile
 
 from . import lexicon
-from .faults import Fault
+from .faults import Fault, said_elsewhere
 from .figures import Figure
 from .statements import Statement
 from .support import Support
+from .units import UNITS
 from .words import Word, words_of
 
 _BOUND = re.compile(
@@ -18,30 +21,90 @@ _BETTER_FIT = 1.6
 
 
 def wrong_figures(support: Support) -> Iterator[Fault]:
-    nearby = list(dict.fromkeys([*support.chosen, *support.candidates[:6]]))
-    theirs = [(word, statement) for statement in nearby for word in statement.piece.words if word.figure]
     for word in support.words:
-        if not (figure := word.figure):
-            continue
-        fits = {other: _fit(word, support, other, statement) for other, statement in theirs}
-        same = [(o, s) for o, s in theirs if _agrees(word, support.claim, o)]
-        own, home = max(same, key=lambda pair: fits[pair[0]], default=(None, None))
-        rivals = [o for o, _ in theirs if o.figure and _comparable(figure, o.figure)]
-        rivals = [o for o in rivals if all(o is not each for each, _ in same)]
-        rival = max(rivals, key=fits.__getitem__, default=None)
-        reason = f"The source says {rival.text}, not {word.text}." if rival and fits[rival] > 0.5 else ""
-        if own and home:
-            if rival and fits[rival] > _BETTER_FIT * fits[own] + 0.3 and not _is_range(own, rival, home):
-                yield Fault("figure", reason, firm=fits[rival] > 1 and not figure.loose)
-            elif _opposite_bounds(word, support, own, home):
-                yield Fault("figure", f"The source sets {own.text} as the opposite limit.")
-        elif figure.loose:
-            if rival and fits[rival] > 1.2:
-                yield Fault("figure", reason, firm=False)
-        elif not _in_context(word, support) or (rival and fits[rival] > 1):
-            elsewhere = not reason and not unknown_figures([word], support.claim, support.statements)
-            if not (elsewhere and figure.is_date):  # a document gives its date once, for all that it says
-                yield Fault("figure", reason or f"The source does not give {word.text}.")
+        if word.figure and (fault := _wrong_figure(word, word.figure, support)):
+            yield fault
+
+
+def _wrong_figure(word: Word, figure: Figure, support: Support) -> Fault | None:
+    having = [s for s in support.candidates if word.key in s.piece.keys and len(support.shared(s)) > 1]
+    nearby = dict.fromkeys([*support.chosen, *support.candidates[:6], *having[:3]])
+    homes = {other: statement for statement in nearby for other in statement.piece.words if other.figure}
+    fits = {other: _fit(word, support, other, statement) for other, statement in homes.items()}
+    same = [other for other in homes if _agrees(word, support.claim, other)]
+    rivals = [o for o in homes if o.figure and o not in same and _comparable(figure, o.figure)]
+    own, rival = (max(words, key=fits.__getitem__, default=None) for words in (same, rivals))
+
+    def instead(other: Word, firm: bool = True) -> Fault:
+        return Fault("figure", f"The source says {other.text}, not {word.text}.", firm)
+
+    if own is None:
+        if rival and fits[rival] > (1.2 if figure.loose else 1):
+            return instead(rival, firm=not figure.loose)
+        if figure.loose or _in_context(word, support):
+            return None
+        if figure.is_date and not unknown_figures([word], support.claim, support.statements):
+            return None  # a document gives its date once, for all that it says
+        unknown = Fault("figure", f"The source does not give {word.text}.")
+        return instead(rival) if rival and fits[rival] > 0.5 else unknown
+    home = homes[own]
+    parallel = {o: _lead_in_list(o, own, home, support) for o in rivals if homes[o] is home}
+    if parallel and parallel[best := max(parallel, key=parallel.__getitem__)] >= 0.5:
+        return instead(best)
+    if rival and fits[rival] > max(0.6, _BETTER_FIT * fits[own] + 0.3) and homes[rival] in support.chosen[:2]:
+        if parallel.get(rival, 0) > -0.4 and not _is_range(own, rival, home):
+            return instead(rival, firm=fits[rival] > 1 and not figure.loose)
+    if closer := _from_another_statement(support, home, fits[own], rivals, fits):
+        return instead(closer, firm=not figure.is_date)
+    if _opposite_bounds(word, support, own, home):
+        return Fault("figure", f"The source sets {own.text} as the opposite limit.")
+    return None
+
+
+def _lead_in_list(rival: Word, own: Word, home: Statement, support: Support) -> float:
+    """In "30 cm on foot, 45 cm by sledge", how much better the claim matches the rival's label than its own."""
+    if rival.key in support.wanted or not own.figure or own.figure.unit not in UNITS:
+        return 0
+    words, shares = home.piece.words, []
+    for figure in (rival, own):
+        after = words[words.index(figure) + 1 :]
+        label = takewhile(lambda w: w.clause == after[0].clause and w.plain not in ("and", "or"), after)
+        keys = {w.key for w in takewhile(lambda w: not w.figure, label) if w.counts}
+        if not keys or after[0].clause != figure.clause:
+            return 0
+        shares.append(len(keys & support.wanted) / len(keys))
+    return shares[0] - shares[1]
+
+
+def replaced_figures(support: Support) -> Iterator[Fault]:
+    """Another figure in the very place where the closest statement has its own."""
+    for gap in support.gaps(support.chosen[0]) if support.closeness >= 0.6 else ():
+        said, instead = ([word for word in side if word.counts] for side in gap[:2])
+        if len(said) == len(instead) == 1 and gap.anchors >= 4 and said[0].figure and instead[0].figure:
+            alike = said[0].figure.is_date == instead[0].figure.is_date
+            if (
+                alike
+                and not _agrees(said[0], support.claim, instead[0])
+                and not said_elsewhere(said, support)
+            ):
+                yield Fault("figure", f"The source says {instead[0].text}, not {said[0].text}.")
+
+
+def _from_another_statement(
+    support: Support, home: Statement, fit: float, rivals: Sequence[Word], fits: Mapping[Word, float]
+) -> Word | None:
+    """The figure of a statement that has all that the claim shares with `home`, and more: another row's."""
+
+    def about(statement: Statement) -> set[str]:
+        return {key for key in support.shared(statement) if not key.startswith("#")}
+
+    for statement in support.candidates[:4]:
+        unclaimed = [w for w in rivals if w in statement.piece.words and w.key not in support.wanted]
+        if unclaimed and about(statement) > about(home):
+            best = max(unclaimed, key=fits.__getitem__)
+            if fits[best] >= max(fit, 0.5):
+                return best
+    return None
 
 
 def unknown_figures(words: Sequence[Word], text: str, statements: Sequence[Statement]) -> list[Word]:
@@ -77,6 +140,8 @@ def _is_rounder(mine: Figure, theirs: Figure) -> bool:
 def _comparable(mine: Figure, theirs: Figure) -> bool:
     if mine.is_date or theirs.is_date:
         return mine.unit == theirs.unit and mine.is_year == theirs.is_year
+    if mine.loose and isinstance(theirs.value, float) and theirs.value > 12:
+        return False
     return not theirs.loose and (mine.dimension == theirs.dimension or mine.value == theirs.value)
 
 

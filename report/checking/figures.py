@@ -86,7 +86,9 @@ class Figure:
                 if self.dimension != other.dimension:
                     return False
                 mine, theirs = mine * UNITS[self.unit].size, theirs * UNITS[other.unit].size
-                tolerance = max(tolerance, 0.015)  # months and miles convert inexactly
+                tolerance = max(
+                    tolerance, 0.015 if self.dimension == "time" else 0.007
+                )  # months and miles convert inexactly
         return math.isclose(mine, theirs, rel_tol=tolerance)
 
 

@@ -21,7 +21,7 @@ SMALL = _set(
     less get gets got getting make makes made making take takes took taken become becomes became known called
     named total way instead rather once ever even already having doing
     的 地 得 了 着 过 在 是 为 和 与 及 或 并 且 而 也 都 就 则 于 以 由 被 把 将 对 从 向 其 该 此 这 那 之 所 等 个 中 内
-    里 时 有 会 要 还 又 均 即 每 各 他 她 它 们 我 你 若 但 约 以及 如果 因为 所以 因此 此外 根据 按照 进行 一旦 任何 需"""
+    里 时 有 会 要 还 又 均 即 每 各 他 她 它 们 我 你 若 但 约 以及 如果 因为 所以 因此 此外 根据 按照 进行 一旦 任何 需 可 能 应 最"""
 )
 NEGATIONS = _set(
     """not no never none nobody nothing nowhere neither nor cannot without non nicht kein keine keinen nie pas
@@ -31,10 +31,10 @@ BANS = _set("prohibit prohibits prohibited forbid forbids forbidden bans banned 
 # Words that may deny what they are said of.
 DENIALS = BANS | _set(
     """ban prohibition refuse refuses refused deny denies denied fail fails failed unable lack lacks lacked
-    lacking exempt excluded excludes prevent prevents prevented avoid refrain impossible free optional 拒绝 免"""
+    lacking exempt excluded excludes prevent prevents prevented avoid refrain impossible free optional closed 拒绝 免"""
 )
 # With these, a rule can be stated as well in the negative: "only with approval", "not unless approved".
-EXCEPTIONS = _set("only unless except until solely must 只 仅 除非 才")
+EXCEPTIONS = _set("only unless except until solely must need needs requires 只 仅 除非 才")
 # In these, the sign for "not" denies nothing.
 NOT_NEGATIONS = _set(
     "不仅 不但 不同 不过 不久 不断 不少 不论 不管 无论 无线 未来 非常 非洲 南非 无数 无锡 不列颠"
@@ -51,7 +51,7 @@ MODALS = {
 
 # Ways to say one thing. Each word stands for the first of its group.
 SYNONYMS = _groups(
-    """employee staff worker personnel; person people individual; buy purchase bought
+    """employee staff worker personnel; person people individual; buy purchase bought acquire
     begin start commence began begun; end finish conclude terminate; keep retain kept store maintain preserve
     give provide gave given grant offer; tell notify inform told report alert; receive obtain entitled
     approve authorise authorize approval; permission consent; year annual annually yearly
@@ -89,10 +89,10 @@ OPPOSITES = _groups(
 # What stands before a figure to make it a floor, a ceiling or an estimate.
 AT_LEAST = (
     r"at least|(?:no|not) (?:less|fewer|earlier) than|minimum(?: of)?|(?:more|greater|longer|larger|higher) than"
-    r"|over|above|exceed(?:s|ed|ing)?|in excess of|至少有?|最少|不少于|不低于|超过|高于|大于|多于"
+    r"|over|above|exceed(?:s|ed|ing)?|in excess of|至少有?|最少|不[得能应可]?[少低]于|最低[为是]?|超过|高于|大于|多于"
 )
 AT_MOST = (
     r"at most|(?:no|not) (?:more|later|longer) than|maximum(?: of)?|(?:less|fewer|shorter|smaller|lower) than"
-    r"|up to|within|under|below|limited to|capped at|最多可?|至多|不超过|低于|少于|小于|不足|不到"
+    r"|not exceed|(?<=\d )to|up to|within|under|below|limited to|capped at|最多可?|至多|不[得能应可]?(?:超过|高于)|最高[为是]?|低于|少于|小于|不足|不到"
 )
 ABOUT = r"about|around|approximately|roughly|nearly|almost|some|close to|~|大约|约为?|近"

@@ -1,5 +1,6 @@
 """Faults of meaning in a claim that has its source's words: negation, opposites, duty, and who does what."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import combinations
@@ -19,6 +20,7 @@ _DIRECTED = frozenset(
     ["to", "from", "than", "by", "into", "before", "after", "over", "向", "给", "比", "到", "由"]
 )
 _MUTUAL = frozenset(map(key_of, ["marry", "meet", "border", "equal", "versus", "merge", "between", "alias"]))
+_PERSONS = {"we": "we", "us": "we", "you": "you"}
 _BE = frozenset(["is", "are", "was", "were", "be", "been", "being"])
 
 
@@ -34,15 +36,16 @@ def negations(support: Support) -> Iterator[Fault]:
             if tile.here + n not in taken and theirs[tile.there + n].counts
         ]
         taken.update(i for i, _ in pairs)
-        if len(pairs) < 2 and statement is not support.chosen[0]:
+        if len(pairs) < 0.3 * len(support.wanted) and all(t.size < 3 for t in support.tiles(statement)):
             continue
         lead = statement.piece.lead if statement.piece.lead.endswith((":", "：")) else ""
         led = sum(w.denies for w in words_of(lead) if w.clause >= words_of(lead)[-1].clause - 1) % 2 == 1
         for i, j in pairs:
-            if _denied(support.words, i) and not led and not _may_deny(theirs, j, support.words):
+            if _denied(support.words, i) and not led and not _may_deny(theirs, j, support.words, i):
                 yield Fault("negation", f"The source does not deny “{support.words[i].text}”.", firm=False)
-            elif (led or _denied(theirs, j)) and not _may_deny(support.words, i, theirs):
-                yield Fault("negation", f"The source denies “{theirs[j].text}”.", firm=False)
+            elif (led or _denied(theirs, j)) and not _may_deny(support.words, i, theirs, j):
+                firm = support.wanted <= support.shared(statement)  # no word of its own could deny it
+                yield Fault("negation", f"The source denies “{theirs[j].text}”.", firm)
 
 
 def _denied(words: Sequence[Word], at: int) -> bool:
@@ -59,18 +62,23 @@ def _denied(words: Sequence[Word], at: int) -> bool:
     return False
 
 
-def _may_deny(words: Sequence[Word], at: int, other: Sequence[Word]) -> bool:
+def _may_deny(words: Sequence[Word], at: int, other: Sequence[Word], there: int) -> bool:
     """Whether these words could say in their own way what the other side denies."""
-    keys = {word.key for word in other}
-    if sum(word.denies for word in words) >= sum(word.denies for word in other):
-        if any(w.denies and abs(w.clause - words[at].clause) <= 1 for w in words):
-            return True
-    if any(w.denies and w.clause == words[at].clause and w.start < words[at].start for w in words):
-        return sum(w.denies for w in words) >= sum(w.denies for w in other) or _denied(words, at)
-    excepts = {w.plain for w in words} & lexicon.EXCEPTIONS, {w.plain for w in other} & lexicon.EXCEPTIONS
-    if excepts[0] - excepts[1] and (excepts[1] - excepts[0] or sum(w.denies for w in other) == 2):
+    ours, theirs = _denials(words, at), max(1, _denials(other, there))
+    if ours >= theirs or _denials(words) - ours > max(0, _denials(other) - theirs):
         return True
-    return any(_opposed(word, keys) for word in words if word.key not in keys and word.counts)
+    excepts = {w.plain for w in words} & lexicon.EXCEPTIONS, {w.plain for w in other} & lexicon.EXCEPTIONS
+    if excepts[0] - excepts[1] and (excepts[1] - excepts[0] - {"need", "must"} or theirs == 2):
+        return True
+    keys = {word.key for word in other}
+    own = [word for word in words if word.key not in keys and word.counts and word.clause == words[at].clause]
+    return any(_opposed(word, keys) or re.fullmatch(r"un\w{3,}(?:ed|ble)", word.plain) for word in own)
+
+
+def _denials(words: Sequence[Word], at: int | None = None) -> int:
+    """How many there are in one word's clause, or in all."""
+    within = [word for word in words if at is None or word.clause == words[at].clause]
+    return sum(word.denies and word.plain != "nor" for word in within) or any(w.denies for w in within)
 
 
 def _opposed(word: Word, keys: set[str]) -> set[str]:
@@ -82,10 +90,11 @@ def _opposed(word: Word, keys: set[str]) -> set[str]:
 def opposites(support: Support) -> Iterator[Fault]:
     """ "After" for "before", "unpaid" for "paid", "may" for "must"."""
     closest = support.chosen[0]
-    if sum(w.denies for w in support.words) != sum(w.denies for w in closest.piece.words):
-        return
     for gap in support.gaps(closest):
-        if gap.anchors < 2 or len(gap.said) > 4:
+        if gap.anchors < 2 or not gap.instead or not 0 < len(gap.said) <= 4:
+            continue
+        sides = (support.words, gap.said[0]), (closest.piece.words, gap.instead[0])
+        if len({_denials(words, words.index(word)) for words, word in sides}) > 1:
             continue
         others = {word.key: word for word in gap.instead[:6]}
         for word in gap.said:
@@ -143,6 +152,11 @@ def _exchanged(mine: Sequence[Word], theirs: Sequence[Word], first: Tile, second
         return False
     if {"by", "被", "由"} & (keys[0] ^ keys[1]):
         return False
+    for tile in (first, second):  # whole clauses change places freely
+        if sum(word.kind == "word" and not word.is_han for word in _heart(mine, tile)) > 2:
+            return False
+    if any(w.plain in _BE for w in ours) != any(w.plain in _BE for w in source):
+        return False
     acts = [word for word in ours if word.kind == "word" or word.plain in _DIRECTED]
     listed = any(w.plain in ("and", "or", "和") for w in ours) or mine[second.here].plain in ("and", "or")
     listed = listed or mine[first.here + first.size - 1].clause != mine[second.here].clause
@@ -161,9 +175,11 @@ def _wrong_voice(support: Support, closest: Statement) -> Iterator[Fault]:
         ours, source = _parties(mine, i), _parties(theirs, places[0])
         if ours and source:
             crossed = ours[0] & source[1] and ours[1] & source[0]
-            if crossed and not (ours[0] & source[0]) - source[1] and not (ours[1] & source[1]) - source[0]:
+            plain = ours[0] <= source[1] and source[0] <= ours[1]
+            common = ours[1] & source[1]  # "pay us $5" and "pay them $5"
+            if crossed and not (ours[0] & source[0]) - source[1] and (plain or not common - source[0]):
                 yield Fault(
-                    "roles", f"In the source, the parties to “{verb.text}” are the other way round.", False
+                    "roles", f"In the source, the parties to “{verb.text}” are the other way round.", plain
                 )
 
 
@@ -173,10 +189,19 @@ def _parties(words: Sequence[Word], at: int) -> tuple[set[str], set[str]] | None
     after = [w for w in words[at + 1 :] if w.clause == words[at].clause]
     if not before or not after or before[-1].plain in ("the", "a", "an", "of", "and", "or"):
         return None
-    subject = {w.key for w in [w for w in before if w.counts][-3:]}
-    agent = next((n for n, word in enumerate(after[:5]) if word.plain == "by"), None)
-    if agent is not None:
-        return {w.key for w in [w for w in after[agent:] if w.counts][:3]}, subject
-    if before[-1].plain in _BE or not (after[0].counts or after[0].plain in ("the", "a", "an")):
+    passive = before[-1].plain in _BE
+    if not (
+        passive or _duty(before[-1:]) or words[at].plain.endswith(("ed", "s")) or before[-1].kind == "name"
+    ):
         return None
-    return subject, {w.key for w in [w for w in after if w.counts][:3]}
+    subject = set(_nouns(before)[-3:])
+    agent = next((n for n, word in enumerate(after[:7]) if word.plain == "by"), None)
+    if agent is not None and (passive or words[at].plain.endswith("ed")):
+        return set(_nouns(after[agent:])[:3]), subject
+    if passive or not (_nouns(after[:1]) or after[0].plain in ("the", "a", "an")):
+        return None
+    return subject, set(_nouns(after)[:3])
+
+
+def _nouns(words: Sequence[Word]) -> list[str]:
+    return [_PERSONS.get(word.plain, word.key) for word in words if word.counts or word.plain in _PERSONS]

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from .statements import Statement
+from .units import UNITS
 from .words import Word, words_of
 
 _MOST_STATEMENTS = 4
@@ -32,20 +33,21 @@ class Support:
     def __init__(self, claim: str, statements: Sequence[Statement]) -> None:
         self.claim, self.words, self.statements = claim, words_of(claim), statements
         self.wanted = {word.key for word in self.words if word.counts}
-        self._keys = {statement: self._shared(statement) for statement in statements}
+        self._keys = {statement: self._own(statement) for statement in statements}
+        self._tiles: dict[Statement, list[Tile]] = {}
         self.candidates = self._ranked()
         self.chosen = self._choose()  # the closest first
 
     @cached_property
     def found(self) -> set[str]:
-        return {key for s in self.chosen for key in self._keys[s] | (s.context & self.wanted)}
+        return {key for statement in self.chosen for key in self.shared(statement)}
 
     @cached_property
     def solid(self) -> set[str]:
         """Those found, without a stray word that is all that its statement has in common with the claim."""
         least = 4 if self.words[0].is_han else 2
         kept = [s for s in self.chosen if s is self.chosen[0] or len(self._keys[s]) >= least]
-        return {key for s in kept for key in self._keys[s] | (s.context & self.wanted)}
+        return {key for statement in kept for key in self.shared(statement)}
 
     @cached_property
     def anywhere(self) -> set[str]:
@@ -54,20 +56,27 @@ class Support:
 
     @property
     def coverage(self) -> float:
-        return len(self.found) / len(self.wanted) if self.wanted else 0.0
+        """The share of the claim's words that were found. An amount with its unit is two words."""
+        sizes = {w.key: 2 if w.figure and w.figure.unit in UNITS else 1 for w in self.words if w.counts}
+        return sum(sizes[key] for key in self.found) / sum(sizes.values()) if sizes else 0.0
 
     @cached_property
     def closeness(self) -> float:
         """The share of the claim that follows the closest statement word for word."""
         return sum(tile.size for tile in self.tiles(self.chosen[0]) if tile.size > 1) / len(self.words)
 
+    def shared(self, statement: Statement) -> set[str]:
+        return self._keys[statement] | (statement.context & self.wanted)
+
     def tiles(self, statement: Statement) -> list[Tile]:
-        return tiles(self.words, statement.piece.words)
+        if statement not in self._tiles:
+            self._tiles[statement] = tiles(self.words, statement.piece.words)
+        return self._tiles[statement]
 
     def gaps(self, statement: Statement) -> list[Gap]:
         return gaps(self.words, statement.piece.words)
 
-    def _shared(self, statement: Statement) -> set[str]:
+    def _own(self, statement: Statement) -> set[str]:
         shared = self.wanted & statement.piece.keys
         for word in self.words:  # 48 hours are 2 days
             if word.figure and word.figure.unit and word.key not in shared:
@@ -133,7 +142,7 @@ def tiles(mine: Sequence[Word], theirs: Sequence[Word]) -> list[Tile]:
 
 def gaps(mine: Sequence[Word], theirs: Sequence[Word]) -> list[Gap]:
     """What stands between neighbouring tiles, and before and after them, on each side."""
-    shared, found = tiles(mine, theirs), []
+    shared, found = _in_place(tiles(mine, theirs), mine), []
     used = {j for tile in shared for j in range(tile.there, tile.there + tile.size)}
     for left, right in zip([None, *shared], [*shared, None], strict=True) if shared else ():
         said = mine[left.here + left.size if left else 0 : right.here if right else len(mine)]
@@ -150,10 +159,24 @@ def gaps(mine: Sequence[Word], theirs: Sequence[Word]) -> list[Gap]:
     return found
 
 
+def _in_place(shared: list[Tile], mine: Sequence[Word]) -> list[Tile]:
+    """Without a word, name or figure that was fetched from another part of the statement."""
+    kept = []
+    for left, tile, right in zip([None, *shared], shared, [*shared[1:], None], strict=False):
+        bare = tile.size == 1 or all(word.kind != "word" for word in mine[tile.here : tile.here + tile.size])
+        early, late = left and tile.there < left.there, right and right.there < tile.there
+        smaller = all(other.size >= tile.size for other in (left, right) if other)
+        if not (bare and smaller and (early or late)):
+            kept.append(tile)
+    return kept
+
+
 def _free(words: Sequence[Word], used: set[int], start: int, step: int) -> range:
     """The unshared words from `start` to the edge of their clause."""
     at = start
     while 0 <= at < len(words) and at not in used and words[at].clause == words[start].clause:
+        if at != start and words[at].plain in ("and", "or"):
+            break
         at += step
     return range(start, at, step)
 

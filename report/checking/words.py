@@ -13,18 +13,18 @@ from .figures import Figure, figures_in
 Kind = Literal["word", "name", "figure", "small", "not"]
 
 _MODAL_WORDS = frozenset().union(*lexicon.MODALS.values())
-_SMALL = STOP_WORDS | lexicon.SMALL | _MODAL_WORDS | lexicon.EXCEPTIONS | {"before", "need", "needs"}
+_SMALL = STOP_WORDS | lexicon.SMALL | _MODAL_WORDS | lexicon.EXCEPTIONS | {"before"}
 _LISTED = {*_SMALL, *lexicon.NEGATIONS, *lexicon.DENIALS, *lexicon.NOT_NEGATIONS}
 _LISTED |= {word for group in lexicon.SYNONYMS for word in group}
 _HAN_WORDS = sorted((w for w in _LISTED if len(w) > 1 and re.match(f"[{HAN}]", w)), key=len, reverse=True)
 # Chinese has no spaces, so all but the listed words are read a character at a time.
 _TOKEN = re.compile(
     rf"(?P<stop>[,;:()\[\]|，；：（）。]|--|—| [-–] )|(?P<contracted>(?i:\b(?:ca|wo|sha)? ?n['’]t\b|n['’]t\b))"
-    rf"|{'|'.join(_HAN_WORDS)}|[{HAN}]|(?:[A-Z]\.){{2,}}|[^\W_{HAN}]+?(?=n['’]t\b)|[^\W_{HAN}]+"
+    rf"|{'|'.join(_HAN_WORDS)}|[{HAN}]|(?:[A-Z]\.)+[A-Z]\b\.?|[^\W_{HAN}]+?(?=n['’]t\b)|[^\W_{HAN}]+"
 )
 _IDLE_NEGATION = re.compile(
-    r"(?i)not (?:only|just|limited to)|no (?:matter|doubt)|no\. ?\d|without limit|(?<=or )not\b"
-    r"|not? (?:more|less|fewer|later|earlier|longer) than|不(?:超过|少于|低于|足|到)"
+    r"(?i)not (?:only|just|limited to|exceed)|no (?:matter|doubt)|no\. ?\d|without limit|(?<=or )not\b"
+    r"|not? (?:more|less|fewer|later|earlier|longer) than|不[得能应可]?(?:超过|少于|低于|高于)|不[足到]"
 )
 _IS_HAN = re.compile(f"[{HAN}]")
 _BRITISH = re.compile(r"(?<=\w{3})(?:is(?=e[sd]?$|ing$|ations?$)|our(?=s?$|ed$|able$)|re(?=s?$)(?<=tre))")
