@@ -21,7 +21,8 @@ export function pauseForm({ pending }, send) {
 
 function clarification([{ data }], answer, fault) {
   const input = h("input", { "aria-label": "Your answer", required: true, dir: "auto", placeholder: data.choices.length ? "Or answer in your own words" : "Your answer" });
-  requestAnimationFrame(() => document.activeElement === document.body && input.focus({ preventScroll: true }));
+  // Never while something else is being typed, nor where it would bring up a keyboard.
+  if (!document.activeElement.value && matchMedia("(hover: hover)").matches) queueMicrotask(() => input.focus({ preventScroll: true }));
   return h("form.card", { onsubmit: answer(() => input.value) },
     h("h2.label", "Before I start"),
     data.questions.map((question) => h("p.asked", { dir: "auto" }, question)),

@@ -32,7 +32,7 @@ export function sessionView(signal, id) {
     for (const view of views) view.draw();
     redraw(tail, status, () => unbegun(session, status));
     box.setState(status.state !== "idle", Boolean(transcript.current?.pause));
-    if (added.length && views.length > 1) added.at(-1).scrollIntoView({ behavior: drawn ? "smooth" : "instant" });
+    if (added.length && views.length > 1) drawn ? added.at(-1).scrollIntoView({ behavior: "smooth" }) : holdInView(added.at(-1), turns);
     document.title = `${(transcript.turns[0]?.query ?? status.query ?? "Session").slice(0, 60)} · Sourcebook`;
     drawn = true;
   }
@@ -60,6 +60,14 @@ export function sessionView(signal, id) {
         : notice("bad", "The session could not be opened", error.message, h("button", { onclick: () => location.reload() }, "Try again")));
     });
   return page;
+}
+
+/** The reports above a turn load after it, and would push it out of sight. */
+function holdInView(turn, turns) {
+  const growth = new ResizeObserver(() => turn.scrollIntoView());
+  growth.observe(turns);
+  for (const type of ["wheel", "pointerdown", "keydown"]) addEventListener(type, () => growth.disconnect(), { once: true });
+  setTimeout(() => growth.disconnect(), 3000);
 }
 
 /** A question that is still in the queue, and any request that failed before its first event. */

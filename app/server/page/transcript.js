@@ -22,7 +22,7 @@ export class Transcript {
       this.rework = null;
       return void this.turns.push(this.#open);
     }
-    if (type === "paused" || type === "final_response") return this.#end(type, data);
+    if (type === "paused" || type === "final_response") return this.#end(data);
     if (type === "progress" && !this.#open && !this.rework) return;
     const work = this.#open?.work ?? (this.rework ??= newWork(at));
     Object.assign(work, { error: null, progress: null, latest: at });
@@ -39,15 +39,16 @@ export class Transcript {
 
   isOpen = (turn) => turn === this.#open;
 
-  #end(type, result) {
-    const { payload } = result;
+  #end(result) {
+    const { payload } = result, paused = payload.pending.length > 0;
     const turn = this.turns.find(({ runId }) => runId === payload.run_id) ?? this.#open;
     if (!turn) return; // its question was asked of the bare graph, which keeps no events
-    turn.upToDate = type === "final_response" && turn !== this.#open && !this.rework;
-    if (turn.upToDate) return;
+    const nothingToDo = turn !== this.#open && !this.rework;
+    turn.upToDate = nothingToDo && this.status !== null; // a replayed check says nothing of today
+    if (nothingToDo) return;
     Object.assign(turn, { runId: payload.run_id, work: this.rework ?? turn.work, endings: turn.endings + 1 });
-    Object.assign(turn, type === "paused" ? { pause: payload } : { pause: null, result });
-    [this.#open, this.rework] = [type === "paused" ? turn : null, null];
+    Object.assign(turn, paused ? { pause: payload } : { pause: null, result });
+    [this.#open, this.rework] = [paused ? turn : null, null];
     if (payload.pending[0]?.kind === "plan") return void (turn.work.phase = 1);
     const records = new Map(payload.execution_records.map((record) => [record.task_id, record]));
     turn.work.tasks = new Map(payload.planner.task_graph.nodes.map((task) => [task.task_id, { ...task, ...records.get(task.task_id) }]));

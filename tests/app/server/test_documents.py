@@ -1,0 +1,120 @@
+import io
+import json
+
+import pytest
+from PIL import Image
+
+from sourcebook import Sourcebook
+from sourcebook.library.reading.page_image import HIGHLIGHT
+from support.files import pdf
+from support.handbook import FILES, SIMPLE, claims_of
+
+
+def names(client, **params):
+    return [info["name"] for info in client.ok("GET", "/documents", params=params)["documents"]]
+
+
+def test_an_upload_tells_what_became_of_each_file(client):
+    outcome = client.upload(
+        {
+            "leave.md": FILES["leave.md"],
+            "expenses.md": "Hotels are no longer reimbursed.",
+            "政策/年假.txt": "员工每年享有十五天年假。",
+            "broken.pdf": b"not a PDF",
+            "program.exe": b"MZ",
+        }
+    )
+    failed = {fault["name"]: fault["reason"] for fault in outcome.pop("failed")}
+    assert outcome == {"added": ["政策/年假.txt"], "updated": ["expenses.md"], "unchanged": ["leave.md"]}
+    assert failed.keys() == {"broken.pdf", "program.exe"} and all(failed.values())
+    assert [fault["name"] for fault in client.ok("GET", "/documents")["unread"]] == ["broken.pdf"]
+    client.ok("DELETE", "/documents", params={"name": "broken.pdf"})
+    assert client.ok("GET", "/documents")["unread"] == []
+
+
+def test_libraries_are_kept_apart_and_only_an_upload_makes_one(client):
+    assert client.get("/documents?library=legal").status_code == 404
+    assert client.post("/chat/agentic", json={"message": SIMPLE, "library": "legal"}).status_code == 404
+    client.upload({"leave.md": "Employees receive 40 days of annual leave each year."}, library="legal")
+    assert client.ok("GET", "/libraries")["libraries"] == ["default", "legal"]
+    assert names(client, library="legal") == ["leave.md"]
+    assert "40 days" in client.ask(SIMPLE, library="legal")["answer"]
+    assert "25 days" in client.ask(SIMPLE)["answer"]
+
+
+def test_removing_deletes_an_upload_but_never_the_users_own_file(client, tmp_path):
+    (own := tmp_path / "own.md").write_text("The canteen opens at noon.")
+    with Sourcebook(tmp_path / "home", local_models=False) as book:
+        book.add(own)
+    for name in ("own.md", "leave.md"):
+        client.ok("DELETE", "/documents", params={"name": name})
+    assert own.exists() and not list((tmp_path / "home").rglob("leave.md"))
+    assert not {"own.md", "leave.md"} & set(names(client))
+    assert client.upload({"leave.md": FILES["leave.md"]})["added"] == ["leave.md"]
+
+
+def test_a_removed_row_stays_removed_and_its_neighbours_stay(client):
+    rows = [{"id": name, "title": name, "text": f"Row {name} has some text."} for name in ("r1", "r2")]
+    assert client.upload({"rows.jsonl": "\n".join(map(json.dumps, rows))})["added"] == ["r1", "r2"]
+    client.ok("DELETE", "/documents", params={"name": "r1"})
+    client.upload({"more.md": "Something else entirely."})
+    assert {"r1", "r2"} & set(names(client)) == {"r2"}
+
+
+def test_a_citation_reads_back_exactly_until_its_document_changes(client):
+    citation = claims_of(client.ask(SIMPLE))[0]["citations"][0]
+    span = {name: citation[name] for name in ("name", "start", "end", "version")}
+    passage = client.ok("GET", "/documents/passage", params=span)
+    assert passage["text"] == citation["quote"]
+    assert passage["before"] + passage["text"] + passage["after"] in FILES["leave.md"]
+    assert client.get("/documents/passage", params=span | {"end": 10**6}).status_code == 400
+    client.upload({"leave.md": "All leave is cancelled."})
+    assert client.get("/documents/passage", params=span).status_code == 409
+
+
+def test_a_pdf_page_is_drawn_with_the_span_highlighted(client):
+    client.upload({"rules.pdf": pdf("An opening page.", "Visitors must sign the gate book on arrival.")})
+    (found,) = client.ok("GET", "/search", params={"query": "visitors gate book", "k": 1})["passages"]
+    place = {name: found[name] for name in ("name", "page", "start", "end")}
+
+    def is_highlighted(params):
+        picture = Image.open(io.BytesIO(client.get("/documents/page", params=params).content))
+        return HIGHLIGHT in {colour for _, colour in picture.getcolors(1 << 20)}
+
+    assert is_highlighted(place) and not is_highlighted(place | {"end": 0})
+    assert client.get("/documents/page", params=place | {"page": 3}).status_code == 404
+    assert client.get("/documents/page", params=place | {"name": "leave.md"}).status_code == 400
+
+
+def test_a_draft_is_checked_sentence_by_sentence(client):
+    draft = (
+        "Employees receive 25 days of annual leave each year. Passwords must be at least 6 characters long."
+    )
+    checked = client.ok("POST", "/verify", json={"text": draft})
+    assert [claim["verdict"] == "unsupported" for claim in checked["claims"]] == [False, True]
+    quoted = [text for text, marked in checked["layout"]["claims"][0]["sources"][0]["pieces"] if marked]
+    assert quoted == [checked["claims"][0]["citations"][0]["quote"]]
+
+
+def test_a_name_cannot_leave_the_uploads_folder(serve, tmp_path):
+    client = serve(files=None)
+    for name in (
+        "../out.md",
+        "a/../../out.md",
+        f"{tmp_path}/out.md",
+        ".hidden.md",
+        "C:out.md",
+        "x" * 300 + ".md",
+    ):
+        reply = client.post("/documents", files=[("files", ("good.md", "Fine.")), ("files", (name, "Text."))])
+        assert reply.status_code == 400, name
+    assert client.post("/documents?library=../up", files={"files": ("a.md", "Text.")}).status_code == 422
+    assert not list(tmp_path.rglob("*.md"))
+
+
+@pytest.mark.parametrize("route", ["GET /documents/passage", "GET /documents/page", "DELETE /documents"])
+def test_a_document_cannot_be_named_by_its_path(client, tmp_path, route):
+    (path,) = (tmp_path / "home").rglob("leave.md")
+    for name in (path, path.parent, "."):
+        assert client.request(*route.split(), params={"name": str(name), "page": 1}).status_code == 404
+    assert len(names(client)) == len(FILES)
