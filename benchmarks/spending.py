@@ -70,6 +70,14 @@ def long_report(book: Sourcebook, server: ScriptedServer, delay: float) -> tuple
     return payload, tokens(requests)
 
 
+def researching(request: Request):
+    """Plans tasks that each call the model, where the plain author plans searches, which do not."""
+    reply = author(request)
+    if request.schema == "Understanding":
+        reply["tasks"] = [task | {"task_type": "deep_research"} for task in reply["tasks"]]
+    return reply
+
+
 def refreshes(book: Sourcebook, server: ScriptedServer, payload: dict, first: int) -> None:
     print(f"refresh, nothing changed: {len(counted(server, book.refresh, payload['thread_id'])[1])} calls")
     for section in payload["report"]["sections"]:

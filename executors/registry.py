@@ -35,7 +35,7 @@ BUILT_IN = {
     "local_search": TaskType(local_search, "everything around the named entities"),
     "global_search": TaskType(global_search, "main themes of all documents", "never", reads="library"),
     "chain_exploration": TaskType(chain_exploration, "follows links from one entity to the next"),
-    "deep_research": TaskType(deep_research, "searches, reads and searches again; costly"),
+    "deep_research": TaskType(deep_research, "searches again for what its first results reveal; costly"),
     "deeper_research": TaskType(deeper_research, "that from several angles, cross-checked; most costly"),
     "each_document": TaskType(
         each_document, "asks every document whether it has what the query names", "never", reads="library"

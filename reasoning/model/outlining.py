@@ -11,6 +11,7 @@ from ...language.terms import terms
 from ...models.gateway import Gateway
 from ...models.tokens import count_tokens
 from ...plans import ExecutionRecord, Plan
+from ...report.conflicts import superseded
 from ...report.structure import Outline, SectionPlan
 from ...settings import Settings
 from ..protocol import Brief
@@ -80,7 +81,7 @@ async def long_outline(
         "language": brief.language,
         "instructions": brief.instructions,
     }
-    gists = numbered(await asyncio.to_thread(lambda: [_gist(*pair) for pair in found]))
+    gists = numbered(await asyncio.to_thread(_gists, found))
     reply = await gateway.structured(
         "writer",
         prompt("outline", fields, gists),
@@ -128,10 +129,13 @@ def _paired(
     ]
 
 
-def _gist(item: Evidence, query: str) -> str:
-    wanted = set(terms(query))
-    best = max(sentences(item.text), key=lambda s: len(wanted.intersection(terms(s))), default="")
-    return f"{origin(item)}: {as_text(best[:_GIST_CHARS])}"
+def _gists(found: Sequence[tuple[Evidence, str]]) -> list[str]:
+    old, gists = superseded([item for item, _ in found]), []
+    for item, query in found:
+        wanted = set(terms(query))
+        best = max(sentences(item.text), key=lambda s: len(wanted.intersection(terms(s))), default="")
+        gists.append(f"{origin(item, old)}: {as_text(best[:_GIST_CHARS])}{'…' * (len(best) > _GIST_CHARS)}")
+    return gists
 
 
 def _safe(heading: str, known: str, otherwise: str) -> str:
