@@ -29,7 +29,8 @@ class Job:
     session_id: str
     action: str
     queued: bool
-    run_id: str | None = None
+    run_id: str | None = None  # of a refresh
+    question: Data | None = None  # of an ask
     task: asyncio.Task[Data] = field(init=False)
     began: asyncio.Future[Any] = field(default_factory=asyncio.Future)
     told_its_end: bool = False
@@ -69,8 +70,9 @@ class Runner:
         parse_request(options)
         self._settings.but(**{k: v for k, v in options.items() if k not in Request.model_fields})
         job = await self._admit(session_id, "ask")
+        job.question = {"session_id": session_id, "query": query, "options": options, "at": now()}
         if job.queued:
-            self._backlog.keep({"session_id": session_id, "query": query, "options": options, "at": now()})
+            self._backlog.keep(job.question)
         return self._start(job, partial(self._book.aask_with_trace, query, thread_id=session_id, **options))
 
     async def resume(self, session_id: str, answer: object, caps: Data) -> Job:
@@ -88,6 +90,11 @@ class Runner:
         if not (job := self.jobs.get(session_id)):
             await self.runs(session_id)
             raise StateError(f"This server is running nothing on session '{session_id}'.")
+        # Stopped before its first checkpoint, a question would leave nothing to resume.
+        while job.question and not job.queued and not job.task.done():
+            if (await self.runs(session_id))[0]["run_id"]:
+                break
+            await asyncio.sleep(0.02)
         job.task.cancel()
         await asyncio.wait([job.task])
 
@@ -110,26 +117,34 @@ class Runner:
 
     async def runs(self, session_id: str | None = None) -> list[Data]:
         """Newest first, with the questions that have not begun."""
-        unbegun = [
-            {
-                "thread_id": name,
-                "run_id": None,
-                "query": question["query"],
-                "status": "queued" if name in self.jobs else "interrupted",
-                "route": None,
-                "version": 0,
-                "library": question["options"].get("library", self._settings.library),
-                "error": self._faults.get(name),
-                "created_at": question["at"],
-                "updated_at": question["at"],
-            }
-            for name, question in self._backlog.questions.items()
-            if session_id in (None, name)
+        asked = self._backlog.questions | {
+            name: job.question for name, job in self.jobs.items() if job.question
+        }
+        runs = await run_in_threadpool(self._book.runs, session_id)
+        latest = {run["thread_id"]: run["created_at"] for run in reversed(runs)}
+        runs += [
+            self._unbegun(question)
+            for name, question in asked.items()
+            if session_id in (None, name) and latest.get(name, "") < question["at"]
         ]
-        runs = [*unbegun, *await run_in_threadpool(self._book.runs, session_id)]
-        if session_id and not runs and session_id not in self.jobs:
+        if session_id and not runs:
             raise NotFoundError(f"There is no session '{session_id}'.")
         return sorted(runs, key=lambda run: run["created_at"], reverse=True)
+
+    def _unbegun(self, question: Data) -> Data:
+        status = self.status(question["session_id"])
+        return {
+            "thread_id": question["session_id"],
+            "run_id": None,
+            "query": question["query"],
+            "status": "interrupted" if status["state"] == "idle" else status["state"],
+            "route": None,
+            "version": 0,
+            "library": question["options"].get("library", self._settings.library),
+            "error": status["error"],
+            "created_at": question["at"],
+            "updated_at": question["at"],
+        }
 
     def status(self, session_id: str) -> Data:
         job, question = self.jobs.get(session_id), self._backlog.questions.get(session_id)

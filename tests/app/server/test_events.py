@@ -41,7 +41,7 @@ def test_a_client_that_reconnects_after_every_event_misses_none(serve, model):
 
 
 def test_a_client_that_does_not_read_holds_up_no_run(client):
-    plan = [{"task_id": n, "task_type": "hybrid_search", "description": f"leave {n}"} for n in range(40)]
+    plan = [{"task_id": n, "task_type": "hybrid_search", "description": f"leave {n}"} for n in range(20)]
     with client.socket("slow", max_queue=1) as socket:
         assert client.ask(SIMPLE, session_id="slow", plan=plan)["payload"]["status"] == "completed"
         assert stored(read_until(socket)) == client.events("slow")

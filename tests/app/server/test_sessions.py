@@ -90,6 +90,15 @@ def test_a_stopped_run_resumes_without_paying_twice(serve, model):
     assert len(prompts) == len(set(prompts))
 
 
+def test_a_run_is_listed_at_once_and_can_be_resumed_however_soon_it_is_stopped(serve, model):
+    client, gate = serve(**model.settings), Gate(model)
+    client.start(SIMPLE, session_id="listed")
+    assert client.status("listed") == "running"
+    client.ok("POST", f"/sessions/{client.start(SIMPLE, session_id='brief')}/cancel")
+    gate.open()
+    assert "25 days" in client.ok("POST", "/sessions/brief/resume")["answer"]
+
+
 def test_a_run_outlives_its_caller_and_a_caller_hears_of_a_stop(serve, model):
     client, gate = serve(**model.settings), Gate(model)
     with pytest.raises(httpx.ReadTimeout):
