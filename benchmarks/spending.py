@@ -5,7 +5,6 @@ The server writes each section by copying sentences from its prompt, so nothing 
 Usage: python benchmarks/spending.py SHARED_FOLDER [SECONDS_A_CALL]
 """
 
-import json
 import shutil
 import sys
 import tempfile
@@ -94,9 +93,9 @@ def refreshes(book: Sourcebook, server: ScriptedServer, payload: dict, first: in
         )
         path.write_text(path.read_text("utf-8").replace(quote, f"{quote[:-1]}, from 2027 on."), "utf-8")
         payload, requests = counted(server, book.refresh, payload["thread_id"])
-        kinds = json.dumps([change["kind"] for change in payload["changes"]])
+        kinds = [change["kind"] for change in payload["changes"]]
         print(
-            f"refresh, one edit under {section['section_id']}: {len(requests)} calls, {tokens(requests) / first:.2f} of the tokens, {kinds}"
+            f"refresh, one edit: {len(requests)} calls, {tokens(requests) / first:.2f} of the tokens, {kinds}"
         )
 
 
@@ -110,4 +109,8 @@ if __name__ == "__main__":
         with Sourcebook(Path(folder, "home"), cache=False, **server.settings) as book:
             book.add(documents)
             simple_questions(book, server)
-            refreshes(book, server, *long_report(book, server, float(sys.argv[2]) if sys.argv[2:] else 10))
+            delay = float(sys.argv[2]) if sys.argv[2:] else 10
+            for label, server.respond in (("deep_research", researching), ("hybrid_search", author)):
+                print(f"with {label} tasks")
+                report = long_report(book, server, delay)
+            refreshes(book, server, *report)
