@@ -28,6 +28,11 @@ def in_context(title: str, headings: Sequence[str], lead: str, text: str) -> str
     return "\n".join(part for part in (path, lead[:300], text) if part)
 
 
+def embedded_as(text: str) -> int:
+    """The key of a text's vector."""
+    return int.from_bytes(hashlib.sha256(text.encode(errors="replace")).digest()[:8], signed=True)
+
+
 def version_of(document: ReadDocument) -> str:
     return hashlib.sha256(document.text.encode()).hexdigest()[:16]
 
@@ -50,12 +55,11 @@ def index(document: ReadDocument) -> Indexed:
             mentioned += names_in([document.title[:200]])[0]
         opened = [heading_name(heading) for heading in piece.headings if heading not in previous]
         names, marks = _entities(about, defined_terms(text), opened, mentioned)
-        embedded = in_context(document.title, piece.headings, lead, text).encode()
         passages.append(
             (
                 piece.start,
                 len(head) + len(body),
-                int.from_bytes(hashlib.sha256(embedded).digest()[:8], signed=True),
+                embedded_as(in_context(document.title, piece.headings, lead, text)),
                 piece.page,
                 "\n".join(piece.headings),
                 _lead(document, piece, lead),

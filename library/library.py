@@ -1,6 +1,7 @@
 """A named library: one SQLite file of documents, kept true to the disk and searched in several ways."""
 
 import sqlite3
+import threading
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -31,6 +32,7 @@ from .walking import Listing, walk
 
 MODES = ("auto", "naive", "hybrid", "local", "global", "chain", "words")
 MAX_QUERY_CHARACTERS = 20_000
+_REMEMBERED_VECTORS = 5000
 
 
 class Library:
@@ -43,6 +45,8 @@ class Library:
         self._store = Store(self._home / "libraries" / f"{settings.library}.db")
         self._has_embedder = settings.local_models or bool(settings.embedding_base_url)
         self._catalogs, self._layouts, self._vectors = Memo(1), Memo(1), Memo(1)
+        self._made: dict[str, embedding.Vector] = {}
+        self._embedding = threading.Lock()
 
     def close(self) -> None:
         self._store.close()
@@ -162,6 +166,18 @@ class Library:
         with self._view(scope) as view:
             counts = {term: len(view.holding(term)) for term in terms}
             return {term: view.rarity(count) for term, count in counts.items() if count}
+
+    def vectors(self, texts: Sequence[str]) -> dict[str, embedding.Vector]:
+        """For each text in a language that the embedding model knows. A stored one is not made again."""
+        with self._store.reading() as db:
+            found = embedding.stored(db, self.models, texts)
+        with self._embedding:
+            new = [t for t in dict.fromkeys(texts) if t not in found and self.models.can_embed(t)]
+            if len(self._made) > _REMEMBERED_VECTORS:
+                self._made.clear()
+            unseen = [text for text in new if text not in self._made]
+            self._made.update(zip(unseen, self.models.embed(unseen), strict=True))
+            return found | {text: self._made[text] for text in new}
 
     def check(self) -> list[str]:
         """What is wrong with the file, if anything."""

@@ -9,9 +9,11 @@ from numpy.typing import NDArray
 
 from ..errors import ModelError
 from ..models.local import LocalModels
-from .indexing import in_context
+from .indexing import embedded_as, in_context
 from .results import Progress
 from .store import Store, meta
+
+Vector = NDArray[np.float32]
 
 QUICK = 200  # passages: the local model embeds them in about five seconds
 _BATCH = 64
@@ -58,6 +60,17 @@ def embed(store: Store, models: LocalModels, passages: Sequence[int], progress: 
             db.executemany("INSERT OR IGNORE INTO vectors VALUES (?, ?)", rows.items())
     if passages:
         progress("embedding", len(passages), len(passages))
+
+
+def stored(db: sqlite3.Connection, models: LocalModels, texts: Sequence[str]) -> dict[str, Vector]:
+    """The vectors that the library already holds for these texts."""
+    keys = {embedded_as(text): text for text in texts} if _same_model(db, models) else {}
+    rows = db.execute(
+        """SELECT digest, vector FROM vectors
+           WHERE digest IN (SELECT value FROM json_each(?)) AND vector != x'' """,
+        [json.dumps(list(keys))],
+    )
+    return {keys[key]: np.frombuffer(vector, "<f2").astype(np.float32) for key, vector in rows}
 
 
 def resized(models: LocalModels) -> ModelError:

@@ -10,7 +10,7 @@ from ...language.terms import HAN
 
 Form = Literal["sentence", "item", "header", "row"]
 
-_MARKER = re.compile(r"( *)(?:[-*•]|\d{1,3}[.)]) +")
+_MARKER = re.compile(r"( *)(?:[-*•]|\d{1,3}[.)]|\((?:[a-z]|[ivx]{1,4}|\d{1,2})\)) +")
 _CONTINUES = re.compile(
     r"(?:(?:however|also|but|so|yet|then|thus|therefore|in addition),? )?(?:this|these|that|those|it"
     r"|its|they|their|he|she|his|her|such)\b"
@@ -25,7 +25,7 @@ _CONTINUES = re.compile(
 _BOILERPLATE = re.compile(
     r"^(?:for (?:more|further|additional) (?:information|details)|see (?:also|below|above)|click here"
     r"|copyright\b|©"
-    r"|table of contents|to learn more|(?:you can )?(?:learn|read|find out) more|thanks? (?:you )?for"
+    r"|table of contents|last (?:updated|modified)|to learn more|(?:you can )?(?:learn|read|find out) more|thanks? (?:you )?for"
     r"|详见|版权所有)"
     r"|all rights reserved|has been placed in the public domain",
     re.I,
@@ -114,6 +114,8 @@ def is_quotable(excerpt: Excerpt) -> bool:
         return False
     if excerpt.form == "row" or (excerpt.form == "item" and excerpt.needs and excerpt.needs[-1].introduces):
         return bool(re.search(r"\w", text))
+    if not _FINISHED.search(text) and _is_label(text):
+        return False
     labelled_value = re.search(r"\w[:：=] ?\S|\d", text)
     return word_count(text) >= (3 if labelled_value else 4 if _FINISHED.search(text) else 7)
 
@@ -126,6 +128,12 @@ def is_clean(excerpt: Excerpt) -> bool:
 def word_count(text: str) -> int:
     """Words, at two Chinese characters a word."""
     return len(re.findall(rf"[{HAN}]{{1,2}}|[^\W{HAN}][^\s{HAN}]*", text))
+
+
+def _is_label(text: str) -> bool:
+    """A heading that is not marked as one."""
+    words = [word for word in re.findall(r"[^\W\d]{4,}", text) if word.isascii()]
+    return len(words) > 1 and all(word[0].isupper() for word in words) and not re.search(r"\d|: ", text[3:])
 
 
 def _sentences(

@@ -1,0 +1,38 @@
+"""The kind of figure that a question asks for, and whether a text gives one."""
+
+import re
+
+_NUMBER = (
+    r"(?:\d|\b(?:one|two|three|four|five|six|seven|eight|nine|ten|twelve|fifteen|twenty|thirty|sixty|ninety"
+    r"|hundred)\b|[一二两三四五六七八九十百千万])"
+)
+_PERIOD = (
+    rf"{_NUMBER}\)?[ -]?(?:business |calendar |working )?"
+    r"(?:(?:second|minute|hour|day|week|month|year)s?\b|个?[秒分小天日周月年])"
+)
+_DATE = (
+    r"\b(?:1\d|20)\d\d\b|\d:\d\d|\b(?:january|february|march|april|june|july|august|september|october"
+    r"|november|december)\b"
+)
+_AMOUNT = rf"[$€£¥] ?\d|{_NUMBER} ?(?:%|percent|per cent|dollars|euros?|pounds|元|美元)"
+_ASKED_AND_GIVEN = [
+    (
+        r"\bhow (?:long|soon|quickly|often|old|much (?:notice|warning|time))\b|\bdeadline|多久|多长时间|期限",
+        _PERIOD,
+    ),
+    (r"^when\b|\bwh(?:at|ich) (?:year|date|time)\b|何时|什么时候|哪一?[年天]", f"{_PERIOD}|{_DATE}"),
+    (r"\b(?:costs?|charges?|prices?|fees?|owes?|penalty|cap|the most)\b|多少钱|费用|价格", _AMOUNT),
+    (r"\bhow (?:much|many|wide|thick|far|fast|big|large|high|deep|cold|hot)\b|多[少大高远深]|几", _NUMBER),
+]
+_ANY = re.compile(f"{_PERIOD}|{_AMOUNT}", re.I)
+
+
+def has_figure(text: str) -> bool:
+    """Whether it states a period or an amount, which is what a reader most often came for."""
+    return bool(_ANY.search(text))
+
+
+def gives_figure(question: str, text: str) -> bool:
+    """Whether the question asks for a period, a date, an amount or a count, and the text has one."""
+    given = next((given for asked, given in _ASKED_AND_GIVEN if re.search(asked, question, re.I)), None)
+    return bool(given and re.search(given, text, re.I))
