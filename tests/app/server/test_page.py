@@ -199,7 +199,9 @@ def test_markup_in_documents_names_and_questions_stays_text(serve, visit):
     tag = "<img src=x onerror=alert(1)>"
     text = f"🧊 Ice comes first. The freezer code is {tag} and [this](javascript:alert(1)) opens the freezer."
     page = visit(serve(files={f"{tag}.txt": text}))
-    ask(page, f"What is the freezer code? {tag}")
+    ask(page, tag)
+    expect(page.locator("[data-state=ended] .question, [data-state=paused] .question")).to_have_text(tag)
+    ask(page, "What is the freezer code?")
     sentence(page, "freezer code").click()
     expect(page.locator("#panel mark").first).to_have_text(text.partition("first. ")[2])
     expect(page.locator("#panel")).to_contain_text(f"{tag}.txt")
