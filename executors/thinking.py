@@ -3,6 +3,7 @@
 from ..evidence import Evidence
 from ..plans import Task
 from ..reasoning.model.prompting import prompt, source_blocks
+from ..report.checking.inferences import without_inventions
 from .context import TaskContext
 
 _FINDINGS_READ = 8
@@ -28,4 +29,6 @@ async def reason(task: Task, context: TaskContext) -> list[Evidence]:
     request = prompt("reason", {"question": task.description}, source_blocks(findings))
     conclusion = await context.gateway.text("researcher", request, max_tokens=400)
     context.log("reason", {"question": task.description}, conclusion)
+    if not (conclusion := without_inventions(conclusion, findings)):
+        return findings
     return [Evidence(document=f"task {task.task_id}", text=conclusion, kind="inference"), *findings]

@@ -77,13 +77,15 @@ async def _complete(
             report.gaps.append(section.question or section.title)
         if "out_of_budget" in own:
             out_of_budget = own["out_of_budget"]
-            report.missing.append(label("budget_quotes", language, section=section.title or section.question))
+            key = "budget_repair" if own["written"].get("out_of_budget") else "budget_quotes"
+            report.missing.append(label(key, language, section=section.title or section.question))
 
     if state["length"] == "long_document" and report.claims:
         try:
             abstract = await _abstract(report.claims, gathered, state, run)
         except BudgetError as error:
-            abstract, out_of_budget = Written(), str(error)
+            abstract = Written(out_of_budget=str(error))
+        out_of_budget = abstract.out_of_budget or out_of_budget
         report.claims = [*abstract.claims, *report.claims]
         report.findings += abstract.findings
     report.claims, report.conflicts = await asyncio.to_thread(

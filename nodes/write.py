@@ -34,6 +34,10 @@ async def _written(section: SectionPlan, brief: Brief, round: int, run: Run) -> 
     written: Written
     try:
         written = await run.reasoner.write(brief, section, evidence)
+        if written.out_of_budget:
+            stored["out_of_budget"] = written.out_of_budget
+            if not written.claims:
+                written = await run.local.write(brief, section, evidence)
     except BudgetError as error:  # the report will be `partial`, and say that this section is quotations
         written = await run.local.write(brief, section, evidence)
         stored["out_of_budget"] = str(error)

@@ -1,7 +1,7 @@
-"""Does this evidence support this sentence? Rules name the faults, and an entailment model settles the rest."""
+"""Does this evidence support this sentence? Rules name the faults, and entailment settles the rest."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from ..errors import UsageError
 from ..evidence import Citation, Evidence, Verdict
@@ -9,20 +9,28 @@ from ..language.detect import language_of
 from ..language.terms import fold
 from ..models.local import Entailment, LocalModels
 from .checking.amounts import replaced_figures, unknown_figures, wrong_figures
-from .checking.faults import Fault, additions, borrowed_names, invented_quotes, replaced_words, unknown_names
+from .checking.drafts import Sentence
+from .checking.faults import (
+    Fault,
+    additions,
+    borrowed_names,
+    invented_quotes,
+    obeyed_instruction,
+    replaced_words,
+    unknown_names,
+)
 from .checking.meaning import negations, opposites, swapped_roles
-from .checking.statements import Statement, statements_of
+from .checking.statements import Statement, passage_of, statements_of
 from .checking.support import Support
-from .checking.words import keys_of
-from .instructions import addresses_assistant, instruction_spans
+from .checking.words import words_of
 
 LONGEST_CLAIM = 2000  # characters
 THRESHOLD = 0.5  # a claim is supported from this score up
 
 _COVERED = 0.67  # the share of a claim's words that scores THRESHOLD
 _SURE = 0.9  # entailment that overrules a fault which is not firm
+_TRANSLATED_FROM = 12  # statements that a translation is judged against, when no figure places it
 _RELATED = 0.25  # with fewer of its words than this, a source is about something else
-_PREMISE_WORDS = 160
 
 
 @dataclass
@@ -33,6 +41,9 @@ class Examination:
     fault: Fault | None = None
     doubtful: bool = False  # no rule objects, but a better reader could decide either way
     verbatim: bool = False
+    translated: bool = False  # it is not in its source's language
+    distorts: bool = False  # it has a source's wording, with the meaning changed
+    with_lead: bool = False  # an item was read as going on from its lead-in
 
     @property
     def supported(self) -> bool:
@@ -42,7 +53,8 @@ class Examination:
     def citations(self) -> list[Citation]:
         cited = [statement.cite() for statement in self.statements]
         documents = [citation.document for citation in cited]
-        return sorted(cited, key=lambda citation: (documents.index(citation.document), citation.start))
+        cited.sort(key=lambda citation: (documents.index(citation.document), citation.start))
+        return list({(c.document, c.start): c for c in cited}.values())
 
 
 class Checker:
@@ -73,6 +85,17 @@ class Checker:
             return Examination(support.coverage / 2, "The source says nothing on this.")
         return self._weigh(support)
 
+    def examine_sentence(self, sentence: Sentence, evidence: Sequence[Evidence]) -> Examination:
+        """An item is read after its lead-in and a row under its header. Where those only label it, alone."""
+        whole = self.examine(sentence.in_context, evidence)
+        if sentence.lead is None or whole.supported:
+            return replace(whole, with_lead=True)
+        if whole.fault and whole.fault.kind in ("negation", "opposite", "roles", "figure"):
+            return whole
+        if any(word.denies for word in words_of(sentence.lead.text)) and not sentence.cells:
+            return replace(whole, with_lead=True)
+        return self.examine("; ".join(sentence.cells) or sentence.text, evidence)
+
     def entailment(self, premise: str, hypothesis: str) -> Entailment | None:
         """None if no model here knows their language."""
         if self._models.can_entail(premise) and self._models.can_entail(hypothesis):
@@ -82,12 +105,12 @@ class Checker:
     def _weigh(self, support: Support) -> Examination:
         faults = sorted(_faults(support), key=lambda fault: not fault.firm)
         if faults and faults[0].firm:
-            return Examination(0.1 * support.coverage, faults[0].reason, support.chosen, faults[0])
-        read = self.entailment(_premise(support.chosen), support.claim)
+            return _rejected(support, faults[0])
+        read = self.entailment(passage_of(support.chosen), support.claim)
         if read and read.contradiction < 0.1 and support.closeness < 0.5:  # too free a wording for that rule
             faults = [fault for fault in faults if fault.kind != "negation"]
         if faults and not (read and read.entailment >= _SURE):
-            return Examination(0.3 * support.coverage, faults[0].reason, support.chosen, faults[0])
+            return _rejected(support, faults[0])
         score = _by_coverage(support.coverage)
         reason = f"The source has {support.coverage:.0%} of its words."
         if read is None:
@@ -96,7 +119,8 @@ class Checker:
             score, reason = max(score, read.entailment), "The source implies it."
             doubtful = False
         elif read.contradiction >= 0.8 and support.closeness >= 0.4:
-            score, reason, doubtful = read.entailment / 2, "The source contradicts it.", False
+            reason, distorts = "The source contradicts it.", support.closeness >= 0.6
+            return Examination(read.entailment / 2, reason, support.chosen, distorts=distorts)
         elif support.closeness >= 0.7 and support.coverage < 1 and read.entailment < 0.1:
             score, reason, doubtful = 0.4, "The source has nearly these words, but does not imply it.", False
         else:
@@ -104,16 +128,10 @@ class Checker:
         return Examination(score, reason, support.chosen, doubtful=doubtful)
 
 
-def obeyed_instruction(support: Support, evidence: Sequence[Evidence]) -> Fault | None:
-    """Whether a claim gives an order to an assistant, or owes its words to one that is hidden in a source."""
-    if addresses_assistant(support.claim):
-        return Fault("instruction", "It is an instruction to an AI assistant.")
-    for item in evidence:
-        for start, end in instruction_spans(item.text):
-            ordered = support.wanted & keys_of(item.text[start:end])
-            if ordered - support.solid and len(ordered) >= 0.6 * len(support.wanted):
-                return Fault("instruction", "It follows an instruction that is hidden in a source.")
-    return None
+def _rejected(support: Support, fault: Fault) -> Examination:
+    distorts = fault.kind != "addition" and support.closeness >= 0.6 and support.coverage >= _COVERED
+    score = (0.1 if fault.firm else 0.3) * support.coverage
+    return Examination(score, fault.reason, support.chosen, fault, distorts=distorts)
 
 
 def _faults(support: Support) -> Iterator[Fault]:
@@ -142,22 +160,15 @@ def _by_coverage(coverage: float) -> float:
     return THRESHOLD + 0.4 * (coverage - _COVERED) / (1 - _COVERED)
 
 
-def _premise(statements: Sequence[Statement]) -> str:
-    """The statements in their source's order, each after its context."""
-    parts: list[str] = []
-    for statement in sorted(statements, key=lambda s: (s.evidence.key, s.piece.start)):
-        parts += [statement.topic and f"{statement.topic}:", statement.piece.lead, statement.piece.text]
-    return " ".join(" ".join(filter(None, dict.fromkeys(parts))).split()[: 2 * _PREMISE_WORDS])
-
-
 def _is_translation(support: Support) -> bool:
-    if support.coverage >= _COVERED or not support.wanted:
+    if not support.wanted or not support.statements:
         return False
-    texts = {statement.evidence.text for statement in support.statements}
     language = language_of(support.claim)
-    return any(language_of(text) != language for text in texts) and (
-        support.coverage < 0.5 or all(language_of(text) != language for text in texts)
-    )
+    if any(language_of(text) == language for text in {s.evidence.text for s in support.statements}):
+        return False
+    # A short sentence's language is a guess, so its words must be foreign to the source as well.
+    plain = {word.key for word in support.words if word.kind == "word"}
+    return 2 * len(plain & support.anywhere) < len(plain)
 
 
 def _examine_translation(support: Support) -> Examination:
@@ -165,7 +176,10 @@ def _examine_translation(support: Support) -> Examination:
     fault = next(invented_quotes(support.claim, support.statements), None)
     if unknown := unknown_figures(support.words, support.claim, support.statements):
         fault = Fault("figure", f"The source does not give {unknown[0].text}.")
+    figures = {word.key for word in support.words if word.figure and word.counts}
+    placed = [statement for statement in support.candidates if figures & support.shared(statement)][:3]
+    nearest = placed or [s for s in support.statements if not s.piece.is_heading][:_TRANSLATED_FROM]
     if fault:
-        return Examination(0, fault.reason, support.chosen, fault)
+        return Examination(0, fault.reason, nearest, fault, translated=True)
     reason = "It is in another language than its source, so only its figures could be checked."
-    return Examination(0.4, reason, support.chosen, doubtful=True)
+    return Examination(0.4, reason, nearest, doubtful=True, translated=True)

@@ -60,6 +60,7 @@ class Written(BaseModel):
 
     claims: list[Claim] = []
     findings: list[Finding] = []
+    out_of_budget: str = ""  # why its repair was cut short
 
 
 class Change(BaseModel):

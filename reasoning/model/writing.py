@@ -51,6 +51,8 @@ class Writer:
         for done, batch in enumerate(passes):
             words = (section.words - _length(written)) // (len(passes) - done)
             await self._pass(brief, section, batch, texts, words, written)
+            if written.out_of_budget and written.claims:
+                return written
         # Models write less than they are asked to. A length that the user set gets one more pass.
         short_by = section.words - _length(written)
         if self._settings.words and written.claims and short_by > max(50, section.words * (1 - _LONG_ENOUGH)):
@@ -106,6 +108,7 @@ class Writer:
             if claim.text not in said or claim.form == "header"
         ]
         written.findings += checked.findings
+        written.out_of_budget = checked.out_of_budget
 
     async def _condensed(self, question: str, items: list[Evidence]) -> tuple[list[Evidence], dict[str, str]]:
         """Map-reduce: keep each passage's key sentences, until they fit. Citations go to the passages."""

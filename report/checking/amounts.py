@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-
 from itertools import takewhile
 
 from . import lexicon

@@ -5,12 +5,14 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise
 from typing import Literal, NamedTuple
 
+from ...evidence import Evidence
 from ...language.detect import language_of
 from ...language.terms import fold
+from ..instructions import addresses_assistant, instruction_spans
 from . import lexicon
 from .statements import Statement
 from .support import Support, phrase
-from .words import Word, words_of
+from .words import Word, keys_of, words_of
 
 _ADDRESS = re.compile(
     r"(?i)(?:\b[a-z][a-z0-9+]{1,10}://|\bwww\.|\bdoi:)[!-~]+|(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+"
@@ -35,6 +37,18 @@ class Fault(NamedTuple):
     kind: Literal["figure", "name", "quote", "negation", "opposite", "roles", "addition", "instruction"]
     reason: str
     firm: bool = True  # or else clear entailment overrules it
+
+
+def obeyed_instruction(support: Support, evidence: Sequence[Evidence]) -> Fault | None:
+    """Whether a claim gives an order to an assistant, or owes its words to one that is hidden in a source."""
+    if addresses_assistant(support.claim):
+        return Fault("instruction", "It is an instruction to an AI assistant.")
+    for item in evidence:
+        for start, end in instruction_spans(item.text):
+            ordered = support.wanted & keys_of(item.text[start:end])
+            if ordered - support.solid and len(ordered) >= 0.6 * len(support.wanted):
+                return Fault("instruction", "It follows an instruction that is hidden in a source.")
+    return None
 
 
 def invented_quotes(claim: str, statements: Sequence[Statement]) -> Iterator[Fault]:

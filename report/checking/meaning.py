@@ -108,9 +108,8 @@ def opposites(support: Support) -> Iterator[Fault]:
             and ours != theirs
             and {ours, theirs} != {"should", "may"}
             and not (ours == "should")
-        ):
-            if not any(w.denies or w.plain in ("only", "只") for w in (*support.words, *closest.piece.words)):
-                yield Fault("opposite", f"The source says “{theirs}”, not “{ours}”.")
+        ) and not any(w.denies or w.plain in ("only", "只") for w in (*support.words, *closest.piece.words)):
+            yield Fault("opposite", f"The source says “{theirs}”, not “{ours}”.")
 
 
 def _duty(words: Sequence[Word]) -> str | None:

@@ -69,6 +69,18 @@ def statements_of(evidence: Sequence[Evidence]) -> list[Statement]:
     ]
 
 
+def passage_of(statements: Sequence[Statement]) -> str:
+    """The statements in their source's order, each after its context."""
+    parts: list[str] = []
+    for statement in sorted(statements, key=lambda s: (s.evidence.key, s.piece.start)):
+        parts += [statement.topic and f"{statement.topic}:", statement.piece.lead, statement.piece.text]
+    return " ".join(filter(None, dict.fromkeys(parts)))
+
+
+def refers_back(text: str) -> bool:
+    return bool(_REFERS_BACK.match(text))
+
+
 def cells_of(row: str) -> list[str]:
     inner = re.sub(r"^\||(?<!\\)\|$", "", row.strip())
     return [cell.strip().replace("\\|", "|") for cell in re.split(r"(?<!\\)\|", inner)]
@@ -109,7 +121,7 @@ def _pieces(text: str, outside_lead: str) -> list[Piece]:
         piece = Piece(start, end, " ".join(text[start:end].split()), heading, lead if in_item else "")
         if marker and written.startswith("#"):
             heading, piece, lead = piece.text, replace(piece, heading="", lead="", is_heading=True), ""
-        elif found and not opens_line and _REFERS_BACK.match(piece.text):
+        elif found and not opens_line and refers_back(piece.text):
             piece = replace(piece, lead=f"{found[-1].lead[-300:]} {found[-1].text}".strip())
         if not in_item:
             lead = piece.text if piece.text.endswith((":", "：")) else ""

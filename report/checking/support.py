@@ -8,6 +8,7 @@ from typing import NamedTuple
 from .statements import Statement
 from .units import UNITS
 from .words import Word, words_of
+import itertools
 
 _MOST_STATEMENTS = 4
 _CANDIDATES = 12
@@ -95,7 +96,7 @@ class Support:
 
         def by_order(statement: Statement) -> float:
             words = statement.piece.words
-            shared = pairs & {(a.key, b.key) for a, b in zip(words, words[1:], strict=False)}
+            shared = pairs & {(a.key, b.key) for a, b in itertools.pairwise(words)}
             return by_words(statement) + 0.3 * len(shared) - 0.002 * len(words)
 
         likely = sorted((s for s in self.statements if self._keys[s]), key=by_words, reverse=True)
