@@ -32,6 +32,7 @@ sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from support.author import author
 from support.scripted import ScriptedServer
 
+COLUMNS = "sessions  seconds  ×alone  CPU s  events  wrong  lost  crossed  health ms  p99  max  RSS MB"
 SYLLABLES = ("bar", "dun", "fel", "gor", "hal", "kir", "lom", "mav", "nor", "pel", "rud", "tov")
 NAMES = ["".join(parts).title() for parts in product(SYLLABLES, repeat=3)]
 
@@ -148,9 +149,7 @@ def main() -> int:
         asyncio.run(together(url, [next(numbers)]))  # loads the models
         (stop := Path(folder, "stop")).touch()
         print(f"Idle health check: median {median(prober.submit(probe, url, stop).result()):.1f} ms")
-        print(
-            "sessions  seconds  ×alone  CPU s  events  wrong  lost  crossed  health ms: median  p99  max  RSS MB"
-        )
+        print(COLUMNS)
 
         alone = 0.0
         for size in (1, *[args.sessions] * args.rounds):
@@ -164,12 +163,12 @@ def main() -> int:
             finally:
                 stop.touch()
             seconds, times = time.perf_counter() - began, checks.result()
-            alone = alone or seconds
+            alone, slow = alone or seconds, quantiles(times, n=100, method="inclusive")[98]
             faults += found["wrong"] + found["lost"] + found["crossed"]
             print(
                 f"{size:8} {seconds:8.1f} {seconds / alone:7.1f} {processor_seconds(pid) - spent:6.1f} "
                 f"{found['events']:7} {found['wrong']:6} {found['lost']:5} {found['crossed']:8} "
-                f"{median(times):18.1f} {quantiles(times, n=100, method='inclusive')[98]:4.0f} {max(times):4.0f} "
+                f"{median(times):10.1f} {slow:4.0f} {max(times):4.0f} "
                 f"{megabytes(pid, 'VmRSS'):7.0f}",
                 flush=True,
             )

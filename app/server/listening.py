@@ -1,5 +1,6 @@
 """Bind the port, and serve until interrupted."""
 
+import gc
 import socket
 import sys
 from collections.abc import Iterator, Mapping
@@ -23,6 +24,7 @@ def serve(settings: Mapping[str, Any], host: str = "127.0.0.1", port: int = 8000
     with listening(settings, host, port) as (server, listener):
         address = f"http://{f'[{host}]' if ':' in host else host}:{listener.getsockname()[1]}"
         print(f"sourcebook is at {address} (API reference: {address}/docs)", file=sys.stderr, flush=True)
+        gc.freeze()  # or every full collection walks all that was imported, while requests wait
         with suppress(KeyboardInterrupt):  # how a server is meant to be stopped
             server.run([listener])
 

@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable, Coroutine
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
@@ -18,6 +18,9 @@ from ...state import Data
 from .backlog import Backlog
 from .feed import Feed, status_event
 from .replies import QueueFullError, StateError
+from .run_loop import RunLoop
+
+Work = Callable[..., Coroutine[Any, Any, Data]]
 
 _LAST_EVENTS = ("paused", "final_response", "error")
 _SECONDS_TO_BEGIN = 1.0
@@ -33,6 +36,7 @@ class Job:
     question: Data | None = None  # of an ask
     task: asyncio.Task[Data] = field(init=False)
     began: asyncio.Future[Any] = field(default_factory=asyncio.Future)
+    asked_at: str = field(default_factory=now)
     told_its_end: bool = False
     attended: bool = True  # a caller is waiting, and will hear of a fault
 
@@ -64,13 +68,14 @@ class Runner:
         self._faults: dict[str, str] = {}
         self.jobs: dict[str, Job] = {}
         self.feed = Feed(self._catch_up)
+        self.loop = RunLoop()
 
     async def ask(self, session_id: str, message: str, options: Data) -> Job:
         query = clean_text(message, "question")
         parse_request(options)
         self._settings.but(**{k: v for k, v in options.items() if k not in Request.model_fields})
         job = await self._admit(session_id, "ask")
-        job.question = {"session_id": session_id, "query": query, "options": options, "at": now()}
+        job.question = {"session_id": session_id, "query": query, "options": options, "at": job.asked_at}
         if job.queued:
             self._backlog.keep(job.question)
         return self._start(job, partial(self._book.aask_with_trace, query, thread_id=session_id, **options))
@@ -164,7 +169,10 @@ class Runner:
             runs = await run_in_threadpool(self._book.runs, session_id)
             if elsewhere := any(run["status"] == "running" for run in runs):
                 status["state"] = "running"
-        return status, elsewhere, await run_in_threadpool(self._book.events, session_id, after)
+        events = await run_in_threadpool(self._book.events, session_id, after)
+        if events and (job := self.jobs.get(session_id)) and events[-1]["timestamp"] > job.asked_at:
+            job.told_its_end |= events[-1]["type"] in _LAST_EVENTS  # the store may be ahead of the listener
+        return status, elsewhere, events
 
     async def _require_idle(self, session_id: str) -> None:
         # A client that answers a pause at once is ahead of the job's last tidying.
@@ -180,7 +188,7 @@ class Runner:
             raise QueueFullError(f"The server is full ({running} running, {waiting} queued). Try again soon.")
         return Job(session_id, action, queued=len(self.jobs) >= running)
 
-    def _start(self, job: Job, work: Callable[..., Awaitable[Data]]) -> Job:
+    def _start(self, job: Job, work: Work) -> Job:
         self.jobs[job.session_id] = job
         self._faults.pop(job.session_id, None)
         job.task = asyncio.create_task(self._run(job, work))
@@ -188,11 +196,11 @@ class Runner:
         self._tell_status(job)
         return job
 
-    async def _run(self, job: Job, work: Callable[..., Awaitable[Data]]) -> Data:
+    async def _run(self, job: Job, work: Work) -> Data:
         def on_event(event: Data) -> None:
             if not job.began.done():
                 job.began.set_result(None)
-            job.told_its_end = event["type"] in _LAST_EVENTS
+            job.told_its_end |= event["type"] in _LAST_EVENTS
             self.feed.publish(event)
             if event["type"] == "question" and self._backlog.drop(job.session_id):
                 self._tell_status(job)
@@ -201,7 +209,8 @@ class Runner:
             if job.queued:
                 job.queued = False
                 self._tell_status(job)
-            return await work(on_event=on_event)
+            listener = partial(asyncio.get_running_loop().call_soon_threadsafe, on_event)
+            return await self.loop.run(partial(work, on_event=listener))
 
     def _end(self, job: Job) -> None:
         del self.jobs[job.session_id]

@@ -17,17 +17,18 @@ from .runner import Runner
 class Workspace:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
-        self.book = Sourcebook(**settings.given())
-        self.runner = Runner(self.book, settings)
+        with ExitStack() as opened:
+            self.book = opened.enter_context(Sourcebook(**settings.given()))
+            self.book.runs()  # loads the graph now, and refuses a damaged home before anyone connects
+            self.runner = Runner(self.book, settings)
+            opened.callback(self.runner.loop.close)
+            self._closing = opened.pop_all()
         # Indexing, checking and drawing each fill a core, so a crowd of them would starve the runs.
         self.heavy_work = asyncio.Semaphore(2)
         self._books = {settings.library: self.book}
         self._opening = threading.Lock()
-        self._closing = ExitStack()
 
     def __enter__(self) -> Self:
-        self._closing.enter_context(self.book)
-        self.book.runs()  # loads the graph now, and refuses a damaged home before anyone connects
         return self
 
     def __exit__(self, *_: object) -> None:
