@@ -209,8 +209,8 @@ class Runner:
             if job.queued:
                 job.queued = False
                 self._tell_status(job)
-            listener = partial(asyncio.get_running_loop().call_soon_threadsafe, on_event)
-            return await self.loop.run(partial(work, on_event=listener))
+            hand_over = asyncio.get_running_loop().call_soon_threadsafe
+            return await self.loop.run(partial(work, on_event=lambda event: hand_over(on_event, event)))
 
     def _end(self, job: Job) -> None:
         del self.jobs[job.session_id]
