@@ -98,7 +98,7 @@ def by_words(claim, evidence):
     left = wanted = set(terms(claim))
     found = [set(terms(sentence)) for sentence in sentences(evidence)]
     for _ in range(3):
-        left = left - max(found, key=lambda each: len(left & each))  # noqa: B023
+        left = left - max(found, key=lambda each: len(left & each))
     return len(left) <= 0.28 * len(wanted)
 
 

@@ -1,8 +1,10 @@
 """Plants one error of a given kind in a true sentence. It shares no code with the checker."""
 
+import calendar
 import re
+from itertools import pairwise
 
-MONTHS = "January February March April June July August September October November December".split()
+MONTHS = list(calendar.month_name)[1:]
 UNITS = [
     ["hours", "days", "weeks", "months", "years"],
     ["miles", "km", "feet", "metres"],
@@ -23,7 +25,7 @@ CLAUSES = {
     ],
     "zh": ["，并因此获得了政府奖励", "，但随后遭到强烈反对", "，原因是资金短缺", "，这引起了媒体的广泛关注"],
 }
-NAME = re.compile(r"(?<=[a-z,] )(?!(?:%s|May)\b)[A-Z][a-z]{2,}(?: [A-Z][a-z]+)*" % "|".join(MONTHS))
+NAME = re.compile(rf"(?<=[a-z,] )(?!(?:{'|'.join(MONTHS)})\b)[A-Z][a-z]{{2,}}(?: [A-Z][a-z]+)*")
 YEAR = re.compile(r"(?<![\d,.])(?:1[5-9]|20)\d\d(?![\d,])")
 
 
@@ -83,12 +85,12 @@ def negation(sentence, passage, rng):
 def roles(sentence, passage, rng):
     """Two names change places around a verb or a preposition."""
     names = list(NAME.finditer(sentence))
-    for first, second in zip(names, names[1:], strict=False):
+    for first, second in pairwise(names):
         between = sentence[first.end() : second.start()]
         directed = re.search(r"\w{3}ed\b|\b(?:by|to|from)\b", between)
-        if directed and not re.search(r"[,;(]|\b(?:and|or|married|called|named)\b", between):
-            if first[0] not in second[0] and second[0] not in first[0]:
-                return sentence[: first.start()] + second[0] + between + first[0] + sentence[second.end() :]
+        mutual = re.search(r"[,;(]|\b(?:and|or|married|called|named)\b", between)
+        if directed and not mutual and first[0] not in second[0] and second[0] not in first[0]:
+            return sentence[: first.start()] + second[0] + between + first[0] + sentence[second.end() :]
     return None
 
 

@@ -1,33 +1,30 @@
 """Does this evidence support this sentence? Rules name the faults, and entailment settles the rest."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass, field, replace
+from itertools import groupby
 
 from ..errors import UsageError
 from ..evidence import Citation, Evidence, Verdict
 from ..language.detect import language_of
 from ..language.terms import fold
 from ..models.local import Entailment, LocalModels
+from .checking.additions import additions
 from .checking.amounts import replaced_figures, unknown_figures, wrong_figures
 from .checking.drafts import Sentence
-from .checking.faults import (
-    Fault,
-    additions,
-    borrowed_names,
-    invented_quotes,
-    obeyed_instruction,
-    replaced_words,
-    unknown_names,
-)
+from .checking.faults import Fault, invented_quotes, obeyed_instruction
 from .checking.meaning import negations, opposites, swapped_roles
+from .checking.names import borrowed_names, mixed_rows, replaced_words, unknown_names
 from .checking.statements import Statement, passage_of, statements_of
-from .checking.support import Support
+from .checking.support import Support, phrase
 from .checking.words import words_of
 
 LONGEST_CLAIM = 2000  # characters
 THRESHOLD = 0.5  # a claim is supported from this score up
 
 _COVERED = 0.67  # the share of a claim's words that scores THRESHOLD
+_COVERED_IF_READ = 0.62  # enough for a longer claim in which the model has found no contradiction
+_SHORT = 6  # words
 _SURE = 0.9  # entailment that overrules a fault which is not firm
 _TRANSLATED_FROM = 12  # statements that a translation is judged against, when no figure places it
 _RELATED = 0.25  # with fewer of its words than this, a source is about something else
@@ -41,6 +38,8 @@ class Examination:
     fault: Fault | None = None
     doubtful: bool = False  # no rule objects, but a better reader could decide either way
     verbatim: bool = False
+    wanted: Set[str] = frozenset()  # the words that its citations must hold
+    coverage: float = 0.0
     translated: bool = False  # it is not in its source's language
     distorts: bool = False  # it has a source's wording, with the meaning changed
     with_lead: bool = False  # an item was read as going on from its lead-in
@@ -51,7 +50,7 @@ class Examination:
 
     @property
     def citations(self) -> list[Citation]:
-        cited = [statement.cite() for statement in self.statements]
+        cited = [statement.cite(self.wanted) for statement in self.statements]
         documents = [citation.document for citation in cited]
         cited.sort(key=lambda citation: (documents.index(citation.document), citation.start))
         return list({(c.document, c.start): c for c in cited}.values())
@@ -77,13 +76,16 @@ class Checker:
         support = Support(claim, statements_of(evidence))
         if fault := obeyed_instruction(support, evidence):
             return Examination(0, fault.reason, fault=fault)
-        if same := next((s for s in support.candidates if _bare(s.piece.text) == _bare(claim)), None):
+        bare = _bare(claim)
+        if same := next(
+            (s for s in support.candidates if _bare(s.piece.text) == bare and not s.piece.denied), None
+        ):
             return Examination(1, "The source says this word for word.", [same], verbatim=True)
         if _is_translation(support):
             return _examine_translation(support)
         if support.coverage < _RELATED:
             return Examination(support.coverage / 2, "The source says nothing on this.")
-        return self._weigh(support)
+        return replace(self._weigh(support), wanted=support.wanted, coverage=support.coverage)
 
     def examine_sentence(self, sentence: Sentence, evidence: Sequence[Evidence]) -> Examination:
         """An item is read after its lead-in and a row under its header. Where those only label it, alone."""
@@ -111,10 +113,13 @@ class Checker:
             faults = [fault for fault in faults if fault.kind != "negation"]
         if faults and not (read and read.entailment >= _SURE):
             return _rejected(support, faults[0])
-        score = _by_coverage(support.coverage)
-        reason = f"The source has {support.coverage:.0%} of its words."
+        needed = _COVERED_IF_READ if read and len(support.wanted) > _SHORT else _COVERED
+        score = _by_coverage(support.coverage, needed)
+        reason = (
+            "The source has its words, and no check objects." if score >= THRESHOLD else _lacking(support)
+        )
         if read is None:
-            doubtful = 0.5 <= support.coverage < 1
+            doubtful = _COVERED <= support.coverage < 1
         elif read.entailment >= 0.5:
             score, reason = max(score, read.entailment), "The source implies it."
             doubtful = False
@@ -122,16 +127,23 @@ class Checker:
             reason, distorts = "The source contradicts it.", support.closeness >= 0.6
             return Examination(read.entailment / 2, reason, support.chosen, distorts=distorts)
         elif support.closeness >= 0.7 and support.coverage < 1 and read.entailment < 0.1:
-            score, reason, doubtful = 0.4, "The source has nearly these words, but does not imply it.", False
+            score, reason, doubtful = 0.4, _lacking(support), False
         else:
-            doubtful = support.coverage >= _COVERED or read.entailment >= 0.1
+            doubtful = score >= THRESHOLD or read.entailment >= 0.1
         return Examination(score, reason, support.chosen, doubtful=doubtful)
 
 
 def _rejected(support: Support, fault: Fault) -> Examination:
     distorts = fault.kind != "addition" and support.closeness >= 0.6 and support.coverage >= _COVERED
     score = (0.1 if fault.firm else 0.3) * support.coverage
-    return Examination(score, fault.reason, support.chosen, fault, distorts=distorts)
+    reason = _lacking(support) if support.coverage < 0.5 and fault.kind != "quote" else fault.reason
+    return Examination(score, reason, support.chosen, fault, distorts=distorts)
+
+
+def _lacking(support: Support) -> str:
+    runs = groupby(support.words, lambda word: word.counts and word.key not in support.found)
+    missing = [f"“{phrase(support.claim, list(run))}”" for lacks, run in runs if lacks]
+    return f"The source does not say {', '.join(missing[:4])}."
 
 
 def _faults(support: Support) -> Iterator[Fault]:
@@ -142,6 +154,7 @@ def _faults(support: Support) -> Iterator[Fault]:
         swapped_roles,
         replaced_words,
         borrowed_names,
+        mixed_rows,
         negations,
         opposites,
         unknown_names,
@@ -151,13 +164,13 @@ def _faults(support: Support) -> Iterator[Fault]:
 
 
 def _bare(text: str) -> str:
-    return fold(text).rstrip(".。;；").replace("’", "'")
+    return fold(text).strip('"“”').rstrip(".。;；").replace("’", "'")
 
 
-def _by_coverage(coverage: float) -> float:
-    if coverage < _COVERED:
-        return THRESHOLD * coverage / _COVERED
-    return THRESHOLD + 0.4 * (coverage - _COVERED) / (1 - _COVERED)
+def _by_coverage(coverage: float, needed: float) -> float:
+    if coverage < needed:
+        return THRESHOLD * coverage / needed
+    return THRESHOLD + 0.4 * (coverage - needed) / (1 - needed)
 
 
 def _is_translation(support: Support) -> bool:

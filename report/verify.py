@@ -21,7 +21,7 @@ _ABOUT_THE_PAST = re.compile(
 )
 _ADDRESSING = re.compile(
     r"(?i)(?:dear|hi|hello|thanks?|(?:kind|best|warm) regards|yours|sincerely)\b.{0,40}"
-    r"|(?:to|from|cc|date|subject|re|author|收件人|日期|主题)[:：].*"
+    r"|searched \d+ documents?\b.*|(?:to|from|cc|date|subject|re|author|收件人|日期|主题)[:：].*"
     r"|(?:this|the following) (?:memo|note|draft|brief|briefing|summary|section) (?:summari[sz]es|sets out"
     r"|describes|covers|explains|outlines)\D*"
 )
@@ -74,14 +74,14 @@ def _decide(claim: Claim, sentence: Sentence, evidence: Sequence[Evidence], chec
         claim.reason = fault.reason if fault else "It is the writer's own reasoning or advice."
     else:
         claim.verdict = "unchecked" if found.translated and not found.fault else "unsupported"
-        claim.citations = claim.citations[: 3 if claim.superseded or found.fault else 1]
+        claim.citations = claim.citations[:3] if found.coverage >= 0.5 or found.translated else []
 
 
 def _outdated(sentence: Sentence, current: Examination, earlier: Examination) -> Examination:
     """What only a superseded source says is wrong today, if a current one says otherwise."""
     name = earlier.statements[0].evidence.name
     reason = f"Only a superseded source says this ({name})."
-    if current.fault and not _ABOUT_THE_PAST.search(sentence.text):
+    if current.fault and not (sentence.outdated or _ABOUT_THE_PAST.search(sentence.text)):
         statements = [*current.statements[:1], *earlier.statements]
         return replace(current, reason=f"{reason} {current.reason}", statements=statements)
     return replace(earlier, reason=reason)

@@ -5,15 +5,17 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import takewhile
 
 from . import lexicon
-from .faults import Fault, said_elsewhere
+from .faults import Fault
 from .figures import Figure
+from .names import said_elsewhere
 from .statements import Statement
 from .support import Support
 from .units import UNITS
 from .words import Word, words_of
 
 _BOUND = re.compile(
-    rf"(?i)(?<![a-z])(?:(?P<most>{lexicon.AT_MOST})|(?P<least>{lexicon.AT_LEAST})|(?P<about>{lexicon.ABOUT})) ?$"
+    rf"(?i)(?<![a-z])(?:(?P<most>{lexicon.AT_MOST})|(?P<least>{lexicon.AT_LEAST})"
+    rf"|(?P<about>{lexicon.ABOUT})) ?$"
 )
 _ROUNDING = 0.06
 _BETTER_FIT = 1.6
@@ -50,9 +52,14 @@ def _wrong_figure(word: Word, figure: Figure, support: Support) -> Fault | None:
     parallel = {o: _lead_in_list(o, own, home, support) for o in rivals if homes[o] is home}
     if parallel and parallel[best := max(parallel, key=parallel.__getitem__)] >= 0.5:
         return instead(best)
-    if rival and fits[rival] > max(0.6, _BETTER_FIT * fits[own] + 0.3) and homes[rival] in support.chosen[:2]:
-        if parallel.get(rival, 0) > -0.4 and not _is_range(own, rival, home):
-            return instead(rival, firm=fits[rival] > 1 and not figure.loose)
+    if (
+        rival
+        and fits[rival] > max(0.6, _BETTER_FIT * fits[own] + 0.3)
+        and homes[rival] in support.chosen[:2]
+        and parallel.get(rival, 0) > -0.4
+        and not _is_range(own, rival, home)
+    ):
+        return instead(rival, firm=fits[rival] > 1 and not figure.loose)
     if closer := _from_another_statement(support, home, fits[own], rivals, fits):
         return instead(closer, firm=not figure.is_date)
     if _opposite_bounds(word, support, own, home):
@@ -61,15 +68,19 @@ def _wrong_figure(word: Word, figure: Figure, support: Support) -> Fault | None:
 
 
 def _lead_in_list(rival: Word, own: Word, home: Statement, support: Support) -> float:
-    """In "30 cm on foot, 45 cm by sledge", how much better the claim matches the rival's label than its own."""
+    """In "30 cm on foot, 45 cm by car", how much better the claim fits the rival's label than its own."""
     if rival.key in support.wanted or not own.figure or own.figure.unit not in UNITS:
         return 0
     words, shares = home.piece.words, []
     for figure in (rival, own):
         after = words[words.index(figure) + 1 :]
-        label = takewhile(lambda w: w.clause == after[0].clause and w.plain not in ("and", "or"), after)
-        keys = {w.key for w in takewhile(lambda w: not w.figure, label) if w.counts}
-        if not keys or after[0].clause != figure.clause:
+        clause = [word for word in after if word.clause == figure.clause]
+        keys = {
+            w.key
+            for w in takewhile(lambda w: not w.figure and w.plain not in ("and", "or"), clause)
+            if w.counts
+        }
+        if not keys:
             return 0
         shares.append(len(keys & support.wanted) / len(keys))
     return shares[0] - shares[1]

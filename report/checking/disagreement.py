@@ -46,14 +46,15 @@ def disagreement(first: str, second: str, checker: Checker, versions: bool = Fal
         return "date" if all(word.figure and word.figure.is_date for word, _ in pairs) else "figure"
     if not versions and (_qualified(first, second) or _qualified(second, first)):
         return None
-    kinds = {"negation", "opposite", "name", "roles"} if versions else {"negation", "opposite"}
+
     faults = [
         checker.examine(a, [Evidence(document="", text=b)]) for a, b in ((first, second), (second, first))
     ]
-    if any(found.supported for found in faults) or not any(f.fault and f.fault.kind in kinds for f in faults):
+    opposed = any(found.fault and found.fault.kind in ("negation", "opposite") for found in faults)
+    if any(found.supported for found in faults) or not (opposed or versions):
         return None
     ours, theirs = subject_of(first), subject_of(second)
-    return "rule" if len(ours & theirs) >= (0.5 if versions else 0.8) * max(len(ours), len(theirs)) else None
+    return "rule" if len(ours & theirs) >= (0.6 if versions else 0.8) * max(len(ours), len(theirs)) else None
 
 
 def _differing_figures(first: str, second: str) -> list[tuple[Word, Word]]:

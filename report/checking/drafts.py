@@ -8,12 +8,15 @@ from typing import Literal
 
 from ...language.sentences import sentence_spans
 from ...language.terms import HAN
+from ..labels import PHRASES
 from .statements import cells_of, row_text
 
 Form = Literal["sentence", "item", "header", "row"]
 
 _KEY = r"(?:E ?\d{1,4}(?: ?[-–] ?E?\d{1,4})?|(?i:inference)|推断|推论)"
+_OUTDATED = "|".join(re.escape(phrases["superseded"]) for phrases in PHRASES.values())
 _MARK = re.compile(
+    rf" ?\*?\((?:{_OUTDATED}|inference, [^()]*)\)\*?|(?<=”) — [^\[\]]{{1,150}}(?= \[\d)|"
     rf" ?(?:[\[(【（]\^?{_KEY}(?:(?:[,;，、] ?| and | )(?:{_KEY}|\d{{1,3}}))*[\])】）](?:\([^()\s]*\))?"
     r"|\[\^[\w-]{1,30}\]|\[\d{1,3}(?:[,–-] ?\d{1,3})*\](?:\([^()\s]*\))?)"
 )
@@ -26,7 +29,7 @@ _HEADING = re.compile(r"#{1,6} +(.*)|\*\*([^*.。]{1,80})\*\*[:：]?")
 _REFERENCES = re.compile(
     r"(?i)\W*(?:references|sources|bibliography|works cited|citations|参考文献|参考资料|来源)\W*"
 )
-_DECORATION = re.compile(r"[-=*_|: ]{3,}|\[\^?[\w-]+\]: .*|— \*.*\*")
+_DECORATION = re.compile(r"[-=*_|: ]{3,}|\[\^?[\w-]+\]: .*|— [^.]{1,150}")
 _ITEM = re.compile(r"(?:[-*+•]|\d{1,3}[.)]) +(?:\[[ xX]\] )?")
 _FINISHED = re.compile(r"[.!?:。！？：][\"”'’)*_]*$")
 _INLINE = [
@@ -47,6 +50,7 @@ class Sentence:
     form: Form = "sentence"
     keys: list[str] = field(default_factory=list)
     inferred: bool = False  # its author marked it as an inference
+    outdated: bool = False  # its author marked it as superseded
     cells: list[str] = field(default_factory=list)
     lead: "Sentence | None" = None  # the lead-in of its list, or the header of its table
 
@@ -138,6 +142,7 @@ def _sentences(line: str, block: int, form: Form) -> list[Sentence]:
 
 def _note_marks(sentence: Sentence, text: str) -> None:
     for match in _MARK.finditer(text):
+        sentence.outdated |= bool(re.search(_OUTDATED, match[0]))
         sentence.inferred |= bool(re.search("(?i)inference|推[断论]", match[0]))
         for first, last in re.findall(r"(\d+)(?: ?[-–] ?E?(\d+))?", match[0]) if "E" in match[0] else ():
             numbers = range(int(first), min(int(last or first), int(first) + 20) + 1)

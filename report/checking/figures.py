@@ -5,69 +5,13 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
+from . import lexicon
 from .units import CURRENCY_SIGNS, UNIT, UNITS
 
 DATE_PARTS = ("month of the year", "day of the month", "time of day")
 
-_MONTHS = [
-    "january",
-    "february",
-    "march",
-    "april",
-    "may",
-    "june",
-    "july",
-    "august",
-    "september",
-    "october",
-    "november",
-    "december",
-]
-_SMALL = [
-    "zero",
-    "one",
-    "two",
-    "three",
-    "four",
-    "five",
-    "six",
-    "seven",
-    "eight",
-    "nine",
-    "ten",
-    "eleven",
-    "twelve",
-    "thirteen",
-    "fourteen",
-    "fifteen",
-    "sixteen",
-    "seventeen",
-    "eighteen",
-    "nineteen",
-]
-_TENS = ["twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"]
-_ORDINALS = [
-    "first",
-    "second",
-    "third",
-    "fourth",
-    "fifth",
-    "sixth",
-    "seventh",
-    "eighth",
-    "ninth",
-    "tenth",
-    "eleventh",
-    "twelfth",
-    "thirteenth",
-    "fourteenth",
-    "fifteenth",
-    "sixteenth",
-    "seventeenth",
-    "eighteenth",
-    "nineteenth",
-    "twentieth",
-]
+_MONTHS = lexicon.MONTHS.split()
+_SMALL, _TENS, _ORDINALS = lexicon.CARDINALS.split(), lexicon.TENS.split(), lexicon.ORDINALS.split()
 _VALUES = (
     {word: n for n, word in enumerate(_SMALL)}
     | {word: 10 * n for n, word in enumerate(_TENS, 2)}
@@ -81,23 +25,22 @@ _HAN_SCALES = {"十": 10, "百": 100, "千": 1e3, "万": 1e4, "萬": 1e4, "亿":
 # These are as often a manner of speaking as a count.
 _LOOSE = frozenset(["one", "once", "single", "both", "first", "second", "一"])
 
-_MONTH = "|".join(rf"{m[:3].title()}(?:{m[3:]}|t?\.?(?= ?\d))|{m.upper()}" for m in _MONTHS)
+_MONTH = "|".join(rf"{m[:3].title()}(?:{m[3:]}|t?\.?(?=[ ]?\d))|{m.upper()}" for m in _MONTHS)
 _SCALE = "|".join(_SCALES)
 _ONES = "|".join([*_SMALL[1:], *_ORDINALS[:9]])
-_BELOW_100 = rf"(?:(?:{'|'.join(_TENS)})(?:(?: ?- ?| )(?:{_ONES})\b)?|{'|'.join(_VALUES)})\b"
+_BELOW_100 = rf"(?:(?:{'|'.join(_TENS)})(?:(?:[ ]?-[ ]?|[ ])(?:{_ONES})\b)?|{'|'.join(_VALUES)})\b"
 _FIGURE = re.compile(
     rf"""(?<![A-Za-z\d])(?:
       (?P<iso>\d{{4}}-[01]\d-[0-3]\d)(?!\d)
     | (?P<clock>[0-2]?\d(?::[0-5]\d)?[ ]?(?i:[ap]\.?m\b)|[0-2]?\d:[0-5]\d(?!\d))
     | (?P<dotted>\d+(?:\.\d+){{2,}})
-    | (?P<month>{_MONTH.replace(" ", "[ ]")})(?![A-Za-z])
+    | (?P<month>{_MONTH})(?![A-Za-z])
     | (?P<digits>\d{{1,3}}(?:[,\u202f]\d{{3}})+(?!\d)(?:\.\d+)?|\d+(?:\.\d+|,\d\d?(?![\d,]))?)
       (?:st\b|nd\b|rd\b|th\b)?(?P<scale>[ -]?(?i:{_SCALE})\b|[ ]?[百千万萬亿億]+(?![米克瓦分]))?
     | (?P<words>(?i:(?:{_BELOW_100}|a(?=[ ](?:{_SCALE})\b))
       (?:[ -](?:{_SCALE})\b(?:(?:[ ]and)?[ ](?!first|second|one\b){_BELOW_100})?)*))
-    )| (?P<han>(?!零下)[零〇一二两三四五六七八九十](?:[零〇一二两三四五六七八九十百万亿]|千(?![米克瓦]))*)""".replace(
-        "(?: ?- ?| )", "(?:[ ]?-[ ]?|[ ])"
-    ),
+    )| (?P<han>(?!零下)[零〇一二两三四五六七八九十]
+      (?:[零〇一二两三四五六七八九十百万亿]|千(?![米克瓦]))*)""",
     re.X,
 )
 _COUNTED = re.compile("[个位名次条项部台辆架艘座家所种类块段份件届章节倍岁人张本只支层级号点成]")
@@ -170,6 +113,14 @@ def figures_in(text: str) -> list[Figure]:
                     found[i + 1] = replace(second, value=year)
             elif not first.is_year and (second.unit in UNITS or second.unit == DATE_PARTS[1]):
                 found[i] = replace(first, unit=second.unit)
+        scale = re.search(r"(?i)[mb]illion|[万亿]", text[second.start : second.end])
+        if (
+            scale
+            and _RANGE.fullmatch(between)
+            and re.fullmatch(r"\D?[\d.]{1,3}", text[first.start : first.end])
+        ):
+            factor = _SCALES.get(scale[0].lower()) or _HAN_SCALES[scale[0]]  # "3 to 5 million"
+            found[i] = replace(found[i], value=float(first.value) * factor)
     return found
 
 

@@ -1,4 +1,4 @@
-"""An inference may go beyond its sources, but may not bring figures, names, addresses or quotes of its own."""
+"""An inference may go beyond its sources, but brings no figure, name, address or quote of its own."""
 
 import math
 import re
@@ -8,8 +8,9 @@ from itertools import permutations
 from ...evidence import Evidence
 from ...language.sentences import sentences
 from .amounts import unknown_figures
-from .faults import Fault, invented_quotes, obeyed_instruction, unknown_names
+from .faults import Fault, invented_quotes, obeyed_instruction
 from .figures import Figure
+from .names import unknown_names
 from .statements import statements_of
 from .support import Support
 from .units import UNITS
@@ -19,7 +20,8 @@ _OPINION = re.compile(
     r"(?i)^(?:(?:so|overall|therefore|thus|hence|in short|on balance), ?)?"
     r"(?:(?:i|we) (?:would |therefore )?(?:recommend|suggest|advise|propose|think|believe|conclude)"
     r"|in (?:my|our) (?:view|opinion)|it (?:would|may|might) be (?:wise|prudent|advisable|sensible|worth)"
-    r"|(?:this|that|taken together,? \w+(?: \w+)?) (?:suggests?|implies|imply)|consider\b|you may (?:want|wish) to)"
+    r"|(?:this|that|taken together,? \w+(?: \w+)?) (?:suggests?|implies|imply)"
+    r"|consider\b|you may (?:want|wish) to)"
     r"|^(?:因此|所以|综上)?，?(?:我们?)?(?:建议|认为|由此可见|这表明|这意味着)"
 )
 _SMALL_COUNT = 12  # "two years", "per quarter": a calculation may bring such a factor

@@ -9,6 +9,13 @@ def _groups(text: str) -> list[list[str]]:
     return [group.split() for group in text.replace("\n", ";").split(";") if group.strip()]
 
 
+MONTHS = "january february march april may june july august september october november december"
+CARDINALS = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen
+sixteen seventeen eighteen nineteen"""
+TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+ORDINALS = """first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth thirteenth
+fourteenth fifteenth sixteenth seventeenth eighteenth nineteenth twentieth"""
+
 # Words that carry no fact of their own, beside those that search ignores.
 SMALL = _set(
     """additionally furthermore moreover however therefore thus hence although though whereas yet still
@@ -20,8 +27,9 @@ SMALL = _set(
     thereof therein herein up out off over under around approximately roughly nearly almost least most more
     less get gets got getting make makes made making take takes took taken become becomes became known called
     named total way instead rather once ever even already having doing
-    的 地 得 了 着 过 在 是 为 和 与 及 或 并 且 而 也 都 就 则 于 以 由 被 把 将 对 从 向 其 该 此 这 那 之 所 等 个 中 内
-    里 时 有 会 要 还 又 均 即 每 各 他 她 它 们 我 你 若 但 约 以及 如果 因为 所以 因此 此外 根据 按照 进行 一旦 任何 需 可 能 应 最"""
+    的 地 得 了 着 过 在 是 为 和 与 及 或 并 且 而 也 都 就 则 于 以 由 被 把 将 对 从 向 其 该
+    此 这 那 之 所 等 个 中 内 里 时 有 会 要 还 又 均 即 每 各
+    他 她 它 们 我 你 若 但 约 以及 如果 因为 所以 因此 此外 根据 按照 进行 一旦 任何 需 可 能 应 最"""
 )
 NEGATIONS = _set(
     """not no never none nobody nothing nowhere neither nor cannot without non nicht kein keine keinen nie pas
@@ -31,10 +39,11 @@ BANS = _set("prohibit prohibits prohibited forbid forbids forbidden bans banned 
 # Words that may deny what they are said of.
 DENIALS = BANS | _set(
     """ban prohibition refuse refuses refused deny denies denied fail fails failed unable lack lacks lacked
-    lacking exempt excluded excludes prevent prevents prevented avoid refrain impossible free optional closed 拒绝 免"""
+    lacking exempt excluded excludes prevent prevents prevented avoid refrain impossible free
+    optional closed 拒绝 免"""
 )
 # With these, a rule can be stated as well in the negative: "only with approval", "not unless approved".
-EXCEPTIONS = _set("only unless except until solely must need needs requires 只 仅 除非 才")
+EXCEPTIONS = _set("only unless except until solely must need needs needed requires 只 仅 除非 才")
 # In these, the sign for "not" denies nothing.
 NOT_NEGATIONS = _set(
     "不仅 不但 不同 不过 不久 不断 不少 不论 不管 无论 无线 未来 非常 非洲 南非 无数 无锡 不列颠"
@@ -68,9 +77,11 @@ SYNONYMS = _groups(
     drive drove driven; speak spoke spoken; sing sang sung; draw drew drawn; break broke broken; bear bore
     stand stood; freeze froze frozen; throw threw thrown; catch caught; fight fought; steal stole stolen
     hear heard; lend lent; seek sought; shoot shot; strike struck; wear wore worn; hide hid hidden
-    提交 递交 上交 呈交; 保存 存放 储存 保管 保留; 报告 上报 汇报 告知 通知 通报; 批准 同意 许可 核准; 开始 起始
-    结束 截止 终止; 员工 职工 雇员; 位于 坐落 地处; 建立 成立 创建 创立 创办; 购买 采购; 使用 采用 利用; 答复 回复
-    去世 逝世; 获得 得到 取得; 立即 马上 立刻; 目前 现在 当前; 全部 所有 一律; 支付 缴纳; 之前 以前; 之后 以后"""
+    提交 递交 上交 呈交; 保存 存放 储存 保管 保留; 报告 上报 汇报 告知 通知 通报
+    批准 同意 许可 核准; 开始 起始; 结束 截止 终止; 员工 职工 雇员; 位于 坐落 地处
+    建立 成立 创建 创立 创办; 购买 采购; 使用 采用 利用; 答复 回复
+    去世 逝世; 获得 得到 取得; 立即 马上 立刻; 目前 现在 当前
+    全部 所有 一律; 支付 缴纳; 之前 以前; 之后 以后"""
 )
 # Words of one group exclude each other.
 OPPOSITES = _groups(
@@ -84,15 +95,18 @@ OPPOSITES = _groups(
     second minute hour day week month year; night week month year; summer winter spring autumn
     north south east west; northern southern eastern western; red green blue yellow amber black white
     monday tuesday wednesday thursday friday saturday sunday; father mother; son daughter; husband wife
-    前 后; 高 低; 增 减; 升 降; 东 南 西 北; 大 小; 多 少; 上 下; 内 外; 男 女; 胜 败; 买 卖; 春 夏 秋 冬; 年 月 周 天"""
+    前 后; 高 低; 增 减; 升 降; 东 南 西 北; 大 小; 多 少; 上 下; 内 外
+    男 女; 胜 败; 买 卖; 春 夏 秋 冬; 年 月 周 天"""
 )
 # What stands before a figure to make it a floor, a ceiling or an estimate.
 AT_LEAST = (
-    r"at least|(?:no|not) (?:less|fewer|earlier) than|minimum(?: of)?|(?:more|greater|longer|larger|higher) than"
-    r"|over|above|exceed(?:s|ed|ing)?|in excess of|至少有?|最少|不[得能应可]?[少低]于|最低[为是]?|超过|高于|大于|多于"
+    r"at least|(?:no|not) (?:less|fewer|earlier) than|minimum(?: of)?"
+    r"|(?:more|greater|longer|larger|higher) than|over|above|exceed(?:s|ed|ing)?|in excess of"
+    r"|至少有?|最少|不[得能应可]?[少低]于|最低[为是]?|超过|高于|大于|多于"
 )
 AT_MOST = (
     r"at most|(?:no|not) (?:more|later|longer) than|maximum(?: of)?|(?:less|fewer|shorter|smaller|lower) than"
-    r"|not exceed|(?<=\d )to|up to|within|under|below|limited to|capped at|最多可?|至多|不[得能应可]?(?:超过|高于)|最高[为是]?|低于|少于|小于|不足|不到"
+    r"|not exceed|(?<=\d )to|up to|within|under|below|limited to|capped at"
+    r"|最多可?|至多|不[得能应可]?(?:超过|高于)|最高[为是]?|低于|少于|小于|不足|不到"
 )
 ABOUT = r"about|around|approximately|roughly|nearly|almost|some|close to|~|大约|约为?|近"

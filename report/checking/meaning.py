@@ -9,7 +9,7 @@ from . import lexicon
 from .faults import Fault
 from .statements import Statement
 from .support import Support, Tile, phrase
-from .words import Word, key_of, words_of
+from .words import Word, key_of
 
 _OPPOSITES = defaultdict[str, set[str]](set)
 for _group in lexicon.OPPOSITES:
@@ -20,6 +20,7 @@ _DIRECTED = frozenset(
     ["to", "from", "than", "by", "into", "before", "after", "over", "向", "给", "比", "到", "由"]
 )
 _MUTUAL = frozenset(map(key_of, ["marry", "meet", "border", "equal", "versus", "merge", "between", "alias"]))
+_ALTERNATIVES = ("or", "或", "和")
 _PERSONS = {"we": "we", "us": "we", "you": "you"}
 _BE = frozenset(["is", "are", "was", "were", "be", "been", "being"])
 
@@ -38,8 +39,7 @@ def negations(support: Support) -> Iterator[Fault]:
         taken.update(i for i, _ in pairs)
         if len(pairs) < 0.3 * len(support.wanted) and all(t.size < 3 for t in support.tiles(statement)):
             continue
-        lead = statement.piece.lead if statement.piece.lead.endswith((":", "：")) else ""
-        led = sum(w.denies for w in words_of(lead) if w.clause >= words_of(lead)[-1].clause - 1) % 2 == 1
+        led = statement.piece.denied
         for i, j in pairs:
             if _denied(support.words, i) and not led and not _may_deny(theirs, j, support.words, i):
                 yield Fault("negation", f"The source does not deny “{support.words[i].text}”.", firm=False)
@@ -54,11 +54,13 @@ def _denied(words: Sequence[Word], at: int) -> bool:
     place = clause.index(words[at])
     for i, word in enumerate(clause):
         between = clause[min(i, place) + 1 : max(i, place)]
+        if i < place and (listed := [n for n, w in enumerate(between[:7]) if w.plain in _ALTERNATIVES]):
+            between = between[listed[-1] + 1 :]  # "must not smoke or drink"
         passed = sum(w.counts for w in between) + 9 * any(w.plain in ("and", "or") for w in between)
         closes = not any(w.kind == "word" for w in clause[i + 1 :])
-        if (word.kind == "not" or (word.denies and word.plain in lexicon.BANS)) and i != place:
-            if passed < 2 if i < place else passed == 0 and closes:
-                return True
+        governs = passed < 2 if i < place else i > place and passed == 0 and closes
+        if governs and (word.kind == "not" or (word.denies and word.plain in lexicon.BANS)):
+            return True
     return False
 
 
@@ -102,13 +104,8 @@ def opposites(support: Support) -> Iterator[Fault]:
                 reason = f"The source says “{others[min(keys)].text}”, not “{word.text}”."
                 yield Fault("opposite", reason, firm=support.closeness >= 0.7)
         ours, theirs = _duty(gap.said), _duty(gap.instead)
-        if (
-            ours
-            and theirs
-            and ours != theirs
-            and {ours, theirs} != {"should", "may"}
-            and not (ours == "should")
-        ) and not any(w.denies or w.plain in ("only", "只") for w in (*support.words, *closest.piece.words)):
+        hedged = any(w.denies or w.plain in ("only", "只") for w in (*support.words, *closest.piece.words))
+        if (ours, theirs) in (("must", "may"), ("must", "should"), ("may", "must")) and not hedged:
             yield Fault("opposite", f"The source says “{theirs}”, not “{ours}”.")
 
 
@@ -122,10 +119,9 @@ def swapped_roles(support: Support) -> Iterator[Fault]:
     mine, theirs, shared = support.words, closest.piece.words, support.tiles(closest)
     for first, second in combinations(shared, 2) if not closest.piece.is_row else ():
         one, other = (_heart(mine, tile) for tile in (first, second))
-        if one and other and second.there < first.there and _exchanged(mine, theirs, first, second):
-            if {w.key for w in one} != {w.key for w in other} and _alike(one, other):
-                names = f"“{phrase(support.claim, one)}” and “{phrase(support.claim, other)}”"
-                yield Fault("roles", f"The source has {names} the other way round.")
+        if second.there < first.there and _alike(one, other) and _exchanged(mine, theirs, first, second):
+            names = f"“{phrase(support.claim, one)}” and “{phrase(support.claim, other)}”"
+            yield Fault("roles", f"The source has {names} the other way round.")
     yield from _wrong_voice(support, closest)
 
 
@@ -134,8 +130,9 @@ def _heart(words: Sequence[Word], tile: Tile) -> list[Word]:
 
 
 def _alike(one: Sequence[Word], other: Sequence[Word]) -> bool:
-    """A date and a place may change ends freely."""
-    return all(w.figure for w in one) == all(w.figure for w in other)
+    """Two different things of one kind. A date and a place may change ends freely."""
+    differ = bool(one and other) and {w.key for w in one} != {w.key for w in other}
+    return differ and all(w.figure for w in one) == all(w.figure for w in other)
 
 
 def _exchanged(mine: Sequence[Word], theirs: Sequence[Word], first: Tile, second: Tile) -> bool:

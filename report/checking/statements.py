@@ -1,7 +1,7 @@
 """A source as statements: each sentence or table row, with the context that it is read in."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
@@ -17,6 +17,10 @@ _WRAPPED = re.compile(r"(?<=[^\n]{40}[a-z,])\n(?=[a-z])")
 _REFERS_BACK = re.compile(
     r"(?i)(?:\w+,? ){0,4}?(?:it|its|they|their|he|she|his|her|this|these|that|those|such)\b|[这该其它他她]"
 )
+_PROVISO = re.compile(r"(?i)\b(?:unless|except|provided|however|but)\b|但|除非")
+_YES_OR_NO = re.compile(r"(?i)(?:A: )?(?:yes|no)[.,!]|是的|不?可以|不[是能]")
+_SPACE = 6  # characters between neighbours
+_NARROW = 200  # characters; a shorter sentence is cited whole
 _LONGEST = 1500  # characters; a text without full stops is read in pieces
 
 
@@ -40,6 +44,16 @@ class Piece:
     def keys(self) -> set[str]:
         return {word.key for word in self.words}
 
+    @property
+    def asks(self) -> bool:
+        return self.text.endswith(("?", "？"))
+
+    @property
+    def denied(self) -> bool:
+        """Whether it is an item under a lead-in such as "Visitors must not:"."""
+        lead = words_of(self.lead) if self.lead.endswith((":", "：")) else ()
+        return sum(word.denies for word in lead if word.clause >= lead[-1].clause - 1) % 2 == 1
+
 
 @dataclass(frozen=True, eq=False)
 class Statement:
@@ -56,8 +70,21 @@ class Statement:
     def context(self) -> set[str]:
         return keys_of(self.topic) | keys_of(self.piece.lead)
 
-    def cite(self) -> Citation:
-        return self.evidence.cite(self.piece.start, self.piece.end)
+    def adjoins(self, other: "Statement") -> bool:
+        apart = max(self.piece.start - other.piece.end, other.piece.start - self.piece.end)
+        return self.evidence is other.evidence and apart <= _SPACE
+
+    def cite(self, wanted: Set[str] = frozenset()) -> Citation:
+        """Of a long sentence, only as far as the last part between semicolons that has a wanted word."""
+        start, end = self.piece.start, self.piece.end
+        if wanted and end - start > _NARROW and not self.piece.is_row:
+            seen: set[str] = set()
+            for part in re.finditer("[^;；]+", self.evidence.text[start:end]):
+                seen |= keys_of(part[0])
+                rest = self.evidence.text[start + part.end() : end]
+                if wanted & self.piece.keys <= seen and not _PROVISO.search(rest):
+                    return self.evidence.cite(start, start + part.end() + (not rest.strip(";；")) * len(rest))
+        return self.evidence.cite(start, end)
 
 
 def statements_of(evidence: Sequence[Evidence]) -> list[Statement]:
@@ -121,12 +148,17 @@ def _pieces(text: str, outside_lead: str) -> list[Piece]:
         piece = Piece(start, end, " ".join(text[start:end].split()), heading, lead if in_item else "")
         if marker and written.startswith("#"):
             heading, piece, lead = piece.text, replace(piece, heading="", lead="", is_heading=True), ""
+        elif found and found[-1].asks:
+            question = found.pop()
+            piece = replace(piece, lead=question.text)
+            if _YES_OR_NO.match(piece.text):
+                piece = replace(question, end=end, text=f"{question.text} {piece.text}")
         elif found and not opens_line and refers_back(piece.text):
             piece = replace(piece, lead=f"{found[-1].lead[-300:]} {found[-1].text}".strip())
         if not in_item:
             lead = piece.text if piece.text.endswith((":", "：")) else ""
         found.append(piece)
-    return found
+    return [piece for piece in found if not piece.asks]  # a question states nothing
 
 
 def _spans(text: str) -> Iterator[tuple[int, int]]:

@@ -1,5 +1,6 @@
 """The few statements that bear on a claim, and how the claim's words line up with theirs."""
 
+import itertools
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import cached_property
@@ -8,7 +9,6 @@ from typing import NamedTuple
 from .statements import Statement
 from .units import UNITS
 from .words import Word, words_of
-import itertools
 
 _MOST_STATEMENTS = 4
 _CANDIDATES = 12
@@ -106,12 +106,20 @@ class Support:
         chosen = self.candidates[:1]
         left = self.wanted - self._keys[chosen[0]] - chosen[0].context if chosen else set()
         while left and len(chosen) < _MOST_STATEMENTS:
-            best = max(self.candidates, key=lambda statement: len(left & self._keys[statement]))
-            if not left & self._keys[best]:
+            useful = [s for s in self.candidates if left & self._keys[s] and not self._is_stray(s, chosen)]
+            if not useful:
                 break
+            best = max(useful, key=lambda statement: len(left & self._keys[statement]))
             chosen.append(best)
             left -= self._keys[best] | best.context
         return chosen
+
+    def _is_stray(self, statement: Statement, chosen: Sequence[Statement]) -> bool:
+        """Any common word turns up somewhere. Alone, it counts only next to what was found already."""
+        own = self._keys[statement]
+        if len(own) > 1 or any(word.key in own and word.kind != "word" for word in self.words):
+            return False
+        return not any(statement.adjoins(other) for other in chosen)
 
 
 def tiles(mine: Sequence[Word], theirs: Sequence[Word]) -> list[Tile]:

@@ -22,8 +22,10 @@ _OLD_LABEL = re.compile(
 _OLD_FILE = re.compile(rf"(?i)(?<!\d{{4}}[-_ ]\w{{3}})[-_. ](?:{_RETIRED}|draft|old|bak)(?:[-_. ]?v?\d+)?$")
 _SAYS_SO = re.compile(
     r"(?im)\bthis (?:version|document|policy|page|edition|procedure|guide|handbook|agreement|standard) "
-    rf"(?:is|was|has been) (?:now )?(?:{_RETIRED}|replaced by|an? (?:\w+ )?draft\b|no longer (?:in force|in effect|valid))"
-    rf"|^\W*status\W+(?:{_RETIRED}|draft)\W*$|^\W*superseded[- ]by\b|本(?:文件|版本?|办法|制度|规定|守则)已(?:废止|作废|失效|归档)"
+    rf"(?:is|was|has been) (?:now )?(?:{_RETIRED}|replaced by|an? (?:\w+ )?draft\b"
+    r"|no longer (?:in force|in effect|valid))"
+    rf"|^\W*status\W+(?:{_RETIRED}|draft)\W*$|^\W*superseded[- ]by\b"
+    r"|本(?:文件|版本?|办法|制度|规定|守则)已(?:废止|作废|失效|归档)"
 )
 _REPLACES = re.compile(r"(?i)\b(?:this \w+|it) (?:replaces|supersedes) ([^.]{3,120})")
 _VERSION = re.compile(r"(?i)(?<![a-z])(?:v|ver|version|rev|revision|edition)[-_. ]?(\d+(?:\.\d+)*)|第(\d+)版")
@@ -46,7 +48,7 @@ _GENERIC = _STANDING | keys_of("memo note notice summary overview document readm
 
 
 def superseded(evidence: Sequence[Evidence]) -> set[str]:
-    """The documents that are an archive or a draft, say that they are replaced, or have a later version here."""
+    """Documents that are an archive or a draft, say that they are replaced, or have a later version here."""
     passages = defaultdict(list)
     for item in evidence:
         if item.kind == "document":

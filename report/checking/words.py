@@ -19,7 +19,8 @@ _LISTED |= {word for group in lexicon.SYNONYMS for word in group}
 _HAN_WORDS = sorted((w for w in _LISTED if len(w) > 1 and re.match(f"[{HAN}]", w)), key=len, reverse=True)
 # Chinese has no spaces, so all but the listed words are read a character at a time.
 _TOKEN = re.compile(
-    rf"(?P<stop>[,;:()\[\]|，；：（）。]|--|—| [-–] )|(?P<contracted>(?i:\b(?:ca|wo|sha)? ?n['’]t\b|n['’]t\b))"
+    rf"(?P<stop>[,;:()\[\]|，；：（）。]|--|—| [-–] )"
+    r"|(?P<contracted>(?i:\b(?:ca|wo|sha)? ?n['’]t\b|n['’]t\b))"
     rf"|{'|'.join(_HAN_WORDS)}|[{HAN}]|(?:[A-Z]\.)+[A-Z]\b\.?|[^\W_{HAN}]+?(?=n['’]t\b)|[^\W_{HAN}]+"
 )
 _IDLE_NEGATION = re.compile(
