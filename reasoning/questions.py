@@ -30,7 +30,7 @@ _JOINT = re.compile(
     re.I,
 )
 _SERIES = re.compile(rf", (?={_OPENING})", re.I)
-_AFTERTHOUGHT = re.compile(rf"{_WH}(?: much| many| long| often| not)?|{_PREPOSITION} {_WH}(?: \w+)?", re.I)
+_AFTERTHOUGHT = re.compile(rf"{_WH}(?: not)?|how \w+|{_PREPOSITION} {_WH}(?: \w+)?", re.I)
 _TWO_CASES = re.compile(
     rf"(.+?),? ({_PREPOSITION}|if|when) ((?:(?! \2 )[^,])+?),? (?:and|or|versus|vs\.?) \2 ([^,]+)", re.I
 )
@@ -50,6 +50,12 @@ _POINTS_BACK = re.compile(
     re.I,
 )
 _DEMONSTRATIVE = re.compile(r"\b(?:that|this|these|those)\b|[这该]", re.I)
+_ASKS_FOR_A_THING = re.compile(
+    rf"^(?:(?:{_PREPOSITION} )?(?:who|whom|which)|what (?!{_AUXILIARY}\b|happens|if)\w+|(?:is|are) there)\b"
+    r"|谁|哪",
+    re.I,
+)
+_ADJECTIVE = re.compile(r"\w+(?:ed|al|ic|ary|ive)|free|new|old|private|short|long|small|large", re.I)
 _ASKS_ZH = re.compile(
     r"什么|哪|谁|多少|多[久长大高远]|几|如何|怎[么样]|为何|是否|能否|可否|有没有|有无|何[时处地种]|[吗呢]$"
     r"|^请?(?:比较|对比|介绍|说明|解释|总结|概述|列出|分析|写)"
@@ -113,15 +119,7 @@ def split(question: str) -> list[Part]:
         clauses += asked
     found: list[Part] = []
     for index, clause in enumerate(clauses[:MOST_PARTS]):
-        refers_back = index > 0 and bool(_POINTS_BACK.search(clause.asked.rstrip("?？")))
-        context = [*background, clause.context]
-        # After some background, "it" and "she" are likelier to stand for that than for an answer.
-        needs_answer = refers_back and (not background or bool(_DEMONSTRATIVE.search(clause.asked)))
-        if needs_answer:
-            context.append(subject(clauses[index - 1].asked))
-        if index and not background and (refers_back or len(subject_terms(clause.asked)) < 3):
-            context.append(subject(clauses[0].asked))
-        found += _cases(Part(clause.asked, _joined(context), needs_answer))
+        found += _cases(_in_context(clause, clauses[:index], background))
     if len(found) == 1 and len(sentences(question)) == 1 and len(subject_terms(question)) < 20:
         return [whole]
     return list(dict.fromkeys(found))[:MOST_PARTS] or [whole]
@@ -176,6 +174,26 @@ def uncovered_parts(question: str, tasks: Sequence[Task]) -> list[str]:
         if words and not any(wording & words for wording in wordings)
     ]
     return left_out if len(tasks) < len(asked) else []
+
+
+def _in_context(clause: Part, earlier: Sequence[Part], background: Sequence[str]) -> Part:
+    """A clause with what it leaves unsaid."""
+    context = [*background, clause.context]
+    own = len(subject_terms(clause.asked))
+    pronoun = _POINTS_BACK.search(clause.asked.rstrip("?？")) if earlier else None
+    # A pronoun stands for an answer only if the clause before asks for a thing, and nothing nearer fits:
+    # neither the background, nor a noun of its own clause.
+    needs_answer = bool(
+        pronoun
+        and _ASKS_FOR_A_THING.search(earlier[-1].asked)
+        and (_DEMONSTRATIVE.search(pronoun[0]) or not background)
+        and len(subject_terms(clause.asked[: pronoun.start()])) < 3
+    )
+    if needs_answer:
+        context.append(subject(earlier[-1].asked))
+    if earlier and not background and own < (5 if pronoun else 3):
+        context.append(subject(earlier[0].asked))
+    return Part(clause.asked, _joined(context), needs_answer)
 
 
 def _english(sentence: str) -> tuple[list[str], list[Part]]:
@@ -242,6 +260,8 @@ def _cases(part: Part) -> list[Part]:
             ]
     if match := _TWO_CASES.fullmatch(text):
         stem, word, *cases = match.groups()
+        if _ADJECTIVE.fullmatch(cases[0]):  # "for paid and for free services"
+            cases[0] = " ".join([cases[0], *cases[1].split()[1:]])
         if len(stem.split()) > 2:
             return [replace(part, asked=_as_asked(f"{stem} {word} {case}")) for case in cases]
     if re.search(r"\b(?:each|these|them)$", text) and (listed := re.search(r": ([^;:]+)", part.context)):

@@ -22,34 +22,42 @@ class Choice(NamedTuple):
     spare: list[Excerpt]  # for a reader who asks for more
 
 
-def current_first(matches: Sequence[Match], outdated: Collection[str], question: str) -> list[Match]:
-    """Superseded documents go behind, unless the question is about the past or names their year."""
-    if _ASKS_FOR_OLD.search(question):
-        return list(matches)
+def current_only(matches: Sequence[Match], outdated: Collection[str], question: str) -> list[Match]:
+    """Without superseded documents, unless the question is about the past or only they can answer it.
+
+    Where they disagree with what is quoted, the report's list of conflicts shows both.
+    """
     years = re.findall(r"(?<!\d)\d{4}(?!\d)", question)
 
     def is_unwanted(found: Evidence) -> bool:
         return found.document in outdated and not any(y in f"{found.date}{found.title}" for y in years)
 
-    behind = [match._replace(score=match.score - 5 * is_unwanted(match.evidence)) for match in matches]
-    return sorted(behind, key=lambda match: -match.score)
+    if _ASKS_FOR_OLD.search(question):
+        return list(matches)
+    current = max((match.answers for match in matches if not is_unwanted(match.evidence)), default=-99)
+    return [match for match in matches if not is_unwanted(match.evidence) or match.answers > current + 5]
 
 
 def choose(relevance: Relevance, matches: Sequence[Match], briefly: bool) -> Choice:
     """The surer the best passage is, the less room is left for others."""
-    scored = relevance.excerpts(matches[: W["passages"]])
+    hopeful = [match for match in matches[: W["passages"]] if match.score >= matches[0].score - W["hope"]]
+    scored = relevance.excerpts(hopeful) or relevance.excerpts(matches)
     if not scored:
         return Choice([], [])
-    doubt = min(max(4 - max(match.answers for match in matches), 0), 8)
-    margin = W["short"] + W["sdoubt"] * doubt if briefly else W["long"] + W["doubt"] * doubt
     best = scored[0]
-    needed = [each.excerpt for each in scored if each.score >= best.score - margin]
+    doubt = min(max(3 - max(match.answers for match in matches), 0), 8)
+    margin = W["short"] + W["sdoubt"] * doubt if briefly else W["long"] + W["doubt"] * doubt
+    # More of the passage that answers is worth more to a reader than a stray line from elsewhere.
+    beside = [each for each in scored if each.excerpt.evidence is best.excerpt.evidence]
+    behind = {each.excerpt: best.score - each.score - W["home"] * (each in beside) for each in scored}
+    needed = [each for each in scored if behind[each.excerpt] <= margin]
     if briefly:
-        beside = [each.excerpt for each in scored if each.excerpt.evidence is best.excerpt.evidence]
         needed = needed[: W["most"]] + (beside[: W["least"]] if len(beside) >= W["rich"] else [])
-    needed = list(dict.fromkeys([needed[0], *_rest_of_list(best, scored), *needed]))
-    spare = [each.excerpt for each in scored if each.score >= best.score - margin - 4]
-    return Choice(needed, [excerpt for excerpt in spare if excerpt not in needed])
+    whole = dict.fromkeys(
+        excerpt for each in needed for excerpt in (each.excerpt, *_rest_of_list(each, scored))
+    )
+    spare = [excerpt for excerpt, gap in behind.items() if gap <= margin + 2 and excerpt not in whole]
+    return Choice(list(whole), spare)
 
 
 def choose_chain(relevance: Relevance, evidence: Sequence[Evidence], matches: Sequence[Match]) -> Choice:
@@ -83,17 +91,18 @@ def choose_all(evidence: Sequence[Evidence]) -> list[Excerpt]:
     return chosen
 
 
-def _rest_of_list(best: Scored, scored: Sequence[Scored]) -> list[Excerpt]:
+def _rest_of_list(chosen: Scored, scored: Sequence[Scored]) -> list[Excerpt]:
     """A short list is quoted whole, unless one item of it is the answer."""
-    lead = next((need for need in best.excerpt.needs if need.introduces), None)
-    if best.excerpt.form != "item" or lead is None:
+    excerpt = chosen.excerpt
+    if excerpt.form != "item" or not (excerpt.needs and excerpt.needs[-1].introduces):
         return []
     listed = [
         each
-        for each in excerpts_of(best.excerpt.evidence)
-        if each.needs and each.needs[-1].place == lead.place
+        for each in excerpts_of(excerpt.evidence)
+        if each.needs and each.needs[-1].place == excerpt.needs[-1].place and is_quotable(each)
     ]
-    items = list({each.line: each for each in reversed(listed) if is_quotable(each)}.values())[::-1]
-    places = {item.place for item in items} - {best.excerpt.place}
-    stands_out = all(each.answers < best.answers - 3 for each in scored if each.excerpt.place in places)
-    return [] if stands_out or sum(word_count(item.text) for item in items) > _WHOLE_LIST_WORDS else items
+    items = list({each.line: each for each in reversed(listed)}.values())[::-1]
+    places = {item.place for item in items} - {excerpt.place}
+    stands_out = all(each.answers < chosen.answers - 3 for each in scored if each.excerpt.place in places)
+    most = _WHOLE_LIST_WORDS if chosen is scored[0] else _WHOLE_LIST_WORDS // 2
+    return [] if stands_out or sum(word_count(item.text) for item in items) > most else items

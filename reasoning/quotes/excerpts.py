@@ -25,7 +25,8 @@ _CONTINUES = re.compile(
 _BOILERPLATE = re.compile(
     r"^(?:for (?:more|further|additional) (?:information|details)|see (?:also|below|above)|click here"
     r"|copyright\b|©"
-    r"|table of contents|last (?:updated|modified)|to learn more|(?:you can )?(?:learn|read|find out) more|thanks? (?:you )?for"
+    r"|table of contents|last (?:updated|modified)|to learn more"
+    r"|(?:you can )?(?:learn|read|find out) more|thanks? (?:you )?for"
     r"|详见|版权所有)"
     r"|all rights reserved|has been placed in the public domain",
     re.I,

@@ -1,38 +1,66 @@
 """Finding a part's passages when the question is in lay words and the documents are not."""
 
-from collections.abc import Sequence
-
-from ...evidence import Evidence
+from ...errors import UsageError
+from ...evidence import Evidence, Passage
 from ...library import Library, Scope
-from ..questions import as_part
-from .relevance import Relevance, document_support
+from ..questions import as_part, subject
+from .relevance import Relevance, with_headings
 
-_LOOKED_AT = 40
-_KEPT = 18
+_BY_MEANING = 30
+_BY_WORDS = 12
+_HOPELESS = 6.0  # log-odds behind the best passage
+_SKIMMED = 80  # documents whose opening is embedded, in a library that has no vectors
+_OPENING = 300  # characters
+_OPENED = 3
+_PASSAGES_OF_OPENED = 12
 
 
 def gather(query: str, whole: str, library: Library, scope: Scope) -> list[Evidence]:
     """The best passages for one part of the question `whole`, best first.
 
-    The part's own words and meaning nominate passages, and so do the whole question's. Documents that
-    match throughout are favoured, since the part may share no word with its answer.
+    The part's own words and meaning nominate passages, and so do the whole question's.
     """
-    part = as_part(query)
-    relevance = Relevance(part, library, scope, whole)
-    rankings: list[tuple[float, Sequence[Evidence]]] = [
-        (2.0, library.search(part.query, _LOOKED_AT, "words", scope)),
-        (2.0, library.search(part.asked, _LOOKED_AT, "words", scope)),
-        (1.0, library.search(whole or query, _LOOKED_AT, "words", scope)),
-        (4.0, Relevance(part, library, scope).nearest[:_LOOKED_AT]),
-        (3.0, relevance.nearest[:_LOOKED_AT]),
+    relevance = Relevance(as_part(query), library, scope, whole)
+    wordings = dict.fromkeys([relevance.query, relevance.asked, relevance.whole])
+    nominated = [
+        passage
+        for wording in wordings
+        for passage in library.search(subject(wording) or wording, _BY_WORDS, "words", scope)
     ]
-    found: dict[str, Evidence] = {}
-    votes: dict[str, float] = {}
-    for weight, ranking in rankings:
-        for rank, passage in enumerate(ranking):
-            found.setdefault(passage.key, passage)
-            votes[passage.key] = votes.get(passage.key, 0.0) + weight * 8 / (8 + rank)
-    support = document_support(list(found.values()), list(votes.values()))
-    nominated = sorted(found.values(), key=lambda each: -votes[each.key] - 0.3 * support[each.document])
-    matches = relevance.passages(nominated[:_KEPT])
-    return [match.evidence.model_copy(update={"score": match.score}) for match in matches]
+    near = [passage for wording in wordings for passage in nearest(wording, _BY_MEANING, library, scope)]
+    if not near and library.models.can_embed(relevance.whole):
+        near = _from_likely_documents(relevance, library, scope)
+    matches = relevance.passages([*nominated, *near], trusted=1)
+    return [
+        match.evidence.model_copy(update={"score": match.score})
+        for match in matches
+        if match.score >= matches[0].score - _HOPELESS
+    ]
+
+
+def nearest(query: str, k: int, library: Library, scope: Scope) -> list[Passage]:
+    """The passages closest in meaning. None without vectors, which the run says once, in its notes."""
+    if library.models.can_embed(query):
+        try:
+            return library.search(query, k, "naive", scope)
+        except UsageError as error:
+            if "needs vectors" not in str(error):
+                raise
+    return []
+
+
+def _from_likely_documents(relevance: Relevance, library: Library, scope: Scope) -> list[Passage]:
+    """Until passages are embedded, the documents are skimmed as a person would: by title and opening."""
+    hits = library.search(subject(relevance.whole) or relevance.whole, 200, "words", scope)
+    documents = list(dict.fromkeys(hit.document for hit in hits))[: _SKIMMED // 2]
+    if library.count(scope) <= _SKIMMED:
+        documents = [info.document for info in library.documents(scope)]
+    contents = [passages for passages in map(library.passages, documents) if passages]
+    nearness = relevance.nearness(relevance.whole, [with_headings(each[0])[:_OPENING] for each in contents])
+    found: list[Passage] = []
+    for _, passages in sorted(zip(nearness, contents, strict=True), key=lambda pair: -pair[0])[:_OPENED]:
+        if len(passages) > _PASSAGES_OF_OPENED:
+            words = subject(relevance.part.query) or relevance.query
+            passages = library.search(words, _PASSAGES_OF_OPENED // 2, "words", [passages[0].document])
+        found += passages
+    return found

@@ -28,8 +28,8 @@ def strength(relevance: Relevance, matches: Sequence[Match]) -> float:
     # The reranker marks a passage down for every word of the question that it lacks. That is unfair to
     # a long question, whose answer may take several passages.
     length = min(max(len(subject_terms(relevance.part.query)) - 5, 0), 5)
-    allowance = 1.75 + 0.7 * length + 2 * relevance.drops_names
-    nearness = max(relevance.nearness(match.evidence) for match in matches)
+    allowance = 1.75 + 0.7 * length + 2 * (relevance.query != relevance.part.query)
+    nearness = max(relevance.nearness(relevance.query, texts))
     covered = relevance.coverage("\n".join(texts[:8]))
     return answers + allowance + 10 * (nearness - 0.47) + 3 * (covered - 0.8)
 

@@ -8,22 +8,23 @@ from ...evidence import Evidence
 from ...language.terms import terms
 from ...library import Library, Scope
 from ...plans import ExecutionRecord, Plan
+from ...report.conflicts import superseded
 from ...report.structure import Outline, SectionPlan
 from ..protocol import Brief
-from .choosing import Choice, choose, choose_all, choose_chain, current_first
+from .choosing import Choice, choose, choose_all, choose_chain, current_only
 from .excerpts import Excerpt, is_quotable, word_count
 from .judging import is_foreign, strength
 from .kinds import is_about_library, is_multi_hop
 from .phrases import phrase
 from .relevance import Match, Relevance, W
+from .titles import joint_heading, title_of
 from .topics import Topic, topics_of
 from .writing import repeats, within_budget
 
 _SHORT_ANSWER_WORDS = 170
-_SECTION_WORDS = 300
+_SECTION_WORDS = 420
 _DOUBTFUL_WORDS = 110
 _SUPPLIED_WORDS = 400
-_TITLE_WORDS = 16
 _THEMES = 8
 
 
@@ -33,6 +34,7 @@ class _Draft:
     choice: Choice
     limit: int = _SECTION_WORDS
     supplied: bool = False
+    parts: int = 1
     kept: list[Excerpt] = field(default_factory=list)
     spare: list[Excerpt] = field(default_factory=list)
 
@@ -50,7 +52,7 @@ class Outliner:
     ) -> tuple[Outline, list[str]]:
         pool = [found for record in records if not record.documents for found in record.evidence]
         drafts, gaps = self._drafts(topics_of(self._brief, plan, records, given), pool, bool(given))
-        self._share_out(drafts, given)
+        self._share_out(drafts := drafts if given else _merged(drafts), given)
         drafts = [draft for draft in drafts if draft.kept]
         sections = [draft.section for draft in drafts]
         if self._short and sections and not given:
@@ -64,7 +66,9 @@ class Outliner:
             ]
         for number, section in enumerate(sections, 1):
             section.section_id = section.section_id or f"s{number}"
-        return Outline(title=(given and given.title) or self._title(drafts), sections=sections), gaps
+        leading = [draft.kept[0].evidence for draft in drafts]
+        title = (given and given.title) or title_of(self._brief.query, leading)
+        return Outline(title=title, sections=sections), gaps
 
     def _drafts(
         self, topics: list[Topic], pool: list[Evidence], given: bool
@@ -75,7 +79,7 @@ class Outliner:
             relevance = Relevance(topic.part, self._library, self._scope, self._brief.query)
             searched = not topic.supplied and not is_about_library(topic.part.query)
             matches = relevance.passages([*topic.found, *pool]) if searched else []
-            matches = current_first(matches, outdated, self._brief.query)
+            matches = current_only(matches, outdated, self._brief.query)
             alone = Relevance(topic.part, self._library, self._scope)
             judged.append((topic, relevance, matches, strength(alone, matches)))
         anchors = {m.evidence.document for *_, matches, sure in judged if sure >= 0 for m in matches[:3]}
@@ -108,7 +112,6 @@ class Outliner:
     def _close_to(self, anchors: set[str], relevance: Relevance, matches: list[Match]) -> list[Match]:
         if is_foreign(relevance, matches):
             return []
-        anchors = anchors | {found.document for found in relevance.nearest[:3]}
         return [match for match in matches[:4] if match.evidence.document in anchors]
 
     def _supplied(self, topic: Topic, relevance: Relevance) -> _Draft:
@@ -139,16 +142,17 @@ class Outliner:
                         said.append(set(terms(excerpt.text)))
                         (draft.spare if spare else draft.kept).append(excerpt)
         total = self._words or (_SHORT_ANSWER_WORDS if self._short else W["report"])
-        share = total // max(1, sum(bool(draft.kept) for draft in drafts))
+        share = total // max(1, sum(draft.parts for draft in drafts if draft.kept))
         for draft in drafts:
             ranked = [*draft.kept, *draft.spare]
             if given and "words" in draft.section.model_fields_set and draft.section.words != 200:
                 draft.kept = within_budget(ranked, draft.section.words)
             elif self._words:
-                draft.kept = within_budget(ranked, share)
+                draft.kept = within_budget(ranked, share * draft.parts)
             else:
                 draft.kept = within_budget(
-                    draft.kept, draft.limit if draft.supplied else min(draft.limit, max(share, 90))
+                    draft.kept,
+                    draft.limit if draft.supplied else min(draft.limit, max(share * draft.parts, 90)),
                 )
             places = {excerpt.place for excerpt in draft.kept}
             draft.section.words = sum(word_count(excerpt.text) for excerpt in draft.kept)
@@ -156,16 +160,24 @@ class Outliner:
             draft.kept = [excerpt for excerpt in ranked if excerpt.place in places]
             draft.section.evidence = [excerpt.entry for excerpt in (*draft.kept, *draft.spare)]
 
-    def _title(self, drafts: list[_Draft]) -> str:
-        """The question if it is short enough, or else the names of the documents that answer it."""
-        query = self._brief.query
-        if word_count(query) <= _TITLE_WORDS or not drafts:
-            return query
-        sources = dict.fromkeys(
-            draft.kept[0].evidence.title or draft.kept[0].evidence.name for draft in drafts
-        )
-        return phrase("title", self._brief.language, sources="; ".join(list(sources)[:2]))
+
+def _merged(drafts: list[_Draft]) -> list[_Draft]:
+    """Neighbouring parts that one sentence answers share a section, or the second would get the scraps."""
+    merged: list[_Draft] = []
+    for draft in drafts:
+        last = merged[-1] if merged else None
+        if not last or draft.supplied or last.supplied or not _lead_alike(last.choice, draft.choice):
+            merged.append(draft)
+            continue
+        last.section.title = joint_heading(last.section.title, draft.section.title)
+        last.choice = Choice(*map(_alternating, last.choice, draft.choice))
+        last.parts += 1
+    return merged
 
 
-def superseded(evidence: Sequence[Evidence]) -> set[str]:
-    return set()
+def _lead_alike(first: Choice, second: Choice) -> bool:
+    return bool(first.needed and second.needed) and first.needed[0].place == second.needed[0].place
+
+
+def _alternating(first: list[Excerpt], second: list[Excerpt]) -> list[Excerpt]:
+    return [excerpt for pair in zip_longest(first, second) for excerpt in pair if excerpt]

@@ -13,14 +13,10 @@ from .judging import strength
 from .kinds import broad_subject, is_about_library, is_broad, is_multi_hop, sought_in_each
 from .phrases import phrase
 from .relevance import Relevance
+from .titles import topic_of
 
 _GENERAL = ("hybrid_search", "deep_research", "naive_search", "local_search", "chain_exploration")
 _WEB = "web_search"
-_NOT_A_TOPIC = re.compile(
-    r"abstract|introduction|summary|overview|references|copyright|contents|acknowledg\w+|footnotes|contact.*"
-    r"|questions|see also|further reading|appendix.*|引言|简介|概述|目录|参考文献|附录",
-    re.I,
-)
 
 
 class Planner:
@@ -93,9 +89,9 @@ class Planner:
             return []
         topics: dict[frozenset[str], Part] = {}
         for passage, _, score in ranked:
-            heading = re.sub(r"^(?:[A-Z]|[\d.]+)[.)] +", "", (passage.headings or [passage.title])[-1])
+            heading = topic_of(passage)
             words = frozenset(terms(heading)) - set(terms(about))
-            if words and score >= ranked[0].score - 8 and not _NOT_A_TOPIC.fullmatch(heading):
+            if words and score >= ranked[0].score - 3.5 and heading != passage.title:
                 topics.setdefault(words, Part(heading, about))
         return list(topics.values())[:limit]
 

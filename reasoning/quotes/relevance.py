@@ -1,53 +1,46 @@
 """How well passages and their sentences answer one part of a question. docs/quote-mode.md has the method."""
 
 import math
-import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
+from statistics import fmean
 from typing import Any, NamedTuple
 
-from ...errors import UsageError
 from ...evidence import Evidence
 from ...language.terms import terms
 from ...library import Library, Scope
 from ...library.indexing import in_context
-from ..questions import Part, subject_terms
+from ..questions import Part, subject, subject_terms
 from .excerpts import Excerpt, excerpts_of, is_quotable
+from .expecting import gives_expected, has_figure
+from .wording import without_common_names
 
-W: dict[str, Any] = {
-    "near": 20,
-    "cover": 4,
-    "doc": 0.5,
-    "own": 0.6,
-    "scover": 2,
-    "first": 0.5,
-    "passages": 6,
-    "sq": "asked",
-    "short": 2.0,
-    "sdoubt": 0.2,
-    "long": 4,
-    "doubt": 0.4,
-    "most": 4,
-    "least": 2,
-    "rich": 4,
-    "steps": 4,
-    "direct": 6.5,
-    "report": 800,
-    "dwords": 130,
-    "caveat": -4,
-    "strip": 1,
+W: dict[str, Any] = {"short": 1.0, "most": 4, "least": 2, "rich": 4, "steps": 4, "direct": 6.5, "report": 950}
+W |= {"long": 2.0, "doubt": 0.15, "caveat": -4, "dwords": 300, "convex": 0.3, "first": 0.3, "sdoubt": 0.1}
+W |= {"hope": 4.5, "home": 0.5, "sect": 420}
+W |= {"bare": 0.2, "near": 5.6, "pw": 0.5, "passages": 7, "exc": 36}
+# What each clue adds to the log-odds that a passage answers, before the reranker has read it.
+_LOOKS = {
+    "near the part": 9.0,
+    "near what it asks": 4.0,
+    "near the question's best passages": 5.0,
+    "words": 2.7,
+    "its document's best for the part": 6.0,
+    "its document's best for the question": 6.0,
+    "size of its document": -0.5,
+    "figure": 1.0,
+    "expected kind": 1.2,
 }
-_MOST_PASSAGES = 18  # that the reranker reads, which is nearly all of the time taken
-_MOST_EXCERPTS = 40
-_NEAREST = 150
-_NAME = re.compile(r"(?<=[ (])([A-Z]\w+)(?:['’]s)?\b(?! [A-Z]) ?")
-_COMMON, _RARE = 0.9, 2.5  # IDF: in two passages of five, and in one of twelve
+_RERANKED = 12  # passages a part: the reranker is nearly all of the time taken
+_TRUSTED = 4  # a search's first passages are read however they look
+_LONG_DOCUMENT = 50  # passages
+_GOOD_BM25 = 8.0
 
 
 class Match(NamedTuple):
     evidence: Evidence
-    answers: float  # by its own text
-    score: float  # also by its meaning, its words and its document
+    answers: float  # on the reranker's scale, about -10 to 10, also where there is no reranker
+    score: float  # log-odds, beside other passages
 
 
 class Scored(NamedTuple):
@@ -57,94 +50,66 @@ class Scored(NamedTuple):
 
 
 class Relevance:
-    """Scores are on the reranker's scale, about -10 to 10, also where there is no reranker."""
-
     def __init__(self, part: Part, library: Library, scope: Scope, whole: str = "") -> None:
         """`whole` is the question that the part came from."""
         self.part = part
         self._library = library
         self._scope = scope
-        self._query, self._asked, self._whole = (
-            self._without_common_names(text) for text in (part.query, part.asked, whole or part.query)
+        self.query, self.asked, self.whole = (
+            without_common_names(text, library, scope)
+            for text in (part.query, part.asked, whole or part.query)
         )
 
-        self.drops_names = self._query != part.query
-
-    def passages(self, evidence: Sequence[Evidence]) -> list[Match]:
-        """Best first. Of very many, only the first and those that look closest are read."""
+    def passages(self, evidence: Sequence[Evidence], trusted: int = _TRUSTED) -> list[Match]:
+        """Best first. Of very many, only the first and those that look best are read."""
         distinct = list({found.key: found for found in evidence}.values())
-        priors = {found.key: self.prior(found) for found in distinct}
-        first = _MOST_PASSAGES // 2
-        read = distinct[:first] + sorted(distinct[first:], key=lambda found: -priors[found.key])[:first]
-        logits = self._answers(self._query, [with_headings(found) for found in read])
-        scores = [logit + priors[found.key] for found, logit in zip(read, logits, strict=True)]
-        support = document_support(read, scores)
+        looks = list(zip(distinct, self._looks(distinct), strict=True))
+        read = [*looks[:trusted], *sorted(looks[trusted:], key=lambda pair: -pair[1])][:_RERANKED]
+        logits = self._answers(self.query, [with_headings(found) for found, _ in read])
+        # The reranker is right when it is sure, and tells little among passages that it rejects.
         matches = [
-            Match(found, logit, score + W["doc"] * support[found.document])
-            for found, logit, score in zip(read, logits, scores, strict=True)
+            Match(found, logit, 0.5 * look + 0.2 * logit + W["convex"] * max(logit, 0))
+            for (found, look), logit in zip(read, logits, strict=True)
         ]
         return sorted(matches, key=lambda match: -match.score)
 
-    def excerpts(self, matches: Sequence[Match], most: int = _MOST_EXCERPTS) -> list[Scored]:
+    def excerpts(self, matches: Sequence[Match], most: int = 0) -> list[Scored]:
         """The quotable spans of these passages, best first."""
+        most = most or W["exc"]
         pairs: list[tuple[Match, Excerpt]] = []
         for match in matches:
             quotable = [excerpt for excerpt in excerpts_of(match.evidence) if is_quotable(excerpt)]
             quotable.sort(key=lambda excerpt: -self.coverage(excerpt.in_context))
             pairs += [(match, excerpt) for excerpt in quotable[: min(most // 2, most - len(pairs))]]
-        texts = [with_headings(match.evidence, excerpt.in_context) for match, excerpt in pairs]
-        scored = [
-            Scored(
-                excerpt,
-                logit,
-                match.score
-                + W["own"] * (logit - match.answers * W.get("rel", 0))
-                + W["scover"] * self.coverage(excerpt.in_context)
-                + W["first"] * (excerpt.start == 0),
-            )
-            for (match, excerpt), logit in zip(
-                pairs, self._answers(getattr(self, "_" + W["sq"]), texts), strict=True
-            )
-        ]
+        nearness = self.nearness(self.query, [excerpt.in_context for _, excerpt in pairs])
+        scored = []
+        for (match, excerpt), near in zip(pairs, nearness, strict=True):
+            logit = self.directness(excerpt)
+            score = W["pw"] * match.score + W["bare"] * logit + W["near"] * near
+            score += W["first"] * (excerpt.start == 0) + 0.8 * has_figure(excerpt.text)
+            score += 0.7 * gives_expected(self.part.asked, excerpt.text)
+            scored.append(Scored(excerpt, logit, score))
         return sorted(scored, key=lambda each: -each.score)
 
     def directness(self, excerpt: Excerpt) -> float:
         """How well one excerpt answers what is asked, apart from its passage."""
-        return self._answers(self._asked, [with_headings(excerpt.evidence, excerpt.in_context)])[0]
+        return self._answers(self.asked, [with_headings(excerpt.evidence, excerpt.in_context)])[0]
 
-    def prior(self, evidence: Evidence) -> float:
-        """What can be told without the reranker."""
-        return W["near"] * (self.nearness(evidence) - 0.5) + W["cover"] * self.coverage(
-            with_headings(evidence)
-        )
-
-    def nearness(self, evidence: Evidence) -> float:
-        """The cosine to the whole question. Text with no vector counts as a fair match."""
-        cosines = sorted(self._nearest.values(), reverse=True)
-        if not cosines:
-            return 0.5
-        in_library = evidence.kind == "document"
-        return self._nearest.get(evidence.key, cosines[-1] if in_library else cosines[len(cosines) // 30])
+    def nearness(self, query: str, texts: Sequence[str]) -> list[float]:
+        """Cosines. Where the embedding model does not know the language, shared words stand in."""
+        vectors = self._library.vectors([query, *texts]) if self._library.models.can_embed(query) else {}
+        weights = self._weights_of(query) if any(text not in vectors for text in texts) else {}
+        return [
+            float(vectors[text] @ vectors[query]) if text in vectors else 0.15 + 0.45 * _share(weights, text)
+            for text in texts
+        ]
 
     def coverage(self, text: str, asked_only: bool = False) -> float:
         """The share of the question that a text has words for, rare words counting most."""
-        weights = self.asked_weights if asked_only else self._weights
-        present, total = set(terms(text)), sum(weights.values())
-        return sum(weight for term, weight in weights.items() if term in present) / total if total else 0.0
+        return _share(self.asked_weights if asked_only else self._weights, text)
 
     def reranks(self, text: str) -> bool:
         return self._library.models.can_rerank(self.part.query) and self._library.models.can_rerank(text)
-
-    @cached_property
-    def nearest(self) -> list[Evidence]:
-        """The library's passages that are closest in meaning to the whole question."""
-        if self._library.models.can_embed(self._whole):
-            try:
-                return list(self._library.search(self._whole, _NEAREST, "naive", self._scope))
-            except UsageError as error:
-                if "needs vectors" not in str(error):  # that the run says once, in its notes
-                    raise
-        return []
 
     @cached_property
     def rarity(self) -> dict[str, float]:
@@ -168,36 +133,50 @@ class Relevance:
     def _weights(self) -> dict[str, float]:
         return {term: 0.4 * rarity for term, rarity in self.rarity.items()} | self.asked_weights
 
-    @cached_property
-    def _nearest(self) -> dict[str, float]:
-        return {found.key: found.score for found in self.nearest}
+    def _weights_of(self, query: str) -> dict[str, float]:
+        return self._library.rarity(subject_terms(query), self._scope) or self._weights
 
-    def _without_common_names(self, text: str) -> str:
-        """The models take a shared name for an answer. One that is all over the library proves nothing."""
-        rarity = self._library.rarity(terms(text), self._scope)
-        if max(rarity.values(), default=0.0) < _RARE or not W["strip"]:
-            return text
+    def _looks(self, evidence: Sequence[Evidence]) -> list[float]:
+        """What can be told of each passage without the reranker.
 
-        def unless_common(name: re.Match[str]) -> str:
-            common = terms(name[1]) and all(rarity.get(term, _RARE) < _COMMON for term in terms(name[1]))
-            return "" if common else name[0]
+        A lay question may share no word with its answer, so the passage's company counts too: its document,
+        and the passages that fit the whole question best.
+        """
+        texts = [with_headings(found) for found in evidence]
+        near = self.nearness(self.query, texts)
+        for_part = _fit(near, self._by_words(self.query, evidence))
+        for_whole = _fit(self.nearness(self.whole, texts), self._by_words(self.whole, evidence))
+        leading = [text for _, text in sorted(zip(for_whole, texts, strict=True), reverse=True)[:3]]
+        models, documents = self._library.models, [found.document for found in evidence]
+        theme = [self.nearness(text, texts) for text in leading if models.can_embed(text)] or [near]
+        sizes = {info.document: info.passages for info in self._library.documents(documents)}
+        clues: dict[str, Sequence[float]] = {
+            "near the part": near,
+            "near what it asks": self.nearness(self.asked, texts),
+            "near the question's best passages": [fmean(each) for each in zip(*theme, strict=True)],
+            "words": self._by_words(self.asked, evidence),
+            "its document's best for the part": _best_of_document(documents, for_part),
+            "its document's best for the question": _best_of_document(documents, for_whole),
+            "size of its document": [math.log(min(sizes.get(d, 8), _LONG_DOCUMENT)) for d in documents],
+            "figure": [has_figure(found.text) for found in evidence],
+            "expected kind": [gives_expected(self.part.asked, found.text) for found in evidence],
+        }
+        return [sum(_LOOKS[name] * values[at] for name, values in clues.items()) for at in range(len(texts))]
 
-        rest = _NAME.sub(unless_common, text)
-        return rest if subject_terms(rest) else text
+    def _by_words(self, query: str, evidence: Sequence[Evidence]) -> list[float]:
+        """From 0 to 1."""
+        hits = self._library.search(subject(query) or query, 60, "words", self._scope)
+        best = max([_GOOD_BM25, *(hit.score for hit in hits)])
+        scores = {hit.key: hit.score / best for hit in hits}
+        return [
+            scores.get(found.key, 0.0) if found.kind == "document" else self.coverage(found.text)
+            for found in evidence
+        ]
 
     def _answers(self, query: str, texts: Sequence[str]) -> list[float]:
         reranked = [text for text in texts if self.reranks(text)]
         logits = dict(zip(reranked, self._library.models.rerank(query, reranked), strict=True))
         return [logits[text] if text in logits else 16 * self.coverage(text) - 9 for text in texts]
-
-
-def document_support(evidence: Sequence[Evidence], scores: Sequence[float]) -> dict[str, float]:
-    """How far each document is behind the one with the most and best matches, which gets 0."""
-    totals: dict[str, float] = {}
-    best = max(scores, default=0.0)
-    for found, score in zip(evidence, scores, strict=True):
-        totals[found.document] = totals.get(found.document, 0.0) + math.exp(max(score - best, -90) / 3)
-    return {document: 3 * math.log(total / max(totals.values())) for document, total in totals.items()}
 
 
 def with_headings(evidence: Evidence, text: str | None = None, titled: bool = True) -> str:
@@ -207,3 +186,17 @@ def with_headings(evidence: Evidence, text: str | None = None, titled: bool = Tr
     return in_context(
         evidence.title, evidence.headings, evidence.lead.text if evidence.lead else "", evidence.text
     )
+
+
+def _share(weights: Mapping[str, float], text: str) -> float:
+    present, total = set(terms(text)), sum(weights.values())
+    return sum(weight for term, weight in weights.items() if term in present) / total if total else 0.0
+
+
+def _fit(nearness: Sequence[float], words: Sequence[float]) -> list[float]:
+    return [near + 0.1 * share for near, share in zip(nearness, words, strict=True)]
+
+
+def _best_of_document(documents: Sequence[str], scores: Sequence[float]) -> list[float]:
+    best = dict(sorted(zip(documents, scores, strict=True), key=lambda pair: pair[1]))
+    return [best[document] for document in documents]

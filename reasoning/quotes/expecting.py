@@ -1,4 +1,4 @@
-"""The kind of figure that a question asks for, and whether a text gives one."""
+"""The kind of answer that a question asks for, and whether a text gives one."""
 
 import re
 
@@ -15,11 +15,16 @@ _DATE = (
     r"|november|december)\b"
 )
 _AMOUNT = rf"[$€£¥] ?\d|{_NUMBER} ?(?:%|percent|per cent|dollars|euros?|pounds|元|美元)"
+_PERMISSION = (
+    r"\b(?:approv|permi|allow|consent|prohibit|forbid|(?:may|must|shall|can) ?(?:not|only)\b|nobody may)"
+    r"|不得|禁止|允许|批准"
+)
 _ASKED_AND_GIVEN = [
     (
         r"\bhow (?:long|soon|quickly|often|old|much (?:notice|warning|time))\b|\bdeadline|多久|多长时间|期限",
         _PERIOD,
     ),
+    (r"^(?:when )?(?:may|can|could)\b|\b(?:allowed|permitted)\b|可以|允许|能否", _PERMISSION),
     (r"^when\b|\bwh(?:at|ich) (?:year|date|time)\b|何时|什么时候|哪一?[年天]", f"{_PERIOD}|{_DATE}"),
     (r"\b(?:costs?|charges?|prices?|fees?|owes?|penalty|cap|the most)\b|多少钱|费用|价格", _AMOUNT),
     (r"\bhow (?:much|many|wide|thick|far|fast|big|large|high|deep|cold|hot)\b|多[少大高远深]|几", _NUMBER),
@@ -32,7 +37,7 @@ def has_figure(text: str) -> bool:
     return bool(_ANY.search(text))
 
 
-def gives_figure(question: str, text: str) -> bool:
-    """Whether the question asks for a period, a date, an amount or a count, and the text has one."""
+def gives_expected(question: str, text: str) -> bool:
+    """Whether the question asks for a period, permission, date, amount or count that the text gives."""
     given = next((given for asked, given in _ASKED_AND_GIVEN if re.search(asked, question, re.I)), None)
     return bool(given and re.search(given, text, re.I))

@@ -1,0 +1,80 @@
+"""Titles and headings, from the question's words and the documents' own."""
+
+import re
+from collections.abc import Sequence
+
+from ...evidence import Evidence
+from ...language.detect import language_of
+from ..questions import as_part, is_question, split
+from .excerpts import word_count
+from .phrases import phrase
+
+_TITLE_WORDS = 16
+_TOPIC_WORDS = 6
+_TOPICS = 3
+_NUMBERING = re.compile(
+    r"^(?:(?:[A-Z]|\d[\w.]*)[.)]|\d+(?:\.\d+)+|[一二三四五六七八九十]+、|第.{1,3}[章节条]) *"
+)
+_NOT_A_TOPIC = re.compile(
+    r"abstract|introduction|summary|overview|references|copyright|contents|acknowledg\w+|footnotes|contact.*"
+    r"|questions|see also|further reading|appendix.*|general|process|scope|purpose|background|definitions"
+    r"|引言|简介|概述|目录|参考文献|附录|总则",
+    re.I,
+)
+_REQUEST = re.compile(
+    r"(?:please )?(?:(?:write|prepare|draft|give (?:me|us)) an? [\w, -]{0,30}?(?:report|brief|briefing|overview"
+    r"|summary) (?:on|of|about)|tell (?:me|us) (?:all |everything )?about|brief (?:me|us) on|summari[sz]e) (.+)",
+    re.I,
+)
+
+
+def title_of(question: str, leading: Sequence[Evidence]) -> str:
+    """A short question is its own title. A long one is named by its situation, or by what answers it."""
+    asked = as_part(question).asked
+    if requested := _REQUEST.fullmatch(asked.rstrip(".")):
+        asked = requested[1][0].upper() + requested[1][1:]
+    parts = split(question)
+    if (word_count(asked) <= _TITLE_WORDS and (len(parts) == 1 or requested)) or not leading:
+        return asked
+    situation = parts[0].context.split("; ")[0]
+    if question.startswith(situation) and 4 <= word_count(situation) <= _TITLE_WORDS:
+        return situation
+    if word_count(asked) <= _TITLE_WORDS - 4:
+        return asked
+    if len({found.document for found in leading}) == 1 and leading[0].title:
+        return leading[0].title
+    topics = list({_short_topic(found): found for found in leading}.items())[:_TOPICS]
+    *first, last = [topics[0][0], *(_in_mid_sentence(*topic) for topic in topics[1:])]
+    language = language_of(question)
+    listed = phrase("comma", language).join(first)
+    return phrase("and", language, first=listed, last=last) if first else last
+
+
+def topic_of(evidence: Evidence) -> str:
+    """The nearest heading that names a subject, or else the document's title."""
+    headings = (_NUMBERING.sub("", heading).rstrip(".:：") for heading in reversed(evidence.headings))
+    named = (heading for heading in headings if heading and not _NOT_A_TOPIC.fullmatch(heading))
+    return next(named, evidence.title or evidence.name)
+
+
+def joint_heading(first: str, second: str) -> str:
+    """Two questions as one heading, without the words that both begin with."""
+    one, other = first.split(), second.split()
+    shared = next((at for at, (a, b) in enumerate(zip(one, other, strict=False)) if a != b), 0)
+    if shared >= 4:
+        return f"{first.rstrip('?')} and {' '.join(other[shared - 1 :])}"
+    if first.endswith(("?", "？")):
+        return f"{first}{' ' * first.endswith('?')}{second}"
+    return phrase("and", language_of(first), first=first, last=second)
+
+
+def _short_topic(evidence: Evidence) -> str:
+    topic = topic_of(evidence)
+    is_label = word_count(topic) <= _TOPIC_WORDS and not is_question(topic)
+    return topic if is_label else evidence.title or evidence.name
+
+
+def _in_mid_sentence(topic: str, evidence: Evidence) -> str:
+    """Without its capital, if the text shows that the word is no name."""
+    first, _, rest = topic.partition(" ")
+    return topic.lower() if rest == rest.lower() and first.lower()[:5] in evidence.text else topic
