@@ -146,7 +146,10 @@ def main() -> int:
     ):
         files = [("files", (f"{NAMES[n]}.md", document(n))) for n in range(args.sessions * args.rounds + 2)]
         httpx.post(f"{url}/documents", files=files, timeout=600, trust_env=False).raise_for_status()
-        asyncio.run(together(url, [next(numbers)]))  # loads the models
+        # Load every local model. The scripted one copies its sources, which needs no entailment check.
+        asyncio.run(together(url, [next(numbers)]))
+        reworded = {"text": f"The {NAMES[0]} depot has a workforce of 20000."}
+        httpx.post(f"{url}/verify", json=reworded, timeout=600, trust_env=False).raise_for_status()
         (stop := Path(folder, "stop")).touch()
         print(f"Idle health check: median {median(prober.submit(probe, url, stop).result()):.1f} ms")
         print(COLUMNS)
