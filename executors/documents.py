@@ -4,7 +4,9 @@ import asyncio
 
 from ..evidence import Evidence
 from ..plans import DocumentAnswer, Task
-from .context import TaskContext
+from ..reasoning.quotes.gathering import nearest
+from ..reasoning.quotes.kinds import is_of_kind, without_kind
+from .context import TaskContext, interleave
 
 _PASSAGES_A_DOCUMENT = 3
 
@@ -13,10 +15,7 @@ async def each_document(task: Task, context: TaskContext) -> list[Evidence]:
     library = context.library
     documents = await asyncio.to_thread(library.documents, context.scope)
     unread = await asyncio.to_thread(library.unread, context.scope)
-    groups = [
-        await asyncio.to_thread(library.search, context.query, _PASSAGES_A_DOCUMENT, "hybrid", [d.document])
-        for d in documents
-    ]
+    groups = [await asyncio.to_thread(_best_passages, context, each.document) for each in documents]
     answers = await context.reasoner.find_in_each(context.query, groups)
     # What is not found in a partly read document may be on the page that was not read.
     rows = {
@@ -31,7 +30,23 @@ async def each_document(task: Task, context: TaskContext) -> list[Evidence]:
                 outcome="found" if found else "not_found",
                 evidence=found,
             )
-    context.record.documents = sorted(rows.values(), key=lambda row: row.name)
+    # Asked about contracts, the table opens with them. The rest follow, since a name proves nothing.
+    titles = {each.document: each.title for each in documents}
+    context.record.documents = sorted(
+        rows.values(),
+        key=lambda row: (
+            not is_of_kind(task.description, f"{row.name} {titles.get(row.document)}"),
+            row.name,
+        ),
+    )
     evidence = [found for found in answers if found]
     context.log("each_document", {"query": context.query}, f"found in {len(evidence)} of {len(rows)}")
     return evidence
+
+
+def _best_passages(context: TaskContext, document: str) -> list[Evidence]:
+    """By words and by meaning, with no reranker: that would take a second for each document."""
+    library, sought = context.library, without_kind(context.query)
+    by_words = library.search(sought, _PASSAGES_A_DOCUMENT, "words", [document])
+    by_meaning = nearest(context.query, _PASSAGES_A_DOCUMENT - 1, library, [document])
+    return interleave([by_words, by_meaning])[: _PASSAGES_A_DOCUMENT + 1]

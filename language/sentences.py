@@ -89,6 +89,8 @@ def _ends_sentence(text: str, start: int, stop: re.Match[str]) -> bool:
     if stop.start() - start <= 30 and _LABEL.fullmatch(before.lstrip()):
         return False
     word = last[0] if (last := _LAST_WORD.search(before)) else ""
+    if before.endswith(("°C", "°F")):
+        return after[0].isupper()
     if word in _NEVER_LAST or (word.lower() in _BEFORE_A_NUMBER and after[0].isdigit()):
         return False
     if word.lower() in _SOMETIMES_LAST or (len(word) == 1 and word.isupper()) or _INITIALS.fullmatch(word):

@@ -63,12 +63,13 @@ _ASKS_ZH = re.compile(
 _WITH_CONTEXT = re.compile(r"(.+?)(?: \((.+)\)|（(.+)）)")
 # Words that say how to answer, and not what about.
 _FRAMING = """please compare contrast describe explain summarise summarize summary list outline tell give show
-write prepare draft brief briefing report overview many much long often must may might shall need get
+write prepare brief briefing overview many much long often must may might shall need get
 happen happens say says said mean means kind sort thing things anything something someone know want like
 regarding exactly simply really just whether"""
 _FRAMING_TERMS = frozenset(terms(_FRAMING))
-_FRAMING_ZH = re.compile(
-    r"请问|为什么|什么样?|哪[些个里一儿年]?|谁|多少|多[久长大高远]|如何|怎么样?|怎样|为何|是否|能否"
+_FRAMING_PHRASES = re.compile(
+    r"^[Dd]raft(?= an? )|\b(?:\d[\d,]*[- ]word )?[Rr]eport(?= (?:on|about|covering|comparing)\b)"
+    r"|请问|为什么|什么样?|哪[些个里一儿年]?|谁|多少|多[久长大高远]|如何|怎么样?|怎样|为何|是否|能否"
     r"|可否|有没有|何[时处地种]"
     r"|[吗呢的了是几]|^请|介绍|一下|总结|概述|列出"
 )
@@ -110,16 +111,18 @@ def split(question: str) -> list[Part]:
     whole = as_part(question)
     background = [whole.context] if whole.context else []
     clauses: list[Part] = []
+    openings = set()  # the clauses that begin a sentence
     for sentence in sentences(whole.asked if whole.context else question):
         sentence = re.sub(r"^(?:[-*•]|\(?\d{1,2}[.)]) ", "", " ".join(sentence.split()))
         if len(sentence) > _LONGEST_CLAUSE:
             return [whole]
         told, asked = _chinese(sentence) if language_of(sentence) == "zh" else _english(sentence)
         background += filter(None, told)
+        openings.add(len(clauses))
         clauses += asked
     found: list[Part] = []
     for index, clause in enumerate(clauses[:MOST_PARTS]):
-        found += _cases(_in_context(clause, clauses[:index], background))
+        found += _cases(_in_context(clause, clauses[:index], background, index in openings))
     if len(found) == 1 and len(sentences(question)) == 1 and len(subject_terms(question)) < 20:
         return [whole]
     return list(dict.fromkeys(found))[:MOST_PARTS] or [whole]
@@ -127,13 +130,13 @@ def split(question: str) -> list[Part]:
 
 def subject_terms(text: str) -> list[str]:
     """The distinct terms that say what a question is about."""
-    found = terms(_FRAMING_ZH.sub(" ", text))
+    found = terms(_FRAMING_PHRASES.sub(" ", text))
     return [term for term in dict.fromkeys(found) if term not in _FRAMING_TERMS]
 
 
 def subject(text: str) -> str:
     """A question without its asking words: "How long is the notice period?" gives "notice period"."""
-    words = [word.strip(",;:?.!，。？！") for word in _FRAMING_ZH.sub(" ", text).split()]
+    words = [word.strip(",;:?.!，。？！") for word in _FRAMING_PHRASES.sub(" ", text).split()]
     return " ".join(word for word in words if word.lower() not in STOP_WORDS and subject_terms(word))
 
 
@@ -176,7 +179,7 @@ def uncovered_parts(question: str, tasks: Sequence[Task]) -> list[str]:
     return left_out if len(tasks) < len(asked) else []
 
 
-def _in_context(clause: Part, earlier: Sequence[Part], background: Sequence[str]) -> Part:
+def _in_context(clause: Part, earlier: Sequence[Part], background: Sequence[str], opens: bool) -> Part:
     """A clause with what it leaves unsaid."""
     context = [*background, clause.context]
     own = len(subject_terms(clause.asked))
@@ -191,7 +194,7 @@ def _in_context(clause: Part, earlier: Sequence[Part], background: Sequence[str]
     )
     if needs_answer:
         context.append(subject(earlier[-1].asked))
-    if earlier and not background and own < (5 if pronoun else 3):
+    if earlier and not background and own < (5 if pronoun else 2 if opens else 3):
         context.append(subject(earlier[0].asked))
     return Part(clause.asked, _joined(context), needs_answer)
 
@@ -250,13 +253,16 @@ def _cases(part: Part) -> list[Part]:
     if match := _COMPARISON.fullmatch(text):
         first, second, *aspect = filter(None, match.groups())
         if all(subject_terms(side) for side in (first, second)) and not points_back(first):
+            aspect = [re.sub(r"^ (?:on|in terms of|in|regarding) ", "", each) for each in aspect]
             if tail := re.fullmatch(r"(.+?) (?:on|in terms of|regarding|as to|with respect to) (.+)", second):
                 second, aspect = tail[1], [tail[2]]
             # In "primary and secondary sources" the first side borrows its noun.
             borrowed = second.split()[1:] if len(first.split()) == 1 else []
+            sides = [re.sub(r"(?i)^the ", "", side.strip()) for side in (first, second)]
+            about = "".join(f": {each.strip()}" for each in aspect)
             return [
-                Part(_capital(first.strip()), _joined([" ".join(borrowed), *aspect, part.context])),
-                Part(_capital(second), _joined([*aspect, part.context])),
+                Part(_capital(sides[0]) + about, _joined([" ".join(borrowed), part.context])),
+                Part(_capital(sides[1]) + about, part.context),
             ]
     if match := _TWO_CASES.fullmatch(text):
         stem, word, *cases = match.groups()

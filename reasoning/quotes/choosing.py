@@ -7,9 +7,11 @@ from typing import NamedTuple
 from ...evidence import Evidence
 from ...language.terms import terms
 from .excerpts import Excerpt, excerpts_of, is_quotable, word_count
+from .expecting import gives_expected
 from .relevance import Match, Relevance, Scored, W
 
 _WHOLE_LIST_WORDS = 110
+_PLAINLY_THERE = 0.0
 _ASKS_FOR_OLD = re.compile(
     r"\b(?:old(?:er)?|previous(?:ly)?|earlier|original(?:ly)?|archived?|superseded|draft|used to|changed?)\b"
     r"|旧|以前|之前|原来|过去|草案|变化",
@@ -40,8 +42,7 @@ def current_only(matches: Sequence[Match], outdated: Collection[str], question: 
 
 def choose(relevance: Relevance, matches: Sequence[Match], briefly: bool) -> Choice:
     """The surer the best passage is, the less room is left for others."""
-    hopeful = [match for match in matches[: W["passages"]] if match.score >= matches[0].score - W["hope"]]
-    scored = relevance.excerpts(hopeful) or relevance.excerpts(matches)
+    scored = relevance.excerpts(matches) or relevance.excerpts(matches, every=True)
     if not scored:
         return Choice([], [])
     best = scored[0]
@@ -50,12 +51,19 @@ def choose(relevance: Relevance, matches: Sequence[Match], briefly: bool) -> Cho
     # More of the passage that answers is worth more to a reader than a stray line from elsewhere.
     beside = [each for each in scored if each.excerpt.evidence is best.excerpt.evidence]
     behind = {each.excerpt: best.score - each.score - W["home"] * (each in beside) for each in scored}
-    needed = [each for each in scored if behind[each.excerpt] <= margin]
-    if briefly:
-        needed = needed[: W["most"]] + (beside[: W["least"]] if len(beside) >= W["rich"] else [])
-    whole = dict.fromkeys(
-        excerpt for each in needed for excerpt in (each.excerpt, *_rest_of_list(each, scored))
+    if not briefly:
+        for steps, excerpt in enumerate(_after(best.excerpt, scored), 1):
+            behind[excerpt] = min(behind[excerpt], W["flow"] * steps / 2)
+    needed = sorted(
+        (each for each in scored if behind[each.excerpt] <= margin), key=lambda e: behind[e.excerpt]
     )
+    if briefly:
+        settled = len(needed) == 1 and gives_expected(relevance.part.asked, best.excerpt.text)
+        needed = needed[: W["most"]] + (
+            beside[: W["least"]] if len(beside) >= W["rich"] and not settled else []
+        )
+    listed = [excerpt for each in needed for excerpt in (each.excerpt, *_rest_of_list(each, scored))]
+    whole = dict.fromkeys([listed[0], *_referred_to(relevance, listed, matches), *listed])
     spare = [excerpt for excerpt, gap in behind.items() if gap <= margin + 2 and excerpt not in whole]
     return Choice(list(whole), spare)
 
@@ -67,7 +75,7 @@ def choose_chain(relevance: Relevance, evidence: Sequence[Evidence], matches: Se
     """
     by_key = {match.evidence.key: match for match in matches}
     steps = [by_key[found.key] for found in evidence[: W["steps"]] if found.key in by_key]
-    scored = [each.excerpt for each in relevance.excerpts(steps)]
+    scored = [each.excerpt for each in relevance.excerpts(steps, every=True)]
     needed: list[Excerpt] = []
     spare: list[Excerpt] = []
     for step in steps:
@@ -89,6 +97,29 @@ def choose_all(evidence: Sequence[Evidence]) -> list[Excerpt]:
         start, end = len(found.text) - len(found.text.lstrip()), len(found.text.rstrip())
         chosen += excerpts or ([Excerpt(found, start, end, start)] if start < end else [])
     return chosen
+
+
+def _after(excerpt: Excerpt, scored: Sequence[Scored]) -> list[Excerpt]:
+    """The rest of its paragraph, which goes on with the same thought."""
+    beside = [each.excerpt for each in scored if each.excerpt.evidence is excerpt.evidence]
+    later = [each for each in beside if each.line == excerpt.line and each.start > excerpt.start]
+    return sorted(later, key=lambda each: each.start)
+
+
+def _referred_to(relevance: Relevance, chosen: Sequence[Excerpt], matches: Sequence[Match]) -> list[Excerpt]:
+    """What another document says, where the answer's paragraph sends the reader to it."""
+    home = chosen[0]
+    for pointer in (each for each in chosen if each.evidence is home.evidence and each.line == home.line):
+        for title in dict.fromkeys(match.evidence.title for match in matches):
+            if word_count(title) > 1 and title not in home.evidence.title and title in pointer.text:
+                sought = relevance.about(pointer.text.replace(title, "").strip())
+                there = sought.passages(
+                    [match.evidence for match in matches if match.evidence.title == title]
+                )
+                found = sought.excerpts(there[:1])
+                if found and found[0].answers > _PLAINLY_THERE:
+                    return [found[0].excerpt, *_after(found[0].excerpt, found)[:2]]
+    return []
 
 
 def _rest_of_list(chosen: Scored, scored: Sequence[Scored]) -> list[Excerpt]:

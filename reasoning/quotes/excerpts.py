@@ -121,6 +121,11 @@ def is_quotable(excerpt: Excerpt) -> bool:
     return word_count(text) >= (3 if labelled_value else 4 if _FINISHED.search(text) else 7)
 
 
+def stands_alone(excerpt: Excerpt) -> bool:
+    """Whether it can be read without the sentence before it."""
+    return is_quotable(excerpt) and not _CONTINUES.match(excerpt.text)
+
+
 def is_clean(excerpt: Excerpt) -> bool:
     text = excerpt.text
     return not (_BOILERPLATE.search(text) or _DEBRIS.search(text))

@@ -32,12 +32,16 @@ _ASKED_AND_GIVEN = [
 _ANY = re.compile(f"{_PERIOD}|{_AMOUNT}", re.I)
 
 
-def has_figure(text: str) -> bool:
-    """Whether it states a period or an amount, which is what a reader most often came for."""
-    return bool(_ANY.search(text))
+def has_figure(question: str, text: str) -> bool:
+    """Whether the text states a period or an amount, which is what a reader most often came for."""
+    return _expected(question) != _PERMISSION and bool(_ANY.search(text))
 
 
 def gives_expected(question: str, text: str) -> bool:
     """Whether the question asks for a period, permission, date, amount or count that the text gives."""
-    given = next((given for asked, given in _ASKED_AND_GIVEN if re.search(asked, question, re.I)), None)
-    return bool(given and re.search(given, text, re.I))
+    expected = _expected(question)
+    return bool(expected and re.search(expected, text, re.I))
+
+
+def _expected(question: str) -> str | None:
+    return next((given for asked, given in _ASKED_AND_GIVEN if re.search(asked, question, re.I)), None)

@@ -30,6 +30,8 @@ def gather(query: str, whole: str, library: Library, scope: Scope) -> list[Evide
     near = [passage for wording in wordings for passage in nearest(wording, _BY_MEANING, library, scope)]
     if not near and library.models.can_embed(relevance.whole):
         near = _from_likely_documents(relevance, library, scope)
+    if not near:  # only words can vouch for a passage
+        nominated = [passage for passage in nominated if relevance.coverage(with_headings(passage))]
     matches = relevance.passages([*nominated, *near], trusted=1)
     return [
         match.evidence.model_copy(update={"score": match.score})

@@ -6,11 +6,13 @@ from collections.abc import Sequence
 
 from ...evidence import Evidence
 from ..questions import subject_terms
-from .excerpts import Excerpt
+from .excerpts import Excerpt, excerpts_of, is_quotable
 from .relevance import Match, Relevance, with_headings
 
 _READ_CLOSELY = 6  # passages
-_UNRELATED = -10.5  # the reranker's floor is about -11.4
+_RELATED = 0.3  # cosine
+_DENIED = re.compile(r"\b(?:has|contains|includes|is) no (?:[\w-]+ ){1,3}(?:clause|provision)")
+_UNRELATED = -9.0  # the reranker's floor is about -11.4
 
 
 def strength(relevance: Relevance, matches: Sequence[Match]) -> float:
@@ -21,14 +23,19 @@ def strength(relevance: Relevance, matches: Sequence[Match]) -> float:
     if not relevance.reranks(texts[0]):
         return _by_words(relevance, texts)
     answers = max(match.answers for match in matches)
-    if relevance.part.context:
-        if is_foreign(relevance, matches):
-            return min(answers, -6.0)
-        answers = max([answers, *(each.answers for each in relevance.excerpts(matches[:_READ_CLOSELY]))])
     # The reranker marks a passage down for every word of the question that it lacks. That is unfair to
     # a long question, whose answer may take several passages.
     length = min(max(len(subject_terms(relevance.part.query)) - 5, 0), 5)
     allowance = 1.75 + 0.7 * length + 2 * (relevance.query != relevance.part.query)
+    if relevance.part.context:
+        if is_foreign(relevance, matches):
+            return min(answers, -6.0)
+        # A situation told in lay words shares few with its answer, so sentences are read without it.
+        closest = relevance.excerpts(matches)
+        if len(subject_terms(relevance.part.asked)) > 1:
+            answers = max([answers, *(each.answers for each in closest)])
+        near = relevance.nearness(relevance.query, [each.excerpt.in_context for each in closest])
+        allowance += 2 + 15 * (max(near, default=0.0) - 0.45)
     nearness = max(relevance.nearness(relevance.query, texts))
     covered = relevance.coverage("\n".join(texts[:8]))
     return answers + allowance + 10 * (nearness - 0.47) + 3 * (covered - 0.8)
@@ -36,11 +43,23 @@ def strength(relevance: Relevance, matches: Sequence[Match]) -> float:
 
 def is_foreign(relevance: Relevance, matches: Sequence[Match]) -> bool:
     """Whether the passages match only a part's background, and nothing of what it asks."""
-    closest = max((each.answers for each in relevance.excerpts(matches[:_READ_CLOSELY])), default=-20)
-    if not (matches and relevance.reranks(with_headings(matches[0].evidence))):
-        texts = [with_headings(match.evidence) for match in matches[:_READ_CLOSELY]]
-        return max((relevance.coverage(text, asked_only=True) for text in texts), default=0) < 0.25
-    return closest < _UNRELATED and relevance.unknown > 0.25
+    texts = [with_headings(match.evidence) for match in matches[:_READ_CLOSELY]]
+    covered = max((relevance.coverage(text, asked_only=True) for text in texts), default=0)
+    if not (texts and relevance.reranks(texts[0])):
+        return covered < 0.25
+    if covered > 0.05 or relevance.unknown < 0.25:
+        return False
+    closest = relevance.excerpts(matches)
+    near = relevance.nearness(relevance.asked, [each.excerpt.in_context for each in closest])
+    return all(each.answers < _UNRELATED for each in closest) and max(near, default=0) < _RELATED + 0.04
+
+
+def is_on_subject(relevance: Relevance, matches: Sequence[Match], sure: float) -> bool:
+    """Whether one part's passages show that the library is about what the whole question is about."""
+    texts = [with_headings(match.evidence) for match in matches]
+    if sure >= 0 or not texts or not relevance.reranks(texts[0]):
+        return sure >= 0
+    return sure + 25 * (max(relevance.nearness(relevance.whole, texts)) - 0.42) > -2.5
 
 
 def confidence(strength: float) -> float:
@@ -49,13 +68,28 @@ def confidence(strength: float) -> float:
 
 def found_in(relevance: Relevance, passages: Sequence[Evidence]) -> Excerpt | None:
     """The sentence of one document that has what is sought. A related subject is not enough."""
-    for excerpt, answers, _ in relevance.excerpts(relevance.passages(passages), most=8):
-        text = with_headings(excerpt.evidence, excerpt.in_context, titled=False)
-        covered = relevance.coverage(text)
-        denied = re.search(r"\b(?:has|contains|includes|is) no (?:[\w-]+ ){1,3}(?:clause|provision)", text)
-        paraphrased = relevance.reranks(text) and answers + 6 * covered > 2
-        if (covered > 0.8 or paraphrased) and not denied:
-            return excerpt
+    quotable = [
+        excerpt
+        for passage in passages
+        for excerpt in excerpts_of(passage)
+        if is_quotable(excerpt) and not _DENIED.search(excerpt.text)
+    ]
+
+    def covered(excerpt: Excerpt) -> float:
+        return relevance.coverage(with_headings(excerpt.evidence, excerpt.in_context, titled=False))
+
+    # Its own words count before its heading's, and the first of a section states the rule.
+    quotable.sort(key=lambda each: (-covered(each) - relevance.coverage(each.text), bool(each.start)))
+    if quotable and covered(quotable[0]) > 0.8:
+        return quotable[0]
+    likely = sorted(passages, key=lambda each: -relevance.nearness(relevance.query, [with_headings(each)])[0])
+    for passage in likely[:2]:
+        text = with_headings(passage)
+        if relevance.reranks(text) and relevance.nearness(relevance.query, [text])[0] > _RELATED:
+            own = [excerpt for excerpt in quotable if excerpt.evidence is passage][:4]
+            for excerpt in own:
+                if relevance.directness(excerpt) + 6 * covered(excerpt) > 2:
+                    return excerpt
     return None
 
 

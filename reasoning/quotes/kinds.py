@@ -42,12 +42,13 @@ _ABOUT_THE_LIBRARY = frozenset(
     terms(
         """main key major common recurring overall theme topic subject point idea document docs file folder
         library collection corpus source cover across everything whole produce survey short detailed full
-        word"""
+        word report"""
     )
 )
 _ABOUT_THE_LIBRARY_ZH = re.compile(
     r"这些|所有|全部|文档|文件|资料|主要|主题|内容|综述|概览|报告|一份|关于|撰?写|生成|有哪些|讲了?"
 )
+_CONTRACTS = frozenset(terms("contract agreement 合同 协议"))
 _RELATIVE = re.compile(r"(?<=\w) (?:where|which|who|whose|whom|that|when)\b|['’]s\b| of\b|的", re.I)
 
 
@@ -58,6 +59,13 @@ def sought_in_each(question: str) -> str | None:
         return None
     sought = re.sub(r"^(?:an?|any|the) |,? and which\b.*", "", match["a"] or match["b"] or match["c"])
     return sought if subject_terms(sought) else None
+
+
+def is_of_kind(question: str, name: str) -> bool:
+    """Whether a document's name shows it to be of the kind that "which contracts ...?" asks about."""
+    kind = re.search(rf"\b{_DOCUMENTS}\b|合同|协议|政策|报告|制度", question, re.I)
+    words = set(terms(kind[0])) if kind else set()
+    return not (_CONTRACTS if words & _CONTRACTS else words).isdisjoint(terms(name))
 
 
 def without_kind(sought: str) -> str:

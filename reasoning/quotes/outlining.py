@@ -9,15 +9,16 @@ from ...language.terms import terms
 from ...library import Library, Scope
 from ...plans import ExecutionRecord, Plan
 from ...report.conflicts import superseded
+from ...report.labels import label
 from ...report.structure import Outline, SectionPlan
 from ..protocol import Brief
 from .choosing import Choice, choose, choose_all, choose_chain, current_only
-from .excerpts import Excerpt, is_quotable, word_count
-from .judging import is_foreign, strength
-from .kinds import is_about_library, is_multi_hop
+from .excerpts import Excerpt, is_quotable, stands_alone, word_count
+from .judging import is_foreign, is_on_subject, strength
+from .kinds import broad_subject, is_about_library, is_multi_hop
 from .phrases import phrase
 from .relevance import Match, Relevance, W
-from .titles import joint_heading, title_of
+from .titles import joint_heading, title_of, topic_of
 from .topics import Topic, topics_of
 from .writing import repeats, within_budget
 
@@ -26,6 +27,7 @@ _SECTION_WORDS = 420
 _DOUBTFUL_WORDS = 110
 _SUPPLIED_WORDS = 400
 _THEMES = 8
+_HOPELESS = -11.5  # strength
 
 
 @dataclass
@@ -68,6 +70,8 @@ class Outliner:
             section.section_id = section.section_id or f"s{number}"
         leading = [draft.kept[0].evidence for draft in drafts]
         title = (given and given.title) or title_of(self._brief.query, leading)
+        if len(sections) > 1 and not given and sections[0].title == broad_subject(self._brief.query):
+            sections[0].title = label("overview", self._brief.language)
         return Outline(title=title, sections=sections), gaps
 
     def _drafts(
@@ -80,9 +84,11 @@ class Outliner:
             searched = not topic.supplied and not is_about_library(topic.part.query)
             matches = relevance.passages([*topic.found, *pool]) if searched else []
             matches = current_only(matches, outdated, self._brief.query)
-            alone = Relevance(topic.part, self._library, self._scope)
-            judged.append((topic, relevance, matches, strength(alone, matches)))
-        anchors = {m.evidence.document for *_, matches, sure in judged if sure >= 0 for m in matches[:3]}
+            judged.append((topic, relevance, matches, strength(relevance, matches)))
+        # A bare question stands or falls alone. In a longer one, each part vouches for the others.
+        on_subject = (len(topics) > 1 or any(topic.part.context for topic in topics)) and any(
+            is_on_subject(*each[1:]) for each in judged
+        )
 
         drafts, gaps = [], []
         for topic, relevance, matches, sure in judged:
@@ -92,11 +98,10 @@ class Outliner:
                 drafts += self._themes(topic, one_section=given)
             elif sure >= 0 and (choice := self._choose(topic, relevance, matches)).needed:
                 drafts.append(_Draft(topic.section, choice))
-            elif anchors and (close := self._close_to(anchors, relevance, matches)):
-                # The rest of the question vouches for these passages, though little in them echoes the part.
+            elif on_subject and sure > _HOPELESS and (choice := _closest(relevance, matches, self._short)):
                 if sure < W["caveat"]:
                     gaps.append(phrase("closest_only", self._brief.language, part=topic.part.asked))
-                drafts.append(_Draft(topic.section, choose(relevance, close, self._short), W["dwords"]))
+                drafts.append(_Draft(topic.section, choice, W["dwords"]))
             else:
                 gaps.append(
                     topic.part.asked if topic.part.context else topic.section.question or topic.section.title
@@ -107,12 +112,9 @@ class Outliner:
         direct = max(match.answers for match in matches) > W["direct"]
         if self._short and is_multi_hop(topic.part.query) and not direct and topic.found:
             return choose_chain(relevance, topic.found, matches)
-        return choose(relevance, matches, self._short)
-
-    def _close_to(self, anchors: set[str], relevance: Relevance, matches: list[Match]) -> list[Match]:
-        if is_foreign(relevance, matches):
-            return []
-        return [match for match in matches[:4] if match.evidence.document in anchors]
+        # A part that was planned from a heading of the library is answered from under it.
+        under = [match for match in matches if topic_of(match.evidence) == topic.part.asked]
+        return choose(relevance, under if under and topic.part.context else matches, self._short)
 
     def _supplied(self, topic: Topic, relevance: Relevance) -> _Draft:
         excerpts = choose_all(topic.supplied)
@@ -122,12 +124,13 @@ class Outliner:
 
     def _themes(self, topic: Topic, one_section: bool) -> list[_Draft]:
         """A section for each community that the survey of the library reported on."""
-        found = {each.key: each for each in topic.found}
+        outdated = superseded(topic.found)
+        found = {each.key: each for each in topic.found if each.document not in outdated}
         drafts = []
         for community in [] if one_section else self._library.communities(self._scope, _THEMES):
             own = [found[each.key] for each in community.summary if each.key in found]
             section = SectionPlan(section_id="", title=community.title, question=community.title)
-            drafts.append(_Draft(section, Choice(list(filter(is_quotable, choose_all(own))), [])))
+            drafts.append(_Draft(section, Choice(list(filter(stands_alone, choose_all(own))), [])))
         if any(draft.choice.needed for draft in drafts):
             return drafts
         return [_Draft(topic.section, Choice(list(filter(is_quotable, choose_all(topic.found))), []))]
@@ -159,6 +162,11 @@ class Outliner:
             draft.spare = [excerpt for excerpt in ranked if excerpt.place not in places]
             draft.kept = [excerpt for excerpt in ranked if excerpt.place in places]
             draft.section.evidence = [excerpt.entry for excerpt in (*draft.kept, *draft.spare)]
+
+
+def _closest(relevance: Relevance, matches: list[Match], briefly: bool) -> Choice | None:
+    choice = None if is_foreign(relevance, matches) else choose(relevance, matches, briefly)
+    return choice if choice and choice.needed else None
 
 
 def _merged(drafts: list[_Draft]) -> list[_Draft]:

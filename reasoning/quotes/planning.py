@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from ...evidence import Evidence
 from ...language.terms import terms
 from ...library import Library, Scope
 from ...plans import AcceptanceCriteria, Plan, Task
@@ -91,7 +92,7 @@ class Planner:
         for passage, _, score in ranked:
             heading = topic_of(passage)
             words = frozenset(terms(heading)) - set(terms(about))
-            if words and score >= ranked[0].score - 3.5 and heading != passage.title:
+            if words and score >= ranked[0].score - 5 and _dwells_on(about, passage):
                 topics.setdefault(words, Part(heading, about))
         return list(topics.values())[:limit]
 
@@ -116,7 +117,11 @@ class Planner:
             wanted = "global_search"
         elif is_multi_hop(part.asked) and entities:
             wanted = "chain_exploration"
-        elif len(entities) == 1 and set(subject_terms(part.query)) <= set(terms(entities[0])):
+        elif (
+            len(entities) == 1
+            and not part.context
+            and set(subject_terms(part.query)) <= set(terms(entities[0]))
+        ):
             wanted = "local_search"
         else:
             wanted = "hybrid_search"
@@ -133,6 +138,15 @@ def queries_of(task: Task) -> list[str]:
     """All that a task searches for."""
     also = task.parameters.get("also")
     return [task.query, *(map(str, also) if isinstance(also, list) else ())]
+
+
+def _dwells_on(about: str, passage: Evidence) -> bool:
+    """Whether a section is about the subject, and does not just mention it."""
+    wanted, text = subject_terms(about), terms(passage.text)
+    # "Fuel, Power and Waste" is not about fuel throughout.
+    title = "" if re.search(r",| and |[、与和]", passage.title) else passage.title
+    named = {*terms(f"{title} {topic_of(passage)}"), *(term for term in wanted if text.count(term) > 1)}
+    return topic_of(passage) != passage.title and 2 * len(named.intersection(wanted)) > len(wanted)
 
 
 def _first_of(task_types: Sequence[str], brief: Brief) -> str:

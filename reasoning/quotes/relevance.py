@@ -16,9 +16,9 @@ from .expecting import gives_expected, has_figure
 from .wording import without_common_names
 
 W: dict[str, Any] = {"short": 1.0, "most": 4, "least": 2, "rich": 4, "steps": 4, "direct": 6.5, "report": 950}
-W |= {"long": 2.0, "doubt": 0.15, "caveat": -4, "dwords": 300, "convex": 0.3, "first": 0.3, "sdoubt": 0.1}
-W |= {"hope": 4.5, "home": 0.5, "sect": 420}
-W |= {"bare": 0.2, "near": 5.6, "pw": 0.5, "passages": 7, "exc": 36}
+W |= {"long": 1.3, "doubt": 0.2, "caveat": -2, "dwords": 300, "convex": 0.3, "first": 0.3, "sdoubt": 0.1}
+W |= {"hope": 4.5, "fig": 0.6, "gives": 1.1, "flow": 0.7, "lex": 2.0, "alone": 1.0, "home": 1.0, "sect": 420}
+W |= {"bare": 0.2, "near": 5.6, "pw": 0.6, "passages": 7, "exc": 36}
 # What each clue adds to the log-odds that a passage answers, before the reranker has read it.
 _LOOKS = {
     "near the part": 9.0,
@@ -73,11 +73,12 @@ class Relevance:
         ]
         return sorted(matches, key=lambda match: -match.score)
 
-    def excerpts(self, matches: Sequence[Match], most: int = 0) -> list[Scored]:
-        """The quotable spans of these passages, best first."""
-        most = most or W["exc"]
+    def excerpts(self, matches: Sequence[Match], every: bool = False) -> list[Scored]:
+        """The quotable spans of the likelier passages, or of every one, best first."""
+        most = W["exc"]
         pairs: list[tuple[Match, Excerpt]] = []
-        for match in matches:
+        hopeful = [match for match in matches[: W["passages"]] if match.score >= matches[0].score - W["hope"]]
+        for match in matches if every else hopeful:
             quotable = [excerpt for excerpt in excerpts_of(match.evidence) if is_quotable(excerpt)]
             quotable.sort(key=lambda excerpt: -self.coverage(excerpt.in_context))
             pairs += [(match, excerpt) for excerpt in quotable[: min(most // 2, most - len(pairs))]]
@@ -86,14 +87,22 @@ class Relevance:
         for (match, excerpt), near in zip(pairs, nearness, strict=True):
             logit = self.directness(excerpt)
             score = W["pw"] * match.score + W["bare"] * logit + W["near"] * near
-            score += W["first"] * (excerpt.start == 0) + 0.8 * has_figure(excerpt.text)
-            score += 0.7 * gives_expected(self.part.asked, excerpt.text)
+            score += 0 if self.reranks(excerpt.text) else W["lex"] * self.coverage(excerpt.text, True)
+            score += W["first"] * (excerpt.start == 0) + W["fig"] * has_figure(self.part.asked, excerpt.text)
+            score += W["gives"] * gives_expected(self.part.asked, excerpt.text)
             scored.append(Scored(excerpt, logit, score))
         return sorted(scored, key=lambda each: -each.score)
 
     def directness(self, excerpt: Excerpt) -> float:
         """How well one excerpt answers what is asked, apart from its passage."""
-        return self._answers(self.asked, [with_headings(excerpt.evidence, excerpt.in_context)])[0]
+        text = with_headings(excerpt.evidence, excerpt.in_context)
+        if self.reranks(text):
+            return self._library.models.rerank(self.asked, [text])[0]
+        # A word that its title has is true of every sentence, so it counts for half.
+        return 8 * (self.coverage(text, True) + self.coverage(excerpt.in_context, True)) - 9
+
+    def about(self, sentence: str) -> "Relevance":
+        return Relevance(Part(sentence), self._library, self._scope)
 
     def nearness(self, query: str, texts: Sequence[str]) -> list[float]:
         """Cosines. Where the embedding model does not know the language, shared words stand in."""
@@ -158,7 +167,7 @@ class Relevance:
             "its document's best for the part": _best_of_document(documents, for_part),
             "its document's best for the question": _best_of_document(documents, for_whole),
             "size of its document": [math.log(min(sizes.get(d, 8), _LONG_DOCUMENT)) for d in documents],
-            "figure": [has_figure(found.text) for found in evidence],
+            "figure": [has_figure(self.part.asked, found.text) for found in evidence],
             "expected kind": [gives_expected(self.part.asked, found.text) for found in evidence],
         }
         return [sum(_LOOKS[name] * values[at] for name, values in clues.items()) for at in range(len(texts))]

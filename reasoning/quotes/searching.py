@@ -13,7 +13,7 @@ from .relevance import Relevance, with_headings
 def rephrase(
     query: str, tried: Sequence[str], evidence: Sequence[Evidence], library: Library, scope: Scope
 ) -> str | None:
-    """The question without its context, then its known words, then those that nothing found has."""
+    """The words of the question that nothing found has, then all that the library knows."""
     part = as_part(query)
     words = subject(f"{part.asked} {part.context}").split()
     known = library.rarity(subject_terms(query), scope)
@@ -21,7 +21,7 @@ def rephrase(
     seen = {term for found in evidence for term in terms(with_headings(found))}
     unseen = [word for word in in_library if not seen.issuperset(terms(word))]
     used = {" ".join(terms(wording)) for wording in (query, *tried)}
-    for wording in (part.asked, " ".join(in_library), " ".join(unseen)):
+    for wording in (" ".join(unseen), " ".join(in_library)):
         if any(term in known for term in terms(wording)) and " ".join(terms(wording)) not in used:
             return wording
     return None

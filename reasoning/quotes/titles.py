@@ -1,10 +1,12 @@
 """Titles and headings, from the question's words and the documents' own."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 
 from ...evidence import Evidence
 from ...language.detect import language_of
+from ...language.terms import terms
 from ..questions import as_part, is_question, split
 from .excerpts import word_count
 from .phrases import phrase
@@ -13,7 +15,7 @@ _TITLE_WORDS = 16
 _TOPIC_WORDS = 6
 _TOPICS = 3
 _NUMBERING = re.compile(
-    r"^(?:(?:[A-Z]|\d[\w.]*)[.)]|\d+(?:\.\d+)+|[一二三四五六七八九十]+、|第.{1,3}[章节条]) *"
+    r"^(?:(?:[A-Z]|\d[\w.]*)[.)] |\d+(?:\.\d+)+\b|[一二三四五六七八九十]+、|第.{1,3}[章节条]) *"
 )
 _NOT_A_TOPIC = re.compile(
     r"abstract|introduction|summary|overview|references|copyright|contents|acknowledg\w+|footnotes|contact.*"
@@ -22,8 +24,9 @@ _NOT_A_TOPIC = re.compile(
     re.I,
 )
 _REQUEST = re.compile(
-    r"(?:please )?(?:(?:write|prepare|draft|give (?:me|us)) an? [\w, -]{0,30}?(?:report|brief|briefing|overview"
-    r"|summary) (?:on|of|about)|tell (?:me|us) (?:all |everything )?about|brief (?:me|us) on|summari[sz]e) (.+)",
+    r"(?:please )?(?:(?:write|prepare|draft|give (?:me|us)) an? [\w, -]{0,30}?"
+    r"(?:report|brief|briefing|overview|summary) (?:on|of|about)"
+    r"|tell (?:me|us) (?:all |everything )?about|brief (?:me|us) on|summari[sz]e) (.+)",
     re.I,
 )
 
@@ -37,13 +40,15 @@ def title_of(question: str, leading: Sequence[Evidence]) -> str:
     if (word_count(asked) <= _TITLE_WORDS and (len(parts) == 1 or requested)) or not leading:
         return asked
     situation = parts[0].context.split("; ")[0]
-    if question.startswith(situation) and 4 <= word_count(situation) <= _TITLE_WORDS:
+    if question.startswith(situation) and 3 <= word_count(situation) <= _TITLE_WORDS:
         return situation
     if word_count(asked) <= _TITLE_WORDS - 4:
         return asked
-    if len({found.document for found in leading}) == 1 and leading[0].title:
-        return leading[0].title
-    topics = list({_short_topic(found): found for found in leading}.items())[:_TOPICS]
+    distinct = {frozenset(terms(_short_topic(found))): found for found in leading}
+    topics = [(_short_topic(found), found) for found in distinct.values()][:_TOPICS]
+    sources = Counter(found.title or found.name for found in leading)
+    if len(sources) == 1 or sum(word_count(topic) for topic, _ in topics) > _TITLE_WORDS - 6:
+        return sources.most_common(1)[0][0]
     *first, last = [topics[0][0], *(_in_mid_sentence(*topic) for topic in topics[1:])]
     language = language_of(question)
     listed = phrase("comma", language).join(first)
