@@ -11,6 +11,7 @@ from .expecting import gives_expected
 from .relevance import Match, Relevance, Scored, W
 
 _WHOLE_LIST_WORDS = 110
+_NEARLY_ALL = 0.6
 _PLAINLY_THERE = 0.0
 _ASKS_FOR_OLD = re.compile(
     r"\b(?:old(?:er)?|previous(?:ly)?|earlier|original(?:ly)?|archived?|superseded|draft|used to|changed?)\b"
@@ -62,6 +63,8 @@ def choose(relevance: Relevance, matches: Sequence[Match], briefly: bool) -> Cho
         needed = needed[: W["most"]] + (
             beside[: W["least"]] if len(beside) >= W["rich"] and not settled else []
         )
+    elif sum(each in needed for each in beside) >= _NEARLY_ALL * len(beside) and doubt <= 3:
+        needed += beside  # a passage with a few holes reads worse than the whole
     listed = [excerpt for each in needed for excerpt in (each.excerpt, *_rest_of_list(each, scored))]
     whole = dict.fromkeys([listed[0], *_referred_to(relevance, listed, matches), *listed])
     spare = [excerpt for excerpt, gap in behind.items() if gap <= margin + 2 and excerpt not in whole]

@@ -15,7 +15,7 @@ from .abstract import abstract
 from .choosing import choose, choose_all
 from .excerpts import Excerpt
 from .judging import confidence, found_in, strength
-from .kinds import is_about_library, without_kind
+from .kinds import is_about_library, is_broad, without_kind
 from .outlining import Outliner
 from .planning import Planner
 from .relevance import Relevance
@@ -128,6 +128,8 @@ class QuoteReasoner:
         return Written(claims=writing.as_claims(chosen, section.section_id))
 
     def _abstract(self, brief: Brief, claims: Sequence[Claim], evidence: Mapping[str, Evidence]) -> Written:
+        if is_broad(brief.query) and len(split(brief.query)) == 1:
+            return Written()  # a survey opens with its overview
         asked = [Relevance(part, self._library, self._scope, brief.query) for part in split(brief.query)]
         return Written(claims=abstract(asked, claims, evidence))
 

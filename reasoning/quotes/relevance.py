@@ -16,9 +16,9 @@ from .expecting import gives_expected, has_figure
 from .wording import without_common_names
 
 W: dict[str, Any] = {"short": 1.0, "most": 4, "least": 2, "rich": 4, "steps": 4, "direct": 6.5, "report": 950}
-W |= {"long": 1.3, "doubt": 0.2, "caveat": -2, "dwords": 300, "convex": 0.3, "first": 0.3, "sdoubt": 0.1}
+W |= {"long": 1.4, "doubt": 0.23, "caveat": -2, "dwords": 300, "convex": 0.3, "first": 0.3, "sdoubt": 0.1}
 W |= {"hope": 4.5, "fig": 0.6, "gives": 1.1, "flow": 0.7, "lex": 2.0, "alone": 1.0, "home": 1.0, "sect": 420}
-W |= {"bare": 0.2, "near": 5.6, "pw": 0.6, "passages": 7, "exc": 36}
+W |= {"bare": 0.2, "near": 5.6, "pw": 0.6, "passages": 6, "exc": 30}
 # What each clue adds to the log-odds that a passage answers, before the reranker has read it.
 _LOOKS = {
     "near the part": 9.0,
