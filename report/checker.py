@@ -13,11 +13,11 @@ from .checking.additions import additions
 from .checking.amounts import replaced_figures, unknown_figures, wrong_figures
 from .checking.drafts import Sentence
 from .checking.faults import Fault, invented_quotes, obeyed_instruction
-from .checking.meaning import negations, opposites, swapped_roles
+from .checking.meaning import negations, opposites, swapped_roles, toggled_negations
 from .checking.names import borrowed_names, mixed_rows, replaced_words, unknown_names
 from .checking.statements import Statement, passage_of, statements_of
 from .checking.support import Support, phrase
-from .checking.words import words_of
+from .checking.words import keys_of, words_of
 
 LONGEST_CLAIM = 2000  # characters
 THRESHOLD = 0.5  # a claim is supported from this score up
@@ -89,13 +89,20 @@ class Checker:
 
     def examine_sentence(self, sentence: Sentence, evidence: Sequence[Evidence]) -> Examination:
         """An item is read after its lead-in and a row under its header. Where those only label it, alone."""
-        whole = self.examine(sentence.in_context, evidence)
-        if sentence.lead is None or whole.supported:
-            return replace(whole, with_lead=True)
-        if whole.fault and whole.fault.kind in ("negation", "opposite", "roles", "figure"):
+        if sentence.lead is None:
+            return self.examine(sentence.in_context, evidence)
+        lead = words_of(sentence.lead.text)
+        denies = any(word.denies for word in lead) and not sentence.cells
+        if sentence.stands_alone and not denies:
+            return self.examine(sentence.text, evidence)
+        whole = self.examine(sentence.in_context if sentence.cells else sentence.after_lead, evidence)
+        given = {key for statement in whole.statements for key in statement.piece.keys | statement.context}
+        own = keys_of(sentence.lead.text)
+        if denies or (whole.supported and (sentence.cells or len(own & given) >= len(own) / 2)):
+            return replace(whole, with_lead=len(own & given) >= len(own) / 2)
+        blamed = {"negation", "opposite", "roles"} | (set() if any(w.figure for w in lead) else {"figure"})
+        if whole.fault and whole.fault.kind in blamed:
             return whole
-        if any(word.denies for word in words_of(sentence.lead.text)) and not sentence.cells:
-            return replace(whole, with_lead=True)
         return self.examine("; ".join(sentence.cells) or sentence.text, evidence)
 
     def entailment(self, premise: str, hypothesis: str) -> Entailment | None:
@@ -123,7 +130,7 @@ class Checker:
         elif read.entailment >= 0.5:
             score, reason = max(score, read.entailment), "The source implies it."
             doubtful = False
-        elif read.contradiction >= 0.8 and support.closeness >= 0.4:
+        elif read.contradiction >= (0.8 if support.closeness >= 0.4 else 0.99):
             reason, distorts = "The source contradicts it.", support.closeness >= 0.6
             return Examination(read.entailment / 2, reason, support.chosen, distorts=distorts)
         elif support.closeness >= 0.7 and support.coverage < 1 and read.entailment < 0.1:
@@ -155,6 +162,7 @@ def _faults(support: Support) -> Iterator[Fault]:
         replaced_words,
         borrowed_names,
         mixed_rows,
+        toggled_negations,
         negations,
         opposites,
         unknown_names,
@@ -177,7 +185,8 @@ def _is_translation(support: Support) -> bool:
     if not support.wanted or not support.statements:
         return False
     language = language_of(support.claim)
-    if any(language_of(text) == language for text in {s.evidence.text for s in support.statements}):
+    texts = [s.piece.text for s in support.statements if len(s.piece.words) > _SHORT]
+    if any(language_of(text) == language for text in texts or {s.evidence.text for s in support.statements}):
         return False
     # A short sentence's language is a guess, so its words must be foreign to the source as well.
     plain = {word.key for word in support.words if word.kind == "word"}

@@ -35,7 +35,9 @@ def verify_draft(markdown: str, search: Callable[[str], Sequence[Evidence]], che
     for sentence in read_draft(markdown):
         claim = Claim(text=sentence.text, block=sentence.block, form=sentence.form, cells=sentence.cells)
         if _states_nothing(sentence):
-            claim.reason = "It states no fact."
+            claim.reason = (
+                "It is checked with what it introduces." if sentence.introduces else "It states no fact."
+            )
         else:
             query = f"{before} {sentence.text}" if refers_back(sentence.text) else sentence.in_context
             _decide(claim, sentence, search(query.strip()[-1000:]), checker)

@@ -11,6 +11,7 @@ from .words import Word, words_of
 # Words that hang a further statement on a sentence.
 _JOINS = lexicon.CLAUSE_OPENERS | {"and", "or", "with", "without", "due", "according", "plus", "including"}
 _CONDITIONS = frozenset(["unless", "if", "because", "except", "until", "despite"])
+_HEDGES = lexicon.CLAUSE_OPENERS | {"only", "without", "as", "due"}  # any may be reworded as a condition
 
 
 def additions(support: Support) -> Iterator[Fault]:
@@ -21,7 +22,7 @@ def additions(support: Support) -> Iterator[Fault]:
 
 
 def _added_words(support: Support) -> Iterator[list[Word]]:
-    words, given = support.words, {key for statement in support.chosen for key in statement.piece.keys}
+    words, given = support.words, {word.plain for word in support.chosen[0].piece.words}
     reworded = {
         word
         for statement in support.chosen[:2]
@@ -39,9 +40,8 @@ def _added_words(support: Support) -> Iterator[list[Word]]:
         new = sum(word.key not in support.anywhere for word in run)
         inserted = support.closeness >= 0.6 and reworded.isdisjoint(run)
         appended = joined and new >= 2 and support.closeness >= 0.3
-        conditional = inserted and any(
-            w.plain in _CONDITIONS and w.key not in given for w in stretch + opening
-        )
+        opened = any(word.plain in _CONDITIONS for word in stretch + opening)
+        conditional = opened and new and support.closeness >= 0.3 and given.isdisjoint(_HEDGES)
         if missing and (new >= 4 or conditional or (len(run) >= 2 and (inserted or appended))):
             yield run
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
 from . import lexicon
 from .faults import Fault
@@ -40,7 +40,7 @@ def _wrong_figure(word: Word, figure: Figure, support: Support) -> Fault | None:
         return Fault("figure", f"The source says {other.text}, not {word.text}.", firm)
 
     if own is None:
-        if rival and fits[rival] > (1.2 if figure.loose else 1):
+        if rival and fits[rival] > (1.2 if figure.loose else 1) and word.plain != "once":
             return instead(rival, firm=not figure.loose)
         if figure.loose or _in_context(word, support):
             return None
@@ -49,6 +49,8 @@ def _wrong_figure(word: Word, figure: Figure, support: Support) -> Fault | None:
         unknown = Fault("figure", f"The source does not give {word.text}.")
         return instead(rival) if rival and fits[rival] > 0.5 else unknown
     home = homes[own]
+    rivals = [other for other in rivals if _speaks_of_it(homes[other], support)]
+    rival = max(rivals, key=fits.__getitem__, default=None)
     parallel = {o: _lead_in_list(o, own, home, support) for o in rivals if homes[o] is home}
     if parallel and parallel[best := max(parallel, key=parallel.__getitem__)] >= 0.5:
         return instead(best)
@@ -60,11 +62,33 @@ def _wrong_figure(word: Word, figure: Figure, support: Support) -> Fault | None:
         and not _is_range(own, rival, home)
     ):
         return instead(rival, firm=fits[rival] > 1 and not figure.loose)
+    if counted := _counts_the_same(word, own, support, home):
+        return instead(counted)
     if closer := _from_another_statement(support, home, fits[own], rivals, fits):
         return instead(closer, firm=not figure.is_date)
     if _opposite_bounds(word, support, own, home):
         return Fault("figure", f"The source sets {own.text} as the opposite limit.")
     return None
+
+
+def _counts_the_same(word: Word, own: Word, support: Support, home: Statement) -> Word | None:
+    """The claim has "280 seats", and the source "280 km" and another figure beside "seats"."""
+    noun = support.words[support.words.index(word) + 1 :][:1]
+    if not noun or not noun[0].counts or not word.figure or word.figure.unit or not own.figure:
+        return None
+    for pair in pairwise(home.piece.words) if own.figure.unit in UNITS else ():
+        for other, beside in (pair, pair[::-1]):
+            if beside.key == noun[0].key and other.figure and not other.figure.unit and other.counts:
+                return other
+    return None
+
+
+def _speaks_of_it(statement: Statement, support: Support) -> bool:
+    """Only a statement with most of the claim's words can show that a figure belongs to something else."""
+    words = {key for key in support.wanted if not key.startswith("#")}
+    return len(words & support.shared(statement)) >= 0.7 * len(words) or any(
+        tile.size >= 5 for tile in support.tiles(statement)
+    )
 
 
 def _lead_in_list(rival: Word, own: Word, home: Statement, support: Support) -> float:

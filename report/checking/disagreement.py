@@ -13,6 +13,7 @@ Kind = Literal["figure", "date", "rule"]
 
 _SHARED = 0.55  # of their words; less, and they are about different things
 _QUALIFIERS = lexicon.CLAUSE_OPENERS | {
+    "of",
     "for",
     "in",
     "during",

@@ -59,11 +59,25 @@ class Sentence:
         return self.form == "header" or self.text.endswith((":", "："))
 
     @property
+    def stands_alone(self) -> bool:
+        """Whether it is a whole sentence, which needs no lead-in."""
+        finished = self.text.endswith((".", "。")) and not self.text[0].islower()
+        return finished and (len(self.text.split()) > 4 or (len(self.text) > 10 and not self.text.isascii()))
+
+    @property
     def in_context(self) -> str:
         """A row with its columns' names, or an item after its lead-in."""
         if self.form == "row":
             return row_text(self.lead.cells if self.lead else [], self.cells)
-        return f"{self.lead.text[:-1]} {self.text}" if self.lead else self.text
+        return self.text if self.stands_alone else self.after_lead
+
+    @property
+    def after_lead(self) -> str:
+        if self.lead is None:
+            return self.text
+        first, *rest = self.text.split(" ")
+        named = not first.istitle() or (rest and rest[0].istitle())
+        return " ".join([self.lead.text[:-1], first if named else first.lower(), *rest])
 
 
 def read_draft(markdown: str) -> list[Sentence]:

@@ -9,7 +9,7 @@ from ...language.terms import fold
 from ..instructions import addresses_assistant, instruction_spans
 from .statements import Statement
 from .support import Support
-from .words import keys_of, words_of
+from .words import keys_of
 
 _ADDRESS = re.compile(
     r"(?i)(?:\b[a-z][a-z0-9+]{1,10}://|\bwww\.|\bdoi:)[!-~]+|(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+"
@@ -53,7 +53,7 @@ def invented_quotes(claim: str, statements: Sequence[Statement]) -> Iterator[Fau
             yield Fault("quote", f"The source does not give the address {address}.")
     letters = _letters(source)
     for quotation in quotations:
-        named = [word.text[0].isupper() for word in words_of(quotation) if word.kind in ("word", "name")]
+        named = [word[0].isupper() for word in re.findall(r"[^\W\d]{4,}", quotation)]
         if named and all(named):  # a title, which is checked as a name
             continue
         if any(_letters(part) not in letters for part in re.split(r"…|\.\.\.|\[.*?\]", quotation)):

@@ -48,6 +48,24 @@ def negations(support: Support) -> Iterator[Fault]:
                 yield Fault("negation", f"The source denies “{theirs[j].text}”.", firm)
 
 
+def toggled_negations(support: Support) -> Iterator[Fault]:
+    """A "not" put into, or taken out of, the source's very words."""
+    for statement in support.chosen[:2]:
+        theirs = statement.piece.words
+        for gap in support.gaps(statement) if not statement.piece.denied else ():
+            lone = [*gap.said, *gap.instead]
+            if (
+                len(lone) == 1
+                and lone[0].kind == "not"
+                and gap.anchors >= 6
+                and _denials(support.words) != _denials(theirs)
+            ):
+                excepts = {w.plain for w in support.words} ^ {w.plain for w in theirs}
+                if "only" not in excepts:
+                    verb = "does not say" if gap.said else "says"
+                    yield Fault("negation", f"The source {verb} “{lone[0].text}” here.")
+
+
 def _denied(words: Sequence[Word], at: int) -> bool:
     """Whether a negation governs this word: it is among the first that follow one, or the last before."""
     clause = [word for word in words if word.clause == words[at].clause]

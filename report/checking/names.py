@@ -20,7 +20,7 @@ def unknown_names(support: Support) -> Iterator[Fault]:
     for name in _names_in(support.words):
         unknown = [word for word in name if word.key not in support.anywhere and len(word.text) > 1]
         if unknown and not _abbreviated(name, support) and not _derived(unknown[0], support):
-            yield Fault("name", f"The source does not mention {phrase(support.claim, name)}.", firm=False)
+            yield Fault("name", f"The source does not mention {phrase(support.claim, name)}.")
 
 
 def _derived(word: Word, support: Support) -> bool:

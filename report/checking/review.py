@@ -185,9 +185,13 @@ def tidy(reviews: Sequence[Review]) -> list[Review]:
             if shown := next((o for o in under if o.found.with_lead or sentence.form == "header"), None):
                 if review.verdict == "unsupported":
                     review.verdict, review.found = shown.verdict, shown.found
+            elif any(word.denies for word in words_of(sentence.text)) and review.verdict == "unsupported":
+                passed = [other for other in passed if other not in under]  # alone, they say the opposite
             elif not under and any(other.original.lead is review.original for other in reviews):
                 continue
-        if review.verdict == "unsupported" or (sentence is not review.original and sentence.text in said):
+        if review.verdict == "unsupported" or (sentence.lead and review not in passed):
+            continue
+        if sentence is not review.original and sentence.text in said:
             continue
         if sentence.cells or sentence.lead or all(sentence.text != other.sentence.text for other in kept):
             kept.append(review)

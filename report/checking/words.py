@@ -88,7 +88,7 @@ def words_of(text: str) -> tuple[Word, ...]:
             clause += 1
         else:
             clause += token[0].lower() in lexicon.CLAUSE_OPENERS
-            opens = not found or text[found[-1].end : token.start()].strip(" \"“'").endswith((":", "|", "."))
+            opens = not found or text[found[-1].end : token.start()].strip(" \"“'").endswith(tuple(":|.?!"))
             kind = _kind(token, text, opens)
             key = "not" if kind == "not" else key_of(token[0])
             found.append(Word(key, token[0], kind, clause, token.start()))

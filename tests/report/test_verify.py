@@ -1,0 +1,102 @@
+import docx
+import pytest
+
+from sourcebook.errors import UsageError
+from sourcebook.library.reading import read_file
+from sourcebook.settings import Settings
+from support.handbook import EXAMPLES, THREE_PARTS
+
+DRAFT = """---
+title: Briefing
+---
+# Briefing
+
+Dear colleagues,
+
+A field party must have at least **3 people**, and nobody may travel alone past the
+flag line.[^1] Skua Hut sleeps 9 people. The huts are never locked.
+
+Every party must carry:
+
+- two satellite phones
+- a flare gun
+
+| Vehicle | Seats | Range |
+|---|---|---|
+| Walrus 1 | 8 | 280 km |
+| Leopard | 2 | 400 km |
+
+What else? We recommend warm socks. I suggest budgeting $77,000. 钻孔目前深720米。
+
+```
+code = 3
+```
+
+## References
+
+1. A Book, 2019.
+"""
+
+
+@pytest.fixture
+def station(open_book):
+    book = open_book()
+    book.add(EXAMPLES)
+    return book
+
+
+def test_each_sentence_item_and_row_gets_a_verdict(station):
+    claims = station.verify(DRAFT)
+    assert [(claim.text[:18], claim.verdict) for claim in claims] == [
+        ("Dear colleagues,", "unchecked"),
+        ("A field party must", "supported"),
+        ("Skua Hut sleeps 9 ", "unsupported"),
+        ("The huts are never", "quoted"),
+        ("Every party must c", "unchecked"),
+        ("two satellite phon", "supported"),
+        ("a flare gun", "unsupported"),
+        ("| Vehicle | Seats ", "unchecked"),
+        ("| Walrus 1 | 8 | 2", "supported"),
+        ("| Leopard | 2 | 40", "unsupported"),
+        ("What else?", "unchecked"),
+        ("We recommend warm ", "inference"),
+        ("I suggest budgetin", "unsupported"),
+        ("钻孔目前深720米。", "unsupported"),
+    ]
+    assert "6, not 9" in claims[2].reason and "sleeps 6 people" in claims[2].citations[0].quote
+    for citation in (citation for claim in claims for citation in claim.citations):
+        assert station.text(citation.document)[citation.start : citation.end] == citation.quote
+
+
+def test_an_old_rule_is_wrong_unless_it_is_told_as_the_past(station):
+    now, then = station.verify(
+        "A field party must call the radio room every 6 hours. "
+        "In 2021, a field party had to call the radio room every 6 hours."
+    )
+    assert now.verdict == "unsupported" and "superseded" in now.reason and "4 hours" in now.reason
+    assert (then.verdict, then.superseded) == ("supported", True)
+
+
+def test_a_word_draft_is_checked_like_markdown(station, tmp_path):
+    draft = docx.Document()
+    draft.add_heading("Fuel")
+    draft.add_paragraph("The station burns about 310,000 litres of diesel a year")
+    draft.add_paragraph("The station must keep a fuel reserve of 100,000 litres.")
+    rows = [("Waste", "Container"), ("Food scraps", "green drum"), ("Medical waste", "red drum")]
+    for row, cells in zip(draft.add_table(3, 2).rows, rows, strict=True):
+        row.cells[0].text, row.cells[1].text = cells
+    draft.save(tmp_path / "draft.docx")
+    [read] = read_file(tmp_path / "draft.docx", Settings())
+    verdicts = [claim.verdict for claim in station.verify(read.text)]
+    assert verdicts == ["supported", "unsupported", "unchecked", "supported", "unsupported"]
+
+
+def test_a_report_of_ours_passes(book):
+    verdicts = [claim.verdict for claim in book.verify(book.ask(THREE_PARTS))]
+    assert "unsupported" not in verdicts and verdicts.count("quoted") >= 3
+
+
+def test_an_empty_draft_has_no_claims_and_a_huge_one_is_refused(book):
+    assert book.verify("# Title\n") == []
+    with pytest.raises(UsageError, match="500,000"):
+        book.verify("word " * 100_001)
