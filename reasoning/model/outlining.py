@@ -93,6 +93,9 @@ async def long_outline(
     known = " ".join([brief.query, *parts, *(f"{origin(item)} {item.text}" for item, _ in found)])
     unused = dict(enumerate((item.key for item, _ in found), 1))
     gaps = [parts[n - 1] for n in dict.fromkeys(reply.unanswered) if 0 < n <= len(parts)]
+    # A part whose search found nothing at all is a gap, whether or not the model says so.
+    empty = {record.inputs.get("query") for record in records if record.reflection and not record.evidence}
+    gaps += [part for part in parts if part in empty and not given]
     sections = []
     for number, (own, planned) in enumerate(_paired(given, reply.sections), 1):
         question = _safe(planned.question, known, brief.query)

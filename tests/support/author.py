@@ -35,7 +35,7 @@ def author(request):
     if is_writing(request):
         return _section(request)
     if findings := re.findall(r"^.*\[E\d+\]$", request.user, re.M):
-        return " ".join(findings[::3][:4])
+        return " ".join(sorted(findings, key=lambda text: -_overlap(field(request, "question"), text))[:3])
     return "The stock lasts the winter." if sources(request) else "Hello! Ask me about your documents."
 
 
