@@ -57,6 +57,15 @@ def sentence(page, words):
     return page.locator("[data-state=ended] .claim", has_text=words).last
 
 
+def drop(page, path):
+    session, data = (
+        page.context.new_cdp_session(page),
+        {"items": [], "files": [str(path)], "dragOperationsMask": 1},
+    )
+    for step in ("dragEnter", "dragOver", "drop"):
+        session.send("Input.dispatchDragEvent", {"type": step, "x": 600, "y": 400, "data": data})
+
+
 def latest_result(client):
     session = client.ok("GET", "/sessions")["sessions"][0]["session_id"]
     return client.ok("GET", f"/sessions/{session}/result")
@@ -161,32 +170,28 @@ def test_a_refresh_shows_a_redline_and_the_old_version_stays_readable(client, vi
     expect(page.locator("#panel mark")).to_contain_text("25 days")
 
 
-def test_a_pdf_opens_on_its_page_in_the_chosen_library(client, visit):
-    rules = pdf("An opening page.", "Visitors must sign the gate book on arrival.")
+def test_a_pdf_from_a_dropped_folder_opens_on_its_page(client, visit, tmp_path):
+    (folder := tmp_path / "site").mkdir()
+    (folder / ".hidden.md").write_text("Not a document.")
+    (folder / "rules.pdf").write_bytes(
+        pdf("An opening page.", "Visitors must sign the gate book on arrival.")
+    )
     page = visit(client, "#/library")
     button(page, "New library").click()
     page.get_by_role("dialog").get_by_label("Name").fill("site rules")
     page.keyboard.press("Enter")
     expect(page.get_by_text("This library is empty")).to_be_visible()
-    dropped = page.evaluate_handle(
-        """bytes => {
-            const data = new DataTransfer();
-            data.items.add(new File([new Uint8Array(bytes)], "rules.pdf"));
-            return data;
-        }""",
-        list(rules),
-    )
-    page.dispatch_event("body", "drop", {"dataTransfer": dropped})
-    expect(page.locator(".files")).to_contain_text("2 pages")
+    drop(page, folder)
+    expect(page.locator(".files li")).to_have_text([re.compile("2 pages")])
 
     page.get_by_role("link", name="New question").click()
     ask(page, "What must visitors sign on arrival?")
     sentence(page, "gate book").click()
-    picture = page.get_by_alt_text("Page 2 of rules.pdf")
+    picture = page.get_by_alt_text("Page 2 of site/rules.pdf")
     expect(picture).to_have_js_property("naturalWidth", 1224)
 
     page.get_by_role("link", name="Library").click()
-    button(page, "Remove rules.pdf").click()
+    button(page, "Remove site/rules.pdf").click()
     button(page, "Remove").click()
     expect(page.get_by_text("This library is empty")).to_be_visible()
     page.go_back()
