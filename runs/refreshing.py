@@ -56,7 +56,12 @@ async def refreshed_outline(
     shared_out, _ = await run.local.outline(brief, plan, records, Outline(title=drawn.title, sections=asked))
     offered = {section.section_id: section.evidence for section in shared_out.sections}
     gathered = await run.evidence()
-    kept, carried = await asyncio.to_thread(_still_standing, old, report, run, gathered)
+    standing, carried = await asyncio.to_thread(_still_standing, old, report, run, gathered)
+    kept = {
+        name: Written(claims=standing[name], findings=written.findings)
+        for name, written in old.items()
+        if len(standing[name]) == len(written.claims)
+    }
 
     gaps = []
     for section in list(drawn.sections):
@@ -75,6 +80,11 @@ async def refreshed_outline(
         think("outline", f"Writing again: {section.title or section.question}", section_id=section.section_id)
         section.evidence = list(dict.fromkeys([*news, *own])) if run.gateway else entries or own
         section.draft = plain_text(before.claims)
+        if run.gateway:  # a model may drop or reword what it was told to keep
+            facts = [c for c in standing.get(section.section_id, []) if c.verdict != "inference"]
+            await run.ledger.papers.put(
+                f"standing {section.section_id}", Written(claims=facts).model_dump(mode="json")
+            )
 
     await run.carry([*await run.carried(), *(item for items in carried.values() for item in items)])
     if abstract := kept.pop(ABSTRACT, None):
@@ -90,15 +100,12 @@ def _excerpt(entry: str, gathered: dict[str, Evidence]) -> Evidence:
 
 def _still_standing(
     old: dict[str, Written], report: Report, run: Run, gathered: dict[str, Evidence]
-) -> tuple[dict[str, Written], dict[str, list[Evidence]]]:
-    """The sections whose every quote still stands, and for each section the passages that do."""
+) -> tuple[dict[str, list[Claim]], dict[str, list[Evidence]]]:
+    """For each section, the claims whose quotes still stand, and their passages."""
     anchors = Anchors(run.library, run.scope, fetched=list(gathered.values()))
-    kept, carried = {}, {}
+    claims, passages = {}, {}
     for section_id, written in old.items():
-        moved = [anchors.claim(claim, report.passages) for claim in written.claims]
-        carried[section_id] = [item for found in moved if found for item in found[1]]
-        if all(moved):
-            kept[section_id] = Written(
-                claims=[found[0] for found in moved if found], findings=written.findings
-            )
-    return kept, carried
+        moved = [found for claim in written.claims if (found := anchors.claim(claim, report.passages))]
+        claims[section_id] = [claim for claim, _ in moved]
+        passages[section_id] = [item for _, items in moved for item in items]
+    return claims, passages

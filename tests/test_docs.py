@@ -4,6 +4,7 @@ import re
 import runpy
 import shlex
 import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -14,6 +15,7 @@ from sourcebook.app.cli.parser import parser
 from sourcebook.settings import Settings, load_settings
 from support.diagram import diagram
 from support.handbook import EXAMPLES
+from support.servers import served
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -37,7 +39,9 @@ def checkout(isolated, monkeypatch):
     monkeypatch.setenv("SOURCEBOOK_LOCAL_MODELS", "false")
 
 
-@pages_with("python")
+@pytest.mark.parametrize(
+    "page", [p for p in PAGES if blocks(p, "python") and p.name != "server.md"], ids=lambda p: p.name
+)
 def test_python_examples_run_and_find_evidence(page, capsys):
     names = {}
     for code in blocks(page, "python"):
@@ -45,6 +49,16 @@ def test_python_examples_run_and_find_evidence(page, capsys):
     assert "[1]" in capsys.readouterr().out
     with Sourcebook() as book:
         assert {run["status"] for run in book.runs()} <= {"completed", "stopped"}
+
+
+def test_the_server_examples_run():
+    [api] = [script for script in blocks("docs/server.md", "sh") if script.startswith("curl")]
+    names = {}
+    with served() as client:
+        address = client.url.removeprefix("http://")
+        subprocess.run(["sh", "-ec", api.replace("localhost:8000", address)], check=True, capture_output=True)
+        exec(blocks("docs/server.md", "python")[0].replace("localhost:8000", address), names)
+    assert "45 centimetres" in names["event"]["data"]["answer"] and list(Path().glob("*.docx"))
 
 
 @pages_with("toml")

@@ -27,7 +27,7 @@ def llama(tmp_path_factory):
         "--port",
         str(port),
     ]
-    command += ["--ctx-size", "4096", "--parallel", "1", "--threads", "1", "--jinja"]
+    command += ["--ctx-size", "4096", "--parallel", "1", "--jinja"]
     with log.open("w") as output, subprocess.Popen(command, stdout=output, stderr=output) as server:
 
         def serves():
@@ -62,7 +62,13 @@ SEARCHES = [task(f"t{n}", "hybrid_search", description=q) for n, q in enumerate(
 def test_whatever_it_writes_ends_in_a_checked_answer_or_a_typed_error(
     open_book, handbook, llama, question, options
 ):
-    book = open_book(local_models=True, request_timeout=600, worker_execution_mode="sequential", **llama)
+    book = open_book(
+        local_models=True,
+        request_timeout=600,
+        planner_max_tasks=3,
+        worker_execution_mode="sequential",
+        **llama,
+    )
     try:
         result = book.ask_with_trace(question, sources=[handbook], **options)
     except ModelError as error:

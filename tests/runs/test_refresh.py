@@ -1,7 +1,7 @@
 import pytest
 
 from sourcebook import SourcebookError
-from support.author import is_writing
+from support.author import author, is_writing, sources
 from support.handbook import SIMPLE, THREE_PARTS, assert_exact, claims_of, edit
 
 
@@ -47,6 +47,23 @@ def test_an_edit_changes_its_claim_and_nothing_else(live, model, handbook):
     assert_exact(live, second)
     assert live.show("t", version=1) == first and live.show("t") == second
     assert live.outdated("t") == {"claims": [], "tasks": {}}
+
+
+def test_a_model_that_drops_or_rewords_standing_sentences_changes_none_of_them(book, model, handbook):
+    first = book.ask_with_trace("How much is reimbursed for hotel stays?", thread_id="t", **model.settings)
+    edit(handbook / "expenses.md", "140 euros", "175 euros")
+
+    def careless(request):
+        if not is_writing(request):
+            return author(request)
+        [key] = [key for key, text in sources(request).items() if "175" in text]
+        return f"Hotel stays are reimbursed up to 175 euros a night [{key}]. Submit receipts within 30 days [{key}]."
+
+    model.respond = careless
+    second = book.refresh("t", **model.settings)
+    assert len(texts(first)) > 2 and texts(second, without="euros") == texts(first, without="euros")
+    assert [change["kind"] for change in second["payload"]["changes"]] == ["changed"]
+    assert_exact(book, second)
 
 
 def test_text_that_moved_is_no_change(live, model, handbook):
