@@ -24,6 +24,7 @@ THRESHOLD = 0.5  # a claim is supported from this score up
 
 _COVERED = 0.67  # the share of a claim's words that scores THRESHOLD
 _COVERED_IF_READ = 0.62  # enough for a longer claim in which the model has found no contradiction
+_MOST_WORDS = 300
 _SHORT = 6  # words
 _SURE = 0.9  # entailment that overrules a fault which is not firm
 _TRANSLATED_FROM = 12  # statements that a translation is judged against, when no figure places it
@@ -71,7 +72,7 @@ class Checker:
 
     def examine(self, claim: str, evidence: Sequence[Evidence]) -> Examination:
         claim = " ".join(claim.split())
-        if len(claim) > LONGEST_CLAIM:
+        if len(claim) > LONGEST_CLAIM or len(words_of(claim)) > _MOST_WORDS:
             return Examination(0, "It is too long to check as one sentence.")
         support = Support(claim, statements_of(evidence))
         if fault := obeyed_instruction(support, evidence):
@@ -112,9 +113,11 @@ class Checker:
         return None
 
     def _weigh(self, support: Support) -> Examination:
-        faults = sorted(_faults(support), key=lambda fault: not fault.firm)
-        if faults and faults[0].firm:
-            return _rejected(support, faults[0])
+        faults = []
+        for fault in _faults(support):
+            if fault.firm:
+                return _rejected(support, fault)
+            faults.append(fault)
         read = self.entailment(passage_of(support.chosen), support.claim)
         if read and read.contradiction < 0.1 and support.closeness < 0.5:  # too free a wording for that rule
             faults = [fault for fault in faults if fault.kind != "negation"]

@@ -18,6 +18,8 @@ _BOUND = re.compile(
     rf"|(?P<about>{lexicon.ABOUT})) ?$"
 )
 _ROUNDING = 0.06
+_RIVALS = 40  # figures that one is compared with, those of the closest statements first
+_REACH = 50  # words on each side of a figure
 _BETTER_FIT = 1.6
 
 
@@ -31,9 +33,11 @@ def _wrong_figure(word: Word, figure: Figure, support: Support) -> Fault | None:
     having = [s for s in support.candidates if word.key in s.piece.keys and len(support.shared(s)) > 1]
     nearby = dict.fromkeys([*support.chosen, *support.candidates[:6], *having[:3]])
     homes = {other: statement for statement in nearby for other in statement.piece.words if other.figure}
-    fits = {other: _fit(word, support, other, statement) for other, statement in homes.items()}
     same = [other for other in homes if _agrees(word, support.claim, other)]
-    rivals = [o for o in homes if o.figure and o not in same and _comparable(figure, o.figure)]
+    rivals = [o for o in homes if o.figure and o not in same and _comparable(figure, o.figure)][:_RIVALS]
+    company = _company(word, support.words)
+    fits = {other: _fit(company, other, homes[other]) for other in (*same[:_RIVALS], *rivals)}
+    same = same[:_RIVALS]
     own, rival = (max(words, key=fits.__getitem__, default=None) for words in (same, rivals))
 
     def instead(other: Word, firm: bool = True) -> Fault:
@@ -184,16 +188,18 @@ def _in_context(word: Word, support: Support) -> bool:
     return any(_agrees(word, support.claim, other) for text in around for other in words_of(text))
 
 
-def _fit(word: Word, support: Support, other: Word, statement: Statement) -> float:
+def _fit(mine: Mapping[str, float], other: Word, statement: Statement) -> float:
     """How alike the company of two figures is: the words that both have, the nearer the better."""
-    mine, theirs = _company(word, support.words), _company(other, statement.piece.words)
-    around = sum(0.25 * weight for key, weight in mine.items() if key in statement.context - theirs.keys())
+    theirs = _company(other, statement.piece.words)
+    around = sum(
+        0.25 * weight for key, weight in mine.items() if key in statement.context and key not in theirs
+    )
     return around + sum(weight * theirs.get(key, 0) for key, weight in mine.items())
 
 
 def _company(word: Word, words: Sequence[Word]) -> dict[str, float]:
     at, weights = words.index(word), dict[str, float]()
-    for side in (words[:at][::-1], words[at + 1 :]):
+    for side in (words[max(0, at - _REACH) : at][::-1], words[at + 1 : at + _REACH]):
         distance, clause = 0.0, word.clause
         for other in side:
             distance += 2 * (other.clause != clause) + 2 * (other.plain in ("and", "or", "和"))

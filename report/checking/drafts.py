@@ -2,8 +2,10 @@
 
 import html
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import accumulate
 from typing import Literal
 
 from ...language.sentences import sentence_spans
@@ -144,11 +146,11 @@ def _sentences(line: str, block: int, form: Form) -> list[Sentence]:
     """A mark belongs to the sentence that it is in or follows."""
     marks = [match[0] for match in _MARK.finditer(line)]
     parts = _plain(_MARK.sub("\0", line.replace("\0", ""))).split("\0")
-    text, places = "".join(parts), [len("".join(parts[: n + 1])) for n in range(len(parts) - 1)]
+    text, places = "".join(parts), accumulate(map(len, parts[:-1]))
     spans = [(start, end) for start, end in sentence_spans(text) if re.search(r"\w", text[start:end])]
     found = [Sentence(text[start:end], block, form) for start, end in spans]
     for place, mark in zip(places, marks, strict=False) if found else ():
-        _note_marks(found[max(0, sum(start < place for start, _ in spans) - 1)], mark)
+        _note_marks(found[max(0, bisect_left(spans, (place, 0)) - 1)], mark)
     for sentence, following in zip(found[-2::-1], found[::-1], strict=False):
         sentence.keys = sentence.keys or list(following.keys)  # one citation may close several sentences
     return found

@@ -64,6 +64,8 @@ def _unexplained(support: Support) -> list[Word]:
     left = unknown_figures(support.words, support.claim, support.statements)
     shown = [word.figure for word in support.words if word.figure and word not in left]
     factors = [w for w in left if w.figure and w.figure.value in range(2, _SMALL_COUNT + 1)]
+    if len(left) > _OPERANDS:  # no sentence shows so many steps
+        return left
     related = _related(support)
     for word in [*left, *left]:  # a result may stand before its steps
         for factor in (None, *factors):

@@ -142,7 +142,7 @@ def _pieces(text: str, outside_lead: str) -> list[Piece]:
             header = header or cells
             continue
         header, marker = [], _MARKER.match(written)
-        opens_line = not text[text.rfind("\n", 0, start) + 1 : start].strip()
+        opens_line = not found or "\n" in text[found[-1].end : start]
         in_item = bool(marker) or (in_item and not opens_line)
         start += marker.end() if marker else 0
         piece = Piece(start, end, " ".join(text[start:end].split()), heading, lead if in_item else "")

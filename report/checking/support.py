@@ -11,6 +11,7 @@ from .units import UNITS
 from .words import Word, words_of
 
 _MOST_STATEMENTS = 4
+_REPEATS = 16  # of one word in one statement; more would make a degenerate text take cubic time
 _CANDIDATES = 12
 
 
@@ -129,7 +130,7 @@ def tiles(mine: Sequence[Word], theirs: Sequence[Word]) -> list[Tile]:
         places[word.key].append(j)
     runs: dict[tuple[int, int], int] = {}
     for i in reversed(range(len(mine))):
-        for j in places[mine[i].key]:
+        for j in places[mine[i].key][:_REPEATS]:
             runs[i, j] = runs.get((i + 1, j + 1), 0) + 1
     found: list[Tile] = []
     used_here: set[int] = set()

@@ -9,9 +9,9 @@ from support.checking import BY_RULES, WITH_MODEL, document
 
 POLICY = """# Depot Rules
 
-Norvik Freight bought Halden Depot from Anna Berg on 4 May 2019 for $3.4 million. The depot holds at most 900 \
-pallets. Drivers must not smoke or drink in the yard. The foreman pays each driver within 48 hours. The auditor \
-visits every Monday.
+Norvik Freight bought Halden Depot from Anna Berg on 4 May 2019 for $3.4 million. The depot holds at most \
+900 pallets. Drivers must not smoke or drink in the yard. The foreman pays each driver within 48 hours. \
+The auditor visits every Monday.
 
 Sea ice must be 30 cm thick for walkers, 45 cm for sledges and 90 cm for tractors.
 
