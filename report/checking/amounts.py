@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from functools import lru_cache
 from itertools import pairwise, takewhile
 
 from . import lexicon
@@ -197,7 +198,8 @@ def _fit(mine: Mapping[str, float], other: Word, statement: Statement) -> float:
     return around + sum(weight * theirs.get(key, 0) for key, weight in mine.items())
 
 
-def _company(word: Word, words: Sequence[Word]) -> dict[str, float]:
+@lru_cache(maxsize=1024)
+def _company(word: Word, words: tuple[Word, ...]) -> dict[str, float]:
     at, weights = words.index(word), dict[str, float]()
     for side in (words[max(0, at - _REACH) : at][::-1], words[at + 1 : at + _REACH]):
         distance, clause = 0.0, word.clause
