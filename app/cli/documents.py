@@ -86,7 +86,7 @@ def verify(args: Namespace) -> int:
     else:
         for claim in claims:
             say(f"{_MARKS.get(claim.verdict, '?')} {claim.text}")
-            if claim.verdict not in ("quoted", "supported") and claim.reason:
+            if (claim.verdict not in ("quoted", "supported") or claim.superseded) and claim.reason:
                 say(f"    {claim.verdict}: {claim.reason}")
             for citation in claim.citations:
                 say(f"    {citation.name}{_page(citation.page)}: “{' '.join(citation.quote.split())}”")

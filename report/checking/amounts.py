@@ -45,6 +45,8 @@ def _wrong_figure(word: Word, figure: Figure, support: Support) -> Fault | None:
         return Fault("figure", f"The source says {other.text}, not {word.text}.", firm)
 
     if own is None:
+        if figure.is_date and _in_context(word, support):
+            return None
         if rival and fits[rival] > (1.2 if figure.loose else 1) and word.plain != "once":
             return instead(rival, firm=not figure.loose)
         if figure.loose or _in_context(word, support):

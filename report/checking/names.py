@@ -59,7 +59,8 @@ def replaced_words(support: Support) -> Iterator[Fault]:
         instead = [word for word in instead if word.key not in support.wanted]
         if not said or not instead or gap.anchors < 3 or max(len(gap.said), len(gap.instead)) > 6:
             continue
-        if _is_alias(said, instead, closest, support) or said_elsewhere(said, support):
+        is_label = re.match(": [A-Z]", support.claim[said[-1].end :]) and said[-1].kind != "name"
+        if is_label or _is_alias(said, instead, closest, support) or said_elsewhere(said, support):
             continue
         ours, theirs = phrase(support.claim, said), phrase(closest.piece.text, instead)
         reason = f"The source says “{theirs}”, not “{ours}”."

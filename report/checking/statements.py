@@ -42,7 +42,7 @@ class Piece:
 
     @cached_property
     def keys(self) -> set[str]:
-        return {word.key for word in self.words}
+        return {word.key for word in self.words if word.kind != "small"}
 
     @property
     def asks(self) -> bool:
@@ -68,7 +68,7 @@ class Statement:
 
     @cached_property
     def context(self) -> set[str]:
-        return keys_of(self.topic) | keys_of(self.piece.lead)
+        return keys_of(self.topic) | keys_of(self.piece.lead) | keys_of((self.evidence.date or "")[:4])
 
     def adjoins(self, other: "Statement") -> bool:
         apart = max(self.piece.start - other.piece.end, other.piece.start - self.piece.end)

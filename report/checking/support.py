@@ -113,12 +113,17 @@ class Support:
             best = max(useful, key=lambda statement: len(left & self._keys[statement]))
             chosen.append(best)
             left -= self._keys[best] | best.context
+        for statement in chosen[1:]:  # a later choice may have made an earlier one needless
+            if self._keys[statement] <= {k for s in chosen if s is not statement for k in self.shared(s)}:
+                chosen.remove(statement)
         return chosen
 
     def _is_stray(self, statement: Statement, chosen: Sequence[Statement]) -> bool:
         """Any common word turns up somewhere. Alone, it counts only next to what was found already."""
         own = self._keys[statement]
-        if len(own) > 1 or any(word.key in own and word.kind != "word" for word in self.words):
+        at_home = statement.evidence.document == chosen[0].evidence.document
+        kinds = ("name", "figure") if at_home else ("figure",)
+        if len(own) > 1 or any(word.key in own and word.kind in kinds for word in self.words):
             return False
         return not any(statement.adjoins(other) for other in chosen)
 

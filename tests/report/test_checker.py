@@ -127,6 +127,22 @@ def test_a_long_sentence_is_cited_as_far_as_needed_but_with_its_proviso(ending, 
     assert citation.quote == (text if whole else first)
 
 
+def test_a_name_that_the_title_gives_needs_no_citation_of_its_own():
+    evidence = [
+        document("air.md", "The Supplier shall keep records for 7 years.", "Agreement with Skua Air"),
+        document("ship.md", "The Supplier shall keep records for 5 years.", "Agreement with Blue Petrel"),
+        document("medical.md", "Skua Air flies in winter."),
+    ]
+    found = BY_RULES.examine("Skua Air keeps records for 7 years, and Blue Petrel for 5 years.", evidence)
+    assert found.supported and {c.name for c in found.citations} == {"air.md", "ship.md"}
+    assert not BY_RULES.check("Blue Petrel keeps records for 7 years.", evidence).supported
+
+
+def test_a_label_before_a_sentence_replaces_nothing_in_it():
+    source = "A field party must call every 4 hours. The doctor checks in."
+    assert BY_RULES.check("Check-ins: Parties must call every 4 hours.", source).supported
+
+
 def test_a_row_is_read_under_a_header_in_another_passage():
     header = document("fleet.csv", "| Vehicle | Seats | Range (km) |")
     row = document("fleet.csv", "| Otter | 8 | 280 |", start=200, lead=header)
