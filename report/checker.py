@@ -1,5 +1,6 @@
 """Does this evidence support this sentence? Rules name the faults, and entailment settles the rest."""
 
+import re
 from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass, field, replace
 from itertools import groupby
@@ -25,6 +26,7 @@ THRESHOLD = 0.5  # a claim is supported from this score up
 _COVERED = 0.67  # the share of a claim's words that scores THRESHOLD
 _COVERED_IF_READ = 0.62  # enough for a longer claim in which the model has found no contradiction
 _MOST_WORDS = 300
+_LABEL = re.compile(r"[^\s:]+(?: [^\s:]+){0,2}: (?=[A-Z])")
 _SHORT = 6  # words
 _SURE = 0.9  # entailment that overrules a fault which is not firm
 _TRANSLATED_FROM = 12  # statements that a translation is judged against, when no figure places it
@@ -118,7 +120,10 @@ class Checker:
             if fault.firm:
                 return _rejected(support, fault)
             faults.append(fault)
-        read = self.entailment(passage_of(support.chosen), support.claim)
+        premise, label = passage_of(support.chosen), _LABEL.match(support.claim)
+        read = self.entailment(premise, support.claim)
+        if read and label and read.contradiction >= 0.5:  # the model takes "Fees: ..." for the subject
+            read = self.entailment(premise, support.claim[label.end() :])
         if read and read.contradiction < 0.1 and support.closeness < 0.5:  # too free a wording for that rule
             faults = [fault for fault in faults if fault.kind != "negation"]
         if faults and not (read and read.entailment >= _SURE):
@@ -132,7 +137,7 @@ class Checker:
             doubtful = _COVERED <= support.coverage < 1
         elif read.entailment >= 0.5:
             score, reason = max(score, read.entailment), "The source implies it."
-            doubtful = False
+            doubtful = label is not None and not keys_of(label[0]) <= support.found
         elif read.contradiction >= (0.8 if support.closeness >= 0.4 else 0.99):
             reason, distorts = "The source contradicts it.", support.closeness >= 0.6
             return Examination(read.entailment / 2, reason, support.chosen, distorts=distorts)

@@ -138,9 +138,10 @@ def test_a_name_that_the_title_gives_needs_no_citation_of_its_own():
     assert not BY_RULES.check("Blue Petrel keeps records for 7 years.", evidence).supported
 
 
-def test_a_label_before_a_sentence_replaces_nothing_in_it():
+@both
+def test_a_label_before_a_sentence_replaces_nothing_in_it(checker):
     source = "A field party must call every 4 hours. The doctor checks in."
-    assert BY_RULES.check("Check-ins: Parties must call every 4 hours.", source).supported
+    assert checker.check("Check-ins: Parties must call every 4 hours.", source).supported
 
 
 def test_a_row_is_read_under_a_header_in_another_passage():
