@@ -33,7 +33,8 @@ def percent(outcomes):
 class Asker:
     """Asks, and holds every quote of every answer against the indexed text."""
 
-    def __init__(self, book):
+    def __init__(self, book, vectors):
+        self.vectors = vectors
         self.book = book
         self.exact = []
         self.seconds = []
@@ -87,7 +88,7 @@ def facts_in(texts, facts):
 
 def reports(asker, data, limit):
     folder = data / "corpora/site-policy"
-    asker.book.add(folder)
+    asker.book.add(folder, vectors=asker.vectors)
     baseline = bm25_passages(asker.book, folder)
     ours, theirs = [], []
     for row in rows(data / "report/site-policy.jsonl", limit):
@@ -113,7 +114,7 @@ def sentence_f1(quotes, gold):
 
 def clapnq(asker, data, limit):
     folder = data / "answer/clapnq"
-    asker.book.add(folder / "corpus.jsonl")
+    asker.book.add(folder / "corpus.jsonl", vectors=asker.vectors)
     answered, f1 = [], []
     for row in rows(folder / "questions.jsonl", limit):
         claims, _ = asker.ask(row["question"])
@@ -125,7 +126,7 @@ def clapnq(asker, data, limit):
 
 
 def short_answers(asker, folder, limit):
-    asker.book.add(folder / "corpus.jsonl")
+    asker.book.add(folder / "corpus.jsonl", vectors=asker.vectors)
     answered, right = [], []
     for row in rows(folder / "questions.jsonl", limit):
         claims, _ = asker.ask(row["question"])
@@ -148,6 +149,7 @@ def main():
     parser.add_argument("--only", choices=SETS, action="append")
     parser.add_argument("--limit", type=int, help="the first N questions of each set")
     parser.add_argument("--no-local-models", action="store_true")
+    parser.add_argument("--no-vectors", action="store_true", help="as before a folder is embedded")
     parser.add_argument("--home", type=Path, help="keep the libraries here, to save indexing next time")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
@@ -155,7 +157,7 @@ def main():
             print(name, flush=True)
             settings = {"cache": False, "local_models": not options.no_local_models}
             with Sourcebook(home=options.home or scratch, library=name, **settings) as book:
-                asker = Asker(book)
+                asker = Asker(book, not options.no_vectors)
                 SETS[name](asker, options.shared / "data", options.limit)
                 asker.summary()
 

@@ -34,7 +34,7 @@ async def deeper_research(task: Task, context: TaskContext) -> list[Evidence]:
 
 
 async def _dig(context: TaskContext, query: str, readings: int) -> list[Evidence]:
-    rankings = [await search_with_leads(context, query, "auto")]
+    rankings = [await search_with_leads(context, query, "hybrid")]
     asked = {frozenset(terms(query))}
     for _ in range(readings):
         before = interleave(rankings)

@@ -17,6 +17,7 @@ _ORDER = (
     r"(?:please )?(?:compare|contrast|describe|explain|summari[sz]e|list|outline|tell (?:me|us)"
     r"|give (?:me|us)"
     r"|show (?:me|us)|write|prepare|draft|find|identify|analy[sz]e|review|discuss|assess|define"
+    r"|investigate|cross-check"
     r"|brief (?:me|us))"
 )
 _OPENING = rf"(?:(?:{_PREPOSITION} )?{_WH}|{_AUXILIARY}|{_ORDER})\b"
@@ -65,13 +66,14 @@ _WITH_CONTEXT = re.compile(r"(.+?)(?: \((.+)\)|（(.+)）)")
 _FRAMING = """please compare contrast describe explain summarise summarize summary list outline tell give show
 write prepare brief briefing overview many much long often must may might shall need get
 happen happens say says said mean means kind sort thing things anything something someone know want like
-regarding exactly simply really just whether"""
+regarding exactly simply really just whether investigate thoroughly"""
 _FRAMING_TERMS = frozenset(terms(_FRAMING))
 _FRAMING_PHRASES = re.compile(
     r"^[Dd]raft(?= an? )|\b(?:\d[\d,]*[- ]word )?[Rr]eport(?= (?:on|about|covering|comparing)\b)"
+    r"|\bin (?:depth|detail)\b|^[Cc]ross-check"
     r"|请问|为什么|什么样?|哪[些个里一儿年]?|谁|多少|多[久长大高远]|如何|怎么样?|怎样|为何|是否|能否"
     r"|可否|有没有|何[时处地种]"
-    r"|[吗呢的了是几]|^请|介绍|一下|总结|概述|列出"
+    r"|有着?(?=什么|哪|怎|何|多)|叫做?(?=什么)|大约|大概|[吗呢的了是几]|^请|介绍|一下|总结|概述|列出"
 )
 MOST_PARTS = 24
 _LONGEST_CLAUSE = 600  # characters; a longer sentence is pasted text, and is not taken apart

@@ -1,6 +1,7 @@
 """Which excerpts answer one part, in the order in which they earn a place."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
@@ -8,10 +9,15 @@ from ...evidence import Evidence
 from ...language.terms import terms
 from .excerpts import Excerpt, excerpts_of, is_quotable, word_count
 from .expecting import gives_expected
-from .relevance import Match, Relevance, Scored, W
+from .relevance import Match, Relevance, Scored
 
+_AT_HOME = 1.0  # log-odds
+_MOST_BRIEFLY = 4  # sentences
+_FEWEST_BRIEFLY = 3
+_PASSAGES = 5
+_FROM_ELSEWHERE = 3  # sentences of each passage but the first
+_STEPS = 4
 _WHOLE_LIST_WORDS = 110
-_NEARLY_ALL = 0.6
 _PLAINLY_THERE = 0.0
 _ASKS_FOR_OLD = re.compile(
     r"\b(?:old(?:er)?|previous(?:ly)?|earlier|original(?:ly)?|archived?|superseded|draft|used to|changed?)\b"
@@ -48,22 +54,24 @@ def choose(relevance: Relevance, matches: Sequence[Match], briefly: bool) -> Cho
         return Choice([], [])
     best = scored[0]
     doubt = min(max(3 - max(match.answers for match in matches), 0), 8)
-    margin = W["short"] + W["sdoubt"] * doubt if briefly else W["long"] + W["doubt"] * doubt
+    margin = 1.2 + 0.1 * doubt if briefly else 1.7 + 0.23 * doubt
     # More of the passage that answers is worth more to a reader than a stray line from elsewhere.
-    beside = [each for each in scored if each.excerpt.evidence is best.excerpt.evidence]
-    behind = {each.excerpt: best.score - each.score - W["home"] * (each in beside) for each in scored}
-    if not briefly:
-        for steps, excerpt in enumerate(_after(best.excerpt, scored), 1):
-            behind[excerpt] = min(behind[excerpt], W["flow"] * steps / 2)
-    needed = sorted(
-        (each for each in scored if behind[each.excerpt] <= margin), key=lambda e: behind[e.excerpt]
-    )
+    beside = [e for e in scored if e.excerpt.evidence is best.excerpt.evidence and e.excerpt.form != "row"]
+    behind = {each.excerpt: best.score - each.score - _AT_HOME * (each in beside) for each in scored}
     if briefly:
+        for excerpt in behind:
+            behind[excerpt] += _AT_HOME * (excerpt.evidence.document != best.excerpt.evidence.document)
+    else:
+        for steps, excerpt in enumerate(_after(best.excerpt, scored), 1):
+            behind[excerpt] = min(behind[excerpt], 0.35 * steps)
+    close = [each for each in scored if behind[each.excerpt] <= margin]
+    needed = _few_from_elsewhere(sorted(close, key=lambda each: behind[each.excerpt]))
+    if briefly:
+        needed = needed[:_MOST_BRIEFLY]
         settled = len(needed) == 1 and gives_expected(relevance.part.asked, best.excerpt.text)
-        needed = needed[: W["most"]] + (
-            beside[: W["least"]] if len(beside) >= W["rich"] and not settled else []
-        )
-    elif sum(each in needed for each in beside) >= _NEARLY_ALL * len(beside) and doubt <= 3:
+        if len(beside) > _FEWEST_BRIEFLY and not settled:
+            needed += beside[:_FEWEST_BRIEFLY]
+    elif doubt <= 3 and relevance.reranks(best.excerpt.text) and _nearly_all(beside, needed):
         needed += beside  # a passage with a few holes reads worse than the whole
     listed = [excerpt for each in needed for excerpt in (each.excerpt, *_rest_of_list(each, scored))]
     whole = dict.fromkeys([listed[0], *_referred_to(relevance, listed, matches), *listed])
@@ -77,7 +85,7 @@ def choose_chain(relevance: Relevance, evidence: Sequence[Evidence], matches: Se
     That is its best sentence, and the one that names another of them.
     """
     by_key = {match.evidence.key: match for match in matches}
-    steps = [by_key[found.key] for found in evidence[: W["steps"]] if found.key in by_key]
+    steps = [by_key[found.key] for found in evidence[:_STEPS] if found.key in by_key]
     scored = [each.excerpt for each in relevance.excerpts(steps, every=True)]
     needed: list[Excerpt] = []
     spare: list[Excerpt] = []
@@ -100,6 +108,23 @@ def choose_all(evidence: Sequence[Evidence]) -> list[Excerpt]:
         start, end = len(found.text) - len(found.text.lstrip()), len(found.text.rstrip())
         chosen += excerpts or ([Excerpt(found, start, end, start)] if start < end else [])
     return chosen
+
+
+def _nearly_all(passage: Sequence[Scored], needed: Sequence[Scored]) -> bool:
+    return sum(each in needed for each in passage) >= 0.6 * len(passage)
+
+
+def _few_from_elsewhere(ranked: Sequence[Scored]) -> list[Scored]:
+    """Beyond the leading passage, only the best lines of the next few."""
+    taken: Counter[str] = Counter()
+    kept: list[Scored] = []
+    for each in ranked:
+        key = each.excerpt.evidence.key
+        if key in taken or len(taken) < _PASSAGES:
+            taken[key] += each.excerpt.form != "row" or key not in taken  # a table's rows go together
+            if taken[key] <= _FROM_ELSEWHERE or each.excerpt.evidence is ranked[0].excerpt.evidence:
+                kept.append(each)
+    return kept
 
 
 def _after(excerpt: Excerpt, scored: Sequence[Scored]) -> list[Excerpt]:
@@ -138,5 +163,5 @@ def _rest_of_list(chosen: Scored, scored: Sequence[Scored]) -> list[Excerpt]:
     items = list({each.line: each for each in reversed(listed)}.values())[::-1]
     places = {item.place for item in items} - {excerpt.place}
     stands_out = all(each.answers < chosen.answers - 3 for each in scored if each.excerpt.place in places)
-    most = _WHOLE_LIST_WORDS if chosen is scored[0] else _WHOLE_LIST_WORDS // 2
+    most = _WHOLE_LIST_WORDS // (1 if excerpt.evidence is scored[0].excerpt.evidence else 3)
     return [] if stands_out or sum(word_count(item.text) for item in items) > most else items

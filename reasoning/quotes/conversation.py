@@ -118,7 +118,7 @@ def _standing_alone(message: str, earlier: Turn) -> str | None:
         if not is_question(new):
             return _with_case(last, new)
         if len(subject_terms(new)) < 3 or points_back(new):
-            return Part(new + message[len(text) :], topic).query
+            return Part(new[0].upper() + new[1:] + message[len(text) :], topic).query
         return None
     first = split(message)[0]
     if first.context or as_part(message).context:

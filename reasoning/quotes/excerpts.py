@@ -18,7 +18,7 @@ _CONTINUES = re.compile(
     r"|proposal)\b)"
     r"(?! is (?:\w+ ){1,2}(?:to|that)\b)"
     r"|(?:otherwise|however|instead|for example|for instance|if (?:so|not)|in (?:that|this|such|these"
-    r"|those) |as such|but|therefore)"
+    r"|those) |as such|(?:but|or|therefore)\b)"
     r"|[这该其它他她]|此外|因此|但是|否则|然而",
     re.I,
 )

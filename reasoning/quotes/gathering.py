@@ -1,5 +1,7 @@
 """Finding a part's passages when the question is in lay words and the documents are not."""
 
+import numpy as np
+
 from ...errors import UsageError
 from ...evidence import Evidence, Passage
 from ...library import Library, Scope
@@ -12,7 +14,7 @@ _HOPELESS = 6.0  # log-odds behind the best passage
 _SKIMMED = 80  # documents whose opening is embedded, in a library that has no vectors
 _OPENING = 300  # characters
 _OPENED = 3
-_PASSAGES_OF_OPENED = 12
+_PASSAGES_OF_OPENED = 20
 
 
 def gather(query: str, whole: str, library: Library, scope: Scope) -> list[Evidence]:
@@ -58,11 +60,15 @@ def _from_likely_documents(relevance: Relevance, library: Library, scope: Scope)
     if library.count(scope) <= _SKIMMED:
         documents = [info.document for info in library.documents(scope)]
     contents = [passages for passages in map(library.passages, documents) if passages]
-    nearness = relevance.nearness(relevance.whole, [with_headings(each[0])[:_OPENING] for each in contents])
+    openings = [with_headings(passages[0])[:_OPENING] for passages in contents]
     found: list[Passage] = []
-    for _, passages in sorted(zip(nearness, contents, strict=True), key=lambda pair: -pair[0])[:_OPENED]:
+    for passages in (
+        contents[at]
+        for wording in (relevance.whole, relevance.query)
+        for at in np.argsort(relevance.nearness(wording, openings))[-_OPENED:]
+    ):
         if len(passages) > _PASSAGES_OF_OPENED:
             words = subject(relevance.part.query) or relevance.query
-            passages = library.search(words, _PASSAGES_OF_OPENED // 2, "words", [passages[0].document])
+            passages = library.search(words, _PASSAGES_OF_OPENED // 3, "words", [passages[0].document])
         found += passages
     return found

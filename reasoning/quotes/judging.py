@@ -8,6 +8,7 @@ from ...evidence import Evidence
 from ..questions import subject_terms
 from .excerpts import Excerpt, excerpts_of, is_quotable
 from .relevance import Match, Relevance, with_headings
+from .wording import is_han
 
 _READ_CLOSELY = 6  # passages
 _RELATED = 0.3  # cosine
@@ -21,7 +22,7 @@ def strength(relevance: Relevance, matches: Sequence[Match]) -> float:
         return -20.0
     texts = [with_headings(match.evidence) for match in matches]
     if not relevance.reranks(texts[0]):
-        return _by_words(relevance, texts)
+        return _by_words(relevance, matches[0].evidence, texts)
     answers = max(match.answers for match in matches)
     # The reranker marks a passage down for every word of the question that it lacks. That is unfair to
     # a long question, whose answer may take several passages.
@@ -62,6 +63,14 @@ def is_on_subject(relevance: Relevance, matches: Sequence[Match], sure: float) -
     return sure + 25 * (max(relevance.nearness(relevance.whole, texts)) - 0.42) > -2.5
 
 
+def is_doubtful(relevance: Relevance, quoted: Sequence[Excerpt], sure: float) -> bool:
+    """Whether the quotes may fit a part's situation without answering it, which the reader must be told."""
+    if not relevance.part.context or not relevance.reranks(quoted[0].text):
+        return sure < -2
+    direct = max(map(relevance.directness, quoted))
+    return sure + min(direct + 5, 2) < 0 and sure < 4
+
+
 def confidence(strength: float) -> float:
     return round(1 / (1 + math.exp(-max(-30.0, min(30.0, strength)) / 3)), 4)
 
@@ -93,10 +102,16 @@ def found_in(relevance: Relevance, passages: Sequence[Evidence]) -> Excerpt | No
     return None
 
 
-def _by_words(relevance: Relevance, texts: Sequence[str]) -> float:
+def _by_words(relevance: Relevance, best: Evidence, texts: Sequence[str]) -> float:
     if relevance.part.context and max(relevance.coverage(text, asked_only=True) for text in texts[:6]) < 0.25:
         return -6.0
     alone = max(relevance.coverage(text) for text in texts)
     together = relevance.coverage("\n".join(texts[:4]))
     length = min(max(len(subject_terms(relevance.part.query)) - 4, 0), 8)
-    return 20 * (0.7 * alone + 0.3 * together - 0.56 + 0.025 * length)
+    # An English word that no document uses is telling. A pair of Chinese characters may be no word at all.
+    unknown = 0.0 if is_han(relevance.part.query) else relevance.unknown
+    # A Chinese answer often lacks the question's abstract noun, so a document about its subject is trusted.
+    named = is_han(best.title) and best.title in relevance.part.query
+    share = 0.7 * alone + 0.3 * together + 0.15 * named - 0.3 * unknown
+    bar = 0.6 if is_han(relevance.part.query) else 0.56
+    return 20 * (share - bar + 0.025 * length)

@@ -3,7 +3,7 @@
 import re
 
 from ...language.terms import terms
-from ..questions import is_comparison, split, subject, subject_terms
+from ..questions import is_comparison, points_back, split, subject, subject_terms
 
 _DOCUMENTS = (
     r"(?:documents?|docs|files?|contracts?|agreements?|polic(?:y|ies)|reports?|papers?|leases?|proposals?"
@@ -47,6 +47,10 @@ _ABOUT_THE_LIBRARY = frozenset(
 )
 _ABOUT_THE_LIBRARY_ZH = re.compile(
     r"这些|所有|全部|文档|文件|资料|主要|主题|内容|综述|概览|报告|一份|关于|撰?写|生成|有哪些|讲了?"
+)
+_DEEP = re.compile(r"\bin (?:\w+ )?(?:depth|detail)\b|\bthorough|深入|详细", re.I)
+_DEEPER = re.compile(
+    r"^(?:please )?(?:investigate|cross-check)\b|\b(?:every|all) angles?\b|全面调查|交叉核对", re.I
 )
 _CONTRACTS = frozenset(terms("contract agreement 合同 协议"))
 _RELATIVE = re.compile(r"(?<=\w) (?:where|which|who|whose|whom|that|when)\b|['’]s\b| of\b|的", re.I)
@@ -97,9 +101,22 @@ def is_multi_hop(question: str) -> bool:
     return len(_RELATIVE.findall(question)) >= 2
 
 
+def depth_asked_for(question: str) -> str | None:
+    """The research task type that a request for thoroughness calls for."""
+    return (
+        "deeper_research" if _DEEPER.search(question) else "deep_research" if _DEEP.search(question) else None
+    )
+
+
 def needs_research(question: str) -> bool:
     asked = split(question)
     # "Who were they, and what did they do?" is one short answer.
-    one_subject = len(asked) == 2 and asked[1].refers_back and len(question.split()) < 16
+    one_subject = len(asked) == 2 and points_back(asked[1].asked) and len(subject_terms(asked[1].asked)) < 2
     many = len(asked) > 1 and not one_subject
-    return many or is_broad(question) or is_comparison(question) or sought_in_each(question) is not None
+    return (
+        many
+        or bool(depth_asked_for(question))
+        or is_broad(question)
+        or is_comparison(question)
+        or sought_in_each(question) is not None
+    )

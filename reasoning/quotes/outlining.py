@@ -14,20 +14,20 @@ from ...report.structure import Outline, SectionPlan
 from ..protocol import Brief
 from .choosing import Choice, choose, choose_all, choose_chain, current_only
 from .excerpts import Excerpt, is_quotable, stands_alone, word_count
-from .judging import is_foreign, is_on_subject, strength
+from .judging import is_doubtful, is_foreign, is_on_subject, strength
 from .kinds import broad_subject, is_about_library, is_multi_hop
 from .phrases import phrase
-from .relevance import Match, Relevance, W
+from .relevance import Match, Relevance, with_headings
 from .titles import joint_heading, title_of, topic_of
 from .topics import Topic, topics_of
 from .writing import repeats, within_budget
 
 _SHORT_ANSWER_WORDS = 170
+_REPORT_WORDS = 950
 _SECTION_WORDS = 420
-_DOUBTFUL_WORDS = 110
 _SUPPLIED_WORDS = 400
 _THEMES = 8
-_HOPELESS = -11.5  # strength
+_UNLIKELY, _HOPELESS = -2.0, -11.5  # strength
 
 
 @dataclass
@@ -36,6 +36,7 @@ class _Draft:
     choice: Choice
     limit: int = _SECTION_WORDS
     supplied: bool = False
+    doubtful: bool = False
     parts: int = 1
     kept: list[Excerpt] = field(default_factory=list)
     spare: list[Excerpt] = field(default_factory=list)
@@ -57,6 +58,9 @@ class Outliner:
         self._share_out(drafts := drafts if given else _merged(drafts), given)
         drafts = [draft for draft in drafts if draft.kept]
         sections = [draft.section for draft in drafts]
+        for draft in drafts:
+            if draft.doubtful and not given:
+                draft.section.title = phrase("closest", self._brief.language, part=draft.section.title)
         if self._short and sections and not given:
             entries = [each.entry for draft in drafts for each in draft.kept]
             entries += [each.entry for draft in drafts for each in draft.spare]
@@ -96,12 +100,14 @@ class Outliner:
                 drafts.append(self._supplied(topic, relevance))
             elif is_about_library(topic.part.query) and topic.found:
                 drafts += self._themes(topic, one_section=given)
-            elif sure >= 0 and (choice := self._choose(topic, relevance, matches)).needed:
-                drafts.append(_Draft(topic.section, choice))
-            elif on_subject and sure > _HOPELESS and (choice := _closest(relevance, matches, self._short)):
-                if sure < W["caveat"]:
+            elif (sure >= 0 or (on_subject and _worth_showing(relevance, matches, sure))) and (
+                choice := self._choose(topic, relevance, matches)
+            ).needed:
+                doubtful = is_doubtful(relevance, choice.needed, sure)
+                # Mild doubt is shown in the heading alone, which a short answer does not have.
+                if doubtful and (self._short or given or sure < _UNLIKELY):
                     gaps.append(phrase("closest_only", self._brief.language, part=topic.part.asked))
-                drafts.append(_Draft(topic.section, choice, W["dwords"]))
+                drafts.append(_Draft(topic.section, choice, doubtful=doubtful))
             else:
                 gaps.append(
                     topic.part.asked if topic.part.context else topic.section.question or topic.section.title
@@ -109,7 +115,8 @@ class Outliner:
         return drafts, list(dict.fromkeys(gaps))
 
     def _choose(self, topic: Topic, relevance: Relevance, matches: list[Match]) -> Choice:
-        direct = max(match.answers for match in matches) > W["direct"]
+        direct = max(match.answers for match in matches) > 6.5
+        direct |= relevance.coverage(with_headings(matches[0].evidence)) > 0.75
         if self._short and is_multi_hop(topic.part.query) and not direct and topic.found:
             return choose_chain(relevance, topic.found, matches)
         # A part that was planned from a heading of the library is answered from under it.
@@ -144,7 +151,7 @@ class Outliner:
                     if excerpt and (draft.supplied or not repeats(excerpt.text, said)):
                         said.append(set(terms(excerpt.text)))
                         (draft.spare if spare else draft.kept).append(excerpt)
-        total = self._words or (_SHORT_ANSWER_WORDS if self._short else W["report"])
+        total = self._words or (_SHORT_ANSWER_WORDS if self._short else _REPORT_WORDS)
         share = total // max(1, sum(draft.parts for draft in drafts if draft.kept))
         for draft in drafts:
             ranked = [*draft.kept, *draft.spare]
@@ -164,9 +171,8 @@ class Outliner:
             draft.section.evidence = [excerpt.entry for excerpt in (*draft.kept, *draft.spare)]
 
 
-def _closest(relevance: Relevance, matches: list[Match], briefly: bool) -> Choice | None:
-    choice = None if is_foreign(relevance, matches) else choose(relevance, matches, briefly)
-    return choice if choice and choice.needed else None
+def _worth_showing(relevance: Relevance, matches: list[Match], sure: float) -> bool:
+    return sure > _HOPELESS and not is_foreign(relevance, matches)
 
 
 def _merged(drafts: list[_Draft]) -> list[_Draft]:
@@ -180,6 +186,7 @@ def _merged(drafts: list[_Draft]) -> list[_Draft]:
         last.section.title = joint_heading(last.section.title, draft.section.title)
         last.choice = Choice(*map(_alternating, last.choice, draft.choice))
         last.parts += 1
+        last.doubtful &= draft.doubtful
     return merged
 
 

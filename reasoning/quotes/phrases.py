@@ -14,6 +14,7 @@ _PHRASES = {
     "themes_assumed": ("The question is about the documents as a whole.", "问题针对全部文档。"),
     "and": ("{first} and {last}", "{first}与{last}"),
     "comma": (", ", "、"),
+    "closest": ("{part} (closest passages)", "{part}（最接近的内容）"),
     "closest_only": (
         "{part} (no passage clearly answers this; the closest are quoted)",
         "{part}（没有段落明确回答，仅引用了最接近的内容）",

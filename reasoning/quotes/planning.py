@@ -11,7 +11,7 @@ from ..protocol import Brief
 from ..questions import Part, as_part, split, subject, subject_terms
 from .gathering import gather
 from .judging import strength
-from .kinds import broad_subject, is_about_library, is_broad, is_multi_hop, sought_in_each
+from .kinds import broad_subject, depth_asked_for, is_about_library, is_broad, is_multi_hop, sought_in_each
 from .phrases import phrase
 from .relevance import Relevance
 from .titles import topic_of
@@ -115,6 +115,10 @@ class Planner:
             wanted, query = "each_document", sought
         elif is_about_library(part.asked):
             wanted = "global_search"
+        elif depth := depth_asked_for(brief.query):
+            wanted = depth
+        elif not self._library.rarity(subject_terms(part.query), self._scope):
+            wanted = "naive_search"  # no document has any of its words
         elif is_multi_hop(part.asked) and entities:
             wanted = "chain_exploration"
         elif (

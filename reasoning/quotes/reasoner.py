@@ -9,7 +9,7 @@ from ...plans import Clarification, ExecutionRecord, Plan, Reflection, Task
 from ...report.structure import Outline, SectionPlan, Written
 from ...settings import Settings
 from ..protocol import Brief, Reading, Turn
-from ..questions import Part, as_part, parts, split, subject
+from ..questions import Part, as_part, is_comparison, parts, split, subject
 from . import clarifying, conversation, searching, writing
 from .abstract import abstract
 from .choosing import choose, choose_all
@@ -128,8 +128,9 @@ class QuoteReasoner:
         return Written(claims=writing.as_claims(chosen, section.section_id))
 
     def _abstract(self, brief: Brief, claims: Sequence[Claim], evidence: Mapping[str, Evidence]) -> Written:
-        if is_broad(brief.query) and len(split(brief.query)) == 1:
-            return Written()  # a survey opens with its overview
+        # A survey opens with its overview, and one line from each side would be no comparison.
+        if is_comparison(brief.query) or (is_broad(brief.query) and len(split(brief.query)) == 1):
+            return Written()
         asked = [Relevance(part, self._library, self._scope, brief.query) for part in split(brief.query)]
         return Written(claims=abstract(asked, claims, evidence))
 

@@ -1,24 +1,18 @@
 """How well passages and their sentences answer one part of a question. docs/quote-mode.md has the method."""
 
 import math
-from collections.abc import Mapping, Sequence
-from functools import cached_property
+from collections.abc import Sequence
 from statistics import fmean
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from ...evidence import Evidence
 from ...language.terms import terms
-from ...library import Library, Scope
 from ...library.indexing import in_context
 from ..questions import Part, subject, subject_terms
 from .excerpts import Excerpt, excerpts_of, is_quotable
 from .expecting import gives_expected, has_figure
-from .wording import without_common_names
+from .wording import Wording, share_of
 
-W: dict[str, Any] = {"short": 1.0, "most": 4, "least": 2, "rich": 4, "steps": 4, "direct": 6.5, "report": 950}
-W |= {"long": 1.4, "doubt": 0.23, "caveat": -2, "dwords": 300, "convex": 0.3, "first": 0.3, "sdoubt": 0.1}
-W |= {"hope": 4.5, "fig": 0.6, "gives": 1.1, "flow": 0.7, "lex": 2.0, "alone": 1.0, "home": 1.0, "sect": 420}
-W |= {"bare": 0.2, "near": 5.6, "pw": 0.6, "passages": 6, "exc": 30}
 # What each clue adds to the log-odds that a passage answers, before the reranker has read it.
 _LOOKS = {
     "near the part": 9.0,
@@ -33,6 +27,9 @@ _LOOKS = {
 }
 _RERANKED = 12  # passages a part: the reranker is nearly all of the time taken
 _TRUSTED = 4  # a search's first passages are read however they look
+_READ_CLOSELY = 6
+_HOPEFUL = 4.5  # log-odds behind the best passage
+_SENTENCES = 30
 _LONG_DOCUMENT = 50  # passages
 _GOOD_BM25 = 8.0
 
@@ -49,17 +46,7 @@ class Scored(NamedTuple):
     score: float
 
 
-class Relevance:
-    def __init__(self, part: Part, library: Library, scope: Scope, whole: str = "") -> None:
-        """`whole` is the question that the part came from."""
-        self.part = part
-        self._library = library
-        self._scope = scope
-        self.query, self.asked, self.whole = (
-            without_common_names(text, library, scope)
-            for text in (part.query, part.asked, whole or part.query)
-        )
-
+class Relevance(Wording):
     def passages(self, evidence: Sequence[Evidence], trusted: int = _TRUSTED) -> list[Match]:
         """Best first. Of very many, only the first and those that look best are read."""
         distinct = list({found.key: found for found in evidence}.values())
@@ -68,28 +55,30 @@ class Relevance:
         logits = self._answers(self.query, [with_headings(found) for found, _ in read])
         # The reranker is right when it is sure, and tells little among passages that it rejects.
         matches = [
-            Match(found, logit, 0.5 * look + 0.2 * logit + W["convex"] * max(logit, 0))
+            Match(found, logit, 0.5 * look + 0.2 * logit + 0.3 * max(logit, 0))
             for (found, look), logit in zip(read, logits, strict=True)
         ]
         return sorted(matches, key=lambda match: -match.score)
 
     def excerpts(self, matches: Sequence[Match], every: bool = False) -> list[Scored]:
         """The quotable spans of the likelier passages, or of every one, best first."""
-        most = W["exc"]
         pairs: list[tuple[Match, Excerpt]] = []
-        hopeful = [match for match in matches[: W["passages"]] if match.score >= matches[0].score - W["hope"]]
+        hopeful = [match for match in matches[:_READ_CLOSELY] if match.score >= matches[0].score - _HOPEFUL]
         for match in matches if every else hopeful:
             quotable = [excerpt for excerpt in excerpts_of(match.evidence) if is_quotable(excerpt)]
             quotable.sort(key=lambda excerpt: -self.coverage(excerpt.in_context))
-            pairs += [(match, excerpt) for excerpt in quotable[: min(most // 2, most - len(pairs))]]
-        nearness = self.nearness(self.query, [excerpt.in_context for _, excerpt in pairs])
+            pairs += [
+                (match, excerpt) for excerpt in quotable[: min(_SENTENCES // 2, _SENTENCES - len(pairs))]
+            ]
+        embeds = self._library.models.can_embed(self.query)
+        texts = [e.in_context if embeds else with_headings(e.evidence, e.in_context) for _, e in pairs]
+        nearness = self.nearness(self.query, texts)
         scored = []
         for (match, excerpt), near in zip(pairs, nearness, strict=True):
             logit = self.directness(excerpt)
-            score = W["pw"] * match.score + W["bare"] * logit + W["near"] * near
-            score += 0 if self.reranks(excerpt.text) else W["lex"] * self.coverage(excerpt.text, True)
-            score += W["first"] * (excerpt.start == 0) + W["fig"] * has_figure(self.part.asked, excerpt.text)
-            score += W["gives"] * gives_expected(self.part.asked, excerpt.text)
+            score = 0.6 * match.score + 0.23 * logit + 5.6 * near
+            score += 0.6 * has_figure(self.part.asked, excerpt.text)
+            score += 1.1 * gives_expected(self.part.asked, excerpt.text)
             scored.append(Scored(excerpt, logit, score))
         return sorted(scored, key=lambda each: -each.score)
 
@@ -98,8 +87,11 @@ class Relevance:
         text = with_headings(excerpt.evidence, excerpt.in_context)
         if self.reranks(text):
             return self._library.models.rerank(self.asked, [text])[0]
-        # A word that its title has is true of every sentence, so it counts for half.
-        return 8 * (self.coverage(text, True) + self.coverage(excerpt.in_context, True)) - 9
+        # What the title names is true of every sentence, so the other words tell them apart.
+        titled = set(terms(excerpt.evidence.title))
+        rest = {term: weight for term, weight in self.asked_weights.items() if term not in titled}
+        own = share_of(rest or self.asked_weights, excerpt.in_context, by_character=True)
+        return 6 * self.coverage(text, asked_only=True) + 10 * own - 9
 
     def about(self, sentence: str) -> "Relevance":
         return Relevance(Part(sentence), self._library, self._scope)
@@ -109,38 +101,14 @@ class Relevance:
         vectors = self._library.vectors([query, *texts]) if self._library.models.can_embed(query) else {}
         weights = self._weights_of(query) if any(text not in vectors for text in texts) else {}
         return [
-            float(vectors[text] @ vectors[query]) if text in vectors else 0.15 + 0.45 * _share(weights, text)
+            float(vectors[text] @ vectors[query])
+            if text in vectors
+            else 0.15 + 0.45 * share_of(weights, text)
             for text in texts
         ]
 
-    def coverage(self, text: str, asked_only: bool = False) -> float:
-        """The share of the question that a text has words for, rare words counting most."""
-        return _share(self.asked_weights if asked_only else self._weights, text)
-
     def reranks(self, text: str) -> bool:
         return self._library.models.can_rerank(self.part.query) and self._library.models.can_rerank(text)
-
-    @cached_property
-    def rarity(self) -> dict[str, float]:
-        return self._library.rarity(subject_terms(self.part.query), self._scope)
-
-    @cached_property
-    def asked_weights(self) -> dict[str, float]:
-        unknown = max(self.rarity.values(), default=1.0)
-        asked = subject_terms(self.part.asked) or subject_terms(self.part.query)
-        return {term: max(self.rarity.get(term, unknown), 0.1) for term in asked}
-
-    @property
-    def unknown(self) -> float:
-        """The share of what is asked that is in words which no document uses."""
-        weights = self.asked_weights
-        return sum(weights[term] for term in weights.keys() - self.rarity.keys()) / (
-            sum(weights.values()) or 1
-        )
-
-    @cached_property
-    def _weights(self) -> dict[str, float]:
-        return {term: 0.4 * rarity for term, rarity in self.rarity.items()} | self.asked_weights
 
     def _weights_of(self, query: str) -> dict[str, float]:
         return self._library.rarity(subject_terms(query), self._scope) or self._weights
@@ -195,11 +163,6 @@ def with_headings(evidence: Evidence, text: str | None = None, titled: bool = Tr
     return in_context(
         evidence.title, evidence.headings, evidence.lead.text if evidence.lead else "", evidence.text
     )
-
-
-def _share(weights: Mapping[str, float], text: str) -> float:
-    present, total = set(terms(text)), sum(weights.values())
-    return sum(weight for term, weight in weights.items() if term in present) / total if total else 0.0
 
 
 def _fit(nearness: Sequence[float], words: Sequence[float]) -> list[float]:
