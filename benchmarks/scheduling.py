@@ -65,13 +65,11 @@ if __name__ == "__main__":
         Sourcebook(home, executors={"wait": wait}, **settings) as book,
     ):
         seconds(book, uneven_graph(0)[:1])  # loads the graph
-        print("critical path   tasks   whole run   waves   sequential")
+        print("critical path      tasks  whole run      waves sequential")
         for seed in range(GRAPHS):
             plan = uneven_graph(seed)
             path = max(longest_paths(plan, lambda task: task["parameters"]["seconds"]).values())
             tasks, whole = seconds(book, plan)
             waves, _ = seconds(book, in_waves(plan))
             sequential, _ = seconds(book, plan, worker_execution_mode="sequential")
-            print(
-                f"{path:11.1f} s{tasks / path:8.3f}{whole / path:12.3f}{waves / path:8.2f}{sequential / path:13.2f}"
-            )
+            print(f"{path:11.1f} s", *(f"{each / path:10.3f}" for each in (tasks, whole, waves, sequential)))

@@ -1,4 +1,4 @@
-"""When a refresh has a section written again, the sentences whose sources still stand are kept as they were."""
+"""When a refresh has a section written again, sentences whose sources still stand are kept as they were."""
 
 from collections.abc import Sequence
 

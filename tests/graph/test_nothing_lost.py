@@ -85,9 +85,9 @@ def test_a_read_only_home_shows_its_reports_and_refuses_a_question(public, handb
         lose_privileges()
         book = Sourcebook("home", local_models=False)
         print("25 days" in book.show("t")["answer"], book.runs()[0]["status"])
-        for call in (lambda: book.ask({SIMPLE!r}), lambda: book.delete("t"), lambda: book.remember("Be brief")):
+        for call, argument in (book.ask, {SIMPLE!r}), (book.delete, "t"), (book.remember, "Be brief"):
             try:
-                call()
+                call(argument)
             except StorageError as error:
                 print(error)
     """

@@ -57,7 +57,7 @@ def test_a_model_that_drops_or_rewords_standing_sentences_changes_none_of_them(b
         if not is_writing(request):
             return author(request)
         [key] = [key for key, text in sources(request).items() if "175" in text]
-        return f"Hotel stays are reimbursed up to 175 euros a night [{key}]. Submit receipts within 30 days [{key}]."
+        return f"Hotels are reimbursed up to 175 euros a night [{key}]. Submit receipts in 30 days [{key}]."
 
     model.respond = careless
     second = book.refresh("t", **model.settings)
