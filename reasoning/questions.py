@@ -56,7 +56,7 @@ _ASKS_FOR_A_THING = re.compile(
     r"|谁|哪",
     re.I,
 )
-_ADJECTIVE = re.compile(r"\w+(?:ed|al|ic|ary|ive)|free|new|old|private|short|long|small|large", re.I)
+_ADJECTIVE = re.compile(r"\w+(?:ed|al|ic|ary|ive)|\w*paid|free|new|old|private|short|long|small|large", re.I)
 _ASKS_ZH = re.compile(
     r"什么|哪|谁|多少|多[久长大高远]|几|如何|怎[么样]|为何|是否|能否|可否|有没有|有无|何[时处地种]|[吗呢]$"
     r"|^请?(?:比较|对比|介绍|说明|解释|总结|概述|列出|分析|写)"

@@ -4,13 +4,12 @@ from collections.abc import Mapping, Sequence
 
 from ...evidence import Claim, Evidence
 from ...report.structure import ABSTRACT
-from .excerpts import Excerpt, excerpts_of, stands_alone, word_count
+from .excerpts import Excerpt, stands_alone, word_count
 from .expecting import gives_expected
-from .relevance import Relevance
+from .relevance import Match, Relevance
 
 _WORDS = 120
 _BESIDE_THE_POINT = -6.0
-_CANDIDATES = 8  # from a section's best passage, which comes first in it
 _FEWEST_CLAIMS = 7  # a shorter report is its own summary
 
 
@@ -37,24 +36,19 @@ def abstract(
 def _best_of(
     section: list[Claim], asked: Sequence[Relevance], evidence: Mapping[str, Evidence]
 ) -> Claim | None:
-    first = [claim for claim in section if claim.citations[0].passage == section[0].citations[0].passage]
-    candidates = [(claim, excerpt) for claim in first if (excerpt := _alone(claim, evidence))][:_CANDIDATES]
-    scores = [
-        max(
-            direct + 5 * gives_expected(part.part.asked, claim.text) if direct > _BESIDE_THE_POINT else direct
-            for part in asked
-            for direct in [part.directness(excerpt)]
-        )
-        for claim, excerpt in candidates
+    """Of the section's leading passage, the best sentence that needs no other."""
+    source = evidence.get(section[0].citations[0].passage)
+    if source is None:
+        return None
+    quoted = {c.citations[0].start: c for c in section if c.citations[0].passage == source.key}
+    candidates = [
+        (score + gives_expected(part.part.asked, excerpt.text), excerpt.place[1])
+        for part in asked
+        for excerpt, answers, score in part.excerpts([Match(source, 0, 0)])
+        if excerpt.place[1] in quoted and answers > _BESIDE_THE_POINT and _is_whole(excerpt)
     ]
-    return candidates[scores.index(max(scores))][0] if scores and max(scores) > _BESIDE_THE_POINT else None
+    return quoted[max(candidates)[1]] if candidates else None
 
 
-def _alone(claim: Claim, evidence: Mapping[str, Evidence]) -> Excerpt | None:
-    """The claim's excerpt, if it is a sentence that needs no other."""
-    citation = claim.citations[0]
-    source = evidence.get(citation.passage)
-    for excerpt in excerpts_of(source) if source else ():
-        if excerpt.place[1] == citation.start and excerpt.form == "sentence":
-            return excerpt if stands_alone(excerpt) and not excerpt.needs else None
-    return None
+def _is_whole(excerpt: Excerpt) -> bool:
+    return excerpt.form == "sentence" and stands_alone(excerpt) and not excerpt.needs

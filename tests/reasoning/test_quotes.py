@@ -1,0 +1,152 @@
+"""Quote mode as a newcomer meets it: the example documents, and the real local models."""
+
+import re
+
+import pytest
+
+from sourcebook import Sourcebook
+from support.handbook import EXAMPLES, assert_exact, claims_of
+
+DEMO = re.search(r"^Q \?= (.+)$", (EXAMPLES.parents[1] / "Makefile").read_text(), re.M)[1]
+
+
+@pytest.fixture(scope="module")
+def station(tmp_path_factory):
+    with Sourcebook(tmp_path_factory.mktemp("station")) as book:
+        book.add(EXAMPLES)
+        yield book
+
+
+@pytest.fixture(scope="module")
+def demo(station):
+    return station.ask_with_trace(DEMO)
+
+
+def said(result, section_id=None):
+    return " ".join(c["text"] for c in claims_of(result) if section_id in (None, c["section_id"]))
+
+
+def tasks(result):
+    return result["payload"]["planner"]["task_graph"]["nodes"]
+
+
+def report(result):
+    return result["payload"]["report"]
+
+
+def test_the_demo_answers_each_part_under_its_own_heading(station, demo):
+    assert_exact(station, demo)
+    assert [task["depends_on"] for task in tasks(demo)] == [[], [], []]
+    assert "approval of the Station Leader" in said(demo, "s1")
+    assert "every 10 minutes" in said(demo, "s2")
+    assert "10 to 14 days" in said(demo, "s3")
+    assert not report(demo)["gaps"] and "appendix" not in said(demo)
+
+
+def test_the_demo_opens_with_a_title_and_the_direct_answers(demo):
+    assert report(demo)["outline"]["title"] == "Leaving the station, radio and medical evacuation"
+    summary = [claim["text"] for claim in claims_of(demo) if claim["section_id"] == "abstract"]
+    assert len(summary) == 3 and "approval" in summary[0]
+
+
+def test_a_reference_to_another_document_is_followed(demo):
+    assert "60 minutes late" in said(demo, "s2")
+
+
+def test_the_archive_is_quoted_only_when_asked_about(station, demo):
+    assert not any(claim["superseded"] for claim in claims_of(demo))
+    assert "40 centimetres" in said(station.ask_with_trace("How thick did sea ice have to be in 2021?"))
+
+
+def test_no_point_is_made_twice(demo):
+    texts = [claim["text"] for claim in claims_of(demo) if claim["section_id"] != "abstract"]
+    assert len(texts) == len(set(texts))
+
+
+def test_lay_words_find_a_formal_answer(station):
+    question = "The ship is late. What does the carrier owe us, and what if it cannot get through at all?"
+    result = station.ask_with_trace(question)
+    assert report(result)["outline"]["title"] == "The ship is late"
+    assert "$15,000" in said(result) and "ice edge" in said(result)
+
+
+def test_meaning_counts_before_a_folder_is_embedded(open_book):
+    book = open_book(local_models=True)
+    book.add(EXAMPLES, vectors=False)
+    assert "ultraviolet" in said(book.ask_with_trace("How is sewage cleaned, and who owns the cargo ship?"))
+
+
+@pytest.mark.parametrize(
+    "question", ["What is the wifi password?", "Who built the Main Building?", "站上可以养宠物吗？"]
+)
+def test_a_question_without_an_answer_is_declined(station, question):
+    result = station.ask_with_trace(question)
+    assert result["payload"]["status"] == "no_evidence" and not claims_of(result)
+
+
+def test_a_part_without_an_answer_is_a_gap_and_is_not_padded(station):
+    result = station.ask_with_trace("How much do we pay the airline, and who is its chief executive?")
+    assert "$1,400,000" in said(result)
+    assert report(result)["gaps"] == ["Who is its chief executive?"]
+    assert len(report(result)["sections"]) == 1
+
+
+def test_a_doubtful_answer_says_so(station):
+    result = station.ask_with_trace("How much data do I get, and how would I hear of a death in the family?")
+    titles = [section["title"] for section in report(result)["sections"]]
+    assert [title.endswith("(closest passages)") for title in titles] == [False, True]
+    assert any("death in the family" in gap for gap in report(result)["gaps"])
+
+
+def test_a_cell_comes_with_its_header(station):
+    header, *rows = claims_of(station.ask_with_trace("What is the range of Walrus 1?"))
+    assert "Range (km)" in header["cells"] and rows[0]["cells"][0] == "Walrus 1"
+    assert len(rows) <= 2
+
+
+def test_a_chinese_question_gets_a_chinese_brief(station):
+    result = station.ask_with_trace("冰芯冷库的温度是多少，停电了怎么办？")
+    assert_exact(station, result)
+    assert "零下30摄氏度" in said(result, "s1") and "雪洞" in said(result, "s2")
+
+
+def test_a_survey_takes_its_sections_from_the_documents_headings(station):
+    result = station.ask_with_trace("Write a report on fuel")
+    titles = [section["title"] for section in report(result)["sections"]]
+    assert titles[0] == "Overview" and {"Fuel spills", "Fuel transfer"} <= set(titles)
+    assert "Insurance and liability" not in titles
+
+
+def test_a_comparison_quotes_each_side(station):
+    result = station.ask_with_trace("Compare Skua Air and Blue Petrel Shipping on termination")
+    assert "12 months" in said(result, "s1") and "18 months" in said(result, "s2")
+
+
+def test_a_part_waits_for_the_answer_that_it_refers_to(station):
+    result = station.ask_with_trace("Which company delivers the fuel, and what insurance must it hold?")
+    assert [task["depends_on"] for task in tasks(result)] == [[], ["t1"]]
+    assert "pollution insurance" in said(result)
+
+
+def test_follow_ups_stay_on_their_subject(station):
+    station.ask("Who supplies the food?", thread_id="food")
+    answer = said(station.ask_with_trace("How much do we pay them?", thread_id="food"))
+    assert "$265,000" in answer and "$1,400,000" not in answer
+
+
+@pytest.mark.parametrize(
+    ("question", "task_type"),
+    [
+        ("Which contracts lack an audit clause?", "each_document"),
+        ("What are the main themes?", "global_search"),
+        ("Who is the Station Doctor?", "local_search"),
+        ("What is the insurance of the firm that flew the patient of Tern Glacier?", "chain_exploration"),
+        ("Explain in depth why the rescue was slow", "deep_research"),
+        ("Investigate why the rescue was slow", "deeper_research"),
+        ("What about rubbish?", "naive_search"),
+        ("How thick must sea ice be?", "hybrid_search"),
+    ],
+)
+def test_the_planner_chooses_among_the_task_types(station, question, task_type):
+    paused = station.ask_with_trace(question, approve=True, report_type="long_document")
+    assert tasks(paused)[0]["task_type"] == task_type
