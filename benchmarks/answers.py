@@ -1,6 +1,7 @@
 """Quote mode's answers, through the facade: facts found, citations exact, questions declined.
 
-python benchmarks/answers.py SHARED [--only reports|clapnq|musique|cmrc2018] [--limit N] [--no-local-models]
+python benchmarks/answers.py SHARED [--only reports|clapnq|musique|cmrc2018] [--limit N]
+    [--no-vectors] [--no-local-models]
 """
 
 import argparse
@@ -90,12 +91,16 @@ def reports(asker, data, limit):
     folder = data / "corpora/site-policy"
     asker.book.add(folder, vectors=asker.vectors)
     baseline = bm25_passages(asker.book, folder)
-    ours, theirs = [], []
+    ours, theirs, searches = [], [], []
     for row in rows(data / "report/site-policy.jsonl", limit):
         claims, _ = asker.ask(row["question"])
         ours += facts_in([claim["text"] for claim in claims], row["facts"])
+        started = time.perf_counter()
+        asker.book.search(row["question"], k=10)
+        searches.append(time.perf_counter() - started)
         theirs += facts_in(baseline(row["question"]), row["facts"])
     print(f"  facts in the first {FIRST_CHARACTERS} characters: {percent(ours)}; top BM25: {percent(theirs)}")
+    print(f"  a report takes {sum(asker.seconds) / sum(searches):.1f} times as long as one search")
     for row in rows(data / "report/unanswerable.jsonl", limit):
         claims, gaps = asker.ask(row["question"])
         outcome = "no evidence" if not claims else "stated gap" if gaps else "ANSWERED"

@@ -7,6 +7,7 @@ from ..evidence import Evidence
 from ..plans import Task
 from ..reasoning.quotes.gathering import gather
 from ..reasoning.quotes.planning import queries_of
+from ..reasoning.quotes.summarising import beginning
 from .context import TaskContext, interleave
 
 PASSAGES = 10
@@ -21,6 +22,11 @@ async def naive_search(task: Task, context: TaskContext) -> list[Evidence]:
 
 
 async def hybrid_search(task: Task, context: TaskContext) -> list[Evidence]:
+    if name := str(task.parameters.get("document", "")):
+        chapter = str(task.parameters.get("chapter", ""))
+        found = await asyncio.to_thread(beginning, name, chapter, context.library, context.scope)
+        context.log("read", {"document": name, "chapter": chapter}, f"{len(found)} passages")
+        return found
     return await search_with_leads(context, context.query, str(task.parameters.get("mode", "hybrid")))
 
 

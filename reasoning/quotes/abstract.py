@@ -42,7 +42,7 @@ def _best_of(
         return None
     quoted = {c.citations[0].start: c for c in section if c.citations[0].passage == source.key}
     candidates = [
-        (score + gives_expected(part.part.asked, excerpt.text), excerpt.place[1])
+        (score + 2.5 * gives_expected(part.part.asked, excerpt.text), excerpt.place[1])
         for part in asked
         for excerpt, answers, score in part.excerpts([Match(source, 0, 0)])
         if excerpt.place[1] in quoted and answers > _BESIDE_THE_POINT and _is_whole(excerpt)

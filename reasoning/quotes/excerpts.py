@@ -27,7 +27,7 @@ _BOILERPLATE = re.compile(
     r"|copyright\b|©"
     r"|table of contents|last (?:updated|modified)|to learn more"
     r"|(?:you can )?(?:learn|read|find out) more|thanks? (?:you )?for"
-    r"|详见|版权所有)"
+    r"|(?:I|we) (?:would like to )?thank\b|welcome to\b|详见|版权所有)"
     r"|all rights reserved|has been placed in the public domain",
     re.I,
 )

@@ -12,12 +12,14 @@ from ...report.conflicts import superseded
 from ...report.labels import label
 from ...report.structure import Outline, SectionPlan
 from ..protocol import Brief
+from ..questions import split
 from .choosing import Choice, choose, choose_all, choose_chain, current_only
 from .excerpts import Excerpt, is_quotable, stands_alone, word_count
 from .judging import is_doubtful, is_foreign, is_on_subject, strength
-from .kinds import broad_subject, is_about_library, is_multi_hop
+from .kinds import broad_subject, is_about_library, is_broad, is_multi_hop
 from .phrases import phrase
 from .relevance import Match, Relevance, with_headings
+from .summarising import leading_lines
 from .titles import joint_heading, title_of, topic_of
 from .topics import Topic, topics_of
 from .writing import repeats, within_budget
@@ -25,6 +27,7 @@ from .writing import repeats, within_budget
 _SHORT_ANSWER_WORDS = 170
 _REPORT_WORDS = 950
 _SECTION_WORDS = 420
+_CHAPTER_WORDS = 110
 _SUPPLIED_WORDS = 400
 _THEMES = 8
 _UNLIKELY, _HOPELESS = -2.0, -11.5  # strength
@@ -48,6 +51,7 @@ class Outliner:
         self._library = library
         self._scope = scope
         self._words = words
+        self._is_survey = is_broad(brief.query) and not brief.skill and len(split(brief.query)) == 1
         self._short = brief.report_type == "short_answer"
 
     def outline(
@@ -85,7 +89,7 @@ class Outliner:
         judged = []
         for topic in topics:
             relevance = Relevance(topic.part, self._library, self._scope, self._brief.query)
-            searched = not topic.supplied and not is_about_library(topic.part.query)
+            searched = not (topic.supplied or topic.summarises or is_about_library(topic.part.query))
             matches = relevance.passages([*topic.found, *pool]) if searched else []
             matches = current_only(matches, outdated, self._brief.query)
             judged.append((topic, relevance, matches, strength(relevance, matches)))
@@ -95,9 +99,12 @@ class Outliner:
         )
 
         drafts, gaps = [], []
+        surveyed = broad_subject(self._brief.query) if self._is_survey else ""
         for topic, relevance, matches, sure in judged:
             if topic.supplied:
                 drafts.append(self._supplied(topic, relevance))
+            elif topic.summarises:
+                drafts.append(_Draft(topic.section, Choice(leading_lines(topic.found), []), _CHAPTER_WORDS))
             elif is_about_library(topic.part.query) and topic.found:
                 drafts += self._themes(topic, one_section=given)
             elif (sure >= 0 or (on_subject and _worth_showing(relevance, matches, sure))) and (
@@ -108,7 +115,7 @@ class Outliner:
                 if doubtful and (self._short or given or sure < _UNLIKELY):
                     gaps.append(phrase("closest_only", self._brief.language, part=topic.part.asked))
                 drafts.append(_Draft(topic.section, choice, doubtful=doubtful))
-            else:
+            elif not (surveyed and topic.part.context == surveyed):  # nobody asked for a survey's headings
                 gaps.append(
                     topic.part.asked if topic.part.context else topic.section.question or topic.section.title
                 )

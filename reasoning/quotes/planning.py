@@ -8,12 +8,13 @@ from ...language.terms import terms
 from ...library import Library, Scope
 from ...plans import AcceptanceCriteria, Plan, Task
 from ..protocol import Brief
-from ..questions import Part, as_part, split, subject, subject_terms
+from ..questions import Part, as_part, is_comparison, split, subject, subject_terms
 from .gathering import gather
 from .judging import strength
 from .kinds import broad_subject, depth_asked_for, is_about_library, is_broad, is_multi_hop, sought_in_each
 from .phrases import phrase
 from .relevance import Relevance
+from .summarising import chapters, document_named
 from .titles import topic_of
 
 _GENERAL = ("hybrid_search", "deep_research", "naive_search", "local_search", "chain_exploration")
@@ -105,13 +106,29 @@ class Planner:
         if len(asked) > 1 or not is_broad(brief.query):
             return asked
         if about := broad_subject(brief.query):
+            if name := document_named(about, self._library, self._scope):
+                return [Part(about), *(Part(each, about) for each in chapters(name, self._library, room - 1))]
             return [Part(about), *self.topics(about, room - 1)]
         return asked
+
+    def _reading(self, part: Part, brief: Brief) -> dict[str, str]:
+        """The document, and the chapter of it, that a part asks to have summarised."""
+        if not (is_broad(brief.query) or is_comparison(brief.query)):
+            return {}
+        if name := document_named(part.context or part.asked, self._library, self._scope):
+            if not part.context:
+                return {"document": name}
+            if part.asked in chapters(name, self._library, self._most_tasks):
+                return {"document": name, "chapter": part.asked}
+        return {}
 
     def _task(self, task_id: str, part: Part, brief: Brief) -> Task:
         entities = self._library.entities_in(part.query, self._scope)
         query, is_one_of_several = part.query, part.query != brief.query
-        if (sought := sought_in_each(part.asked)) and "each_document" in brief.task_types:
+        reading = self._reading(part, brief)
+        if reading:
+            wanted = "hybrid_search"
+        elif (sought := sought_in_each(part.asked)) and "each_document" in brief.task_types:
             wanted, query = "each_document", sought
         elif is_about_library(part.asked):
             wanted = "global_search"
@@ -133,7 +150,7 @@ class Planner:
             task_id=task_id,
             task_type=_first_of([wanted, *_GENERAL, _WEB], brief),
             description=part.asked,
-            parameters={"query": query} | ({"question": brief.query} if is_one_of_several else {}),
+            parameters={"query": query} | ({"question": brief.query} if is_one_of_several else {}) | reading,
             entities=entities,
         )
 

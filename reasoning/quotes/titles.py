@@ -20,13 +20,14 @@ _NUMBERING = re.compile(
 _NOT_A_TOPIC = re.compile(
     r"abstract|introduction|summary|overview|references|copyright|contents|acknowledg\w+|footnotes|contact.*"
     r"|questions|see also|further reading|appendix.*|general|process|scope|purpose|background|definitions"
+    r"|entire agreement|miscellaneous|severability|change ?(?:log|history)|history of changes"
     r"|引言|简介|概述|目录|参考文献|附录|总则",
     re.I,
 )
 _REQUEST = re.compile(
     r"(?:please )?(?:(?:write|prepare|draft|give (?:me|us)) an? [\w, -]{0,30}?"
     r"(?:report|brief|briefing|overview|summary) (?:on|of|about)"
-    r"|tell (?:me|us) (?:all |everything )?about|brief (?:me|us) on|summari[sz]e) (.+)",
+    r"|tell (?:me|us) (?:all |everything )?about|brief (?:me|us) on|summari[sz]e) ((?:(?!\. )[^?])+)",
     re.I,
 )
 
@@ -35,6 +36,8 @@ def title_of(question: str, leading: Sequence[Evidence]) -> str:
     """A short question is its own title. A long one is named by its situation, or by what answers it."""
     asked = as_part(question).asked
     if requested := _REQUEST.fullmatch(asked.rstrip(".")):
+        if leading and leading[0].title and leading[0].name.endswith(requested[1]):
+            return leading[0].title
         asked = requested[1][0].upper() + requested[1][1:]
     parts = split(question)
     if (word_count(asked) <= _TITLE_WORDS and (len(parts) == 1 or requested)) or not leading:
@@ -60,6 +63,13 @@ def topic_of(evidence: Evidence) -> str:
     headings = (_NUMBERING.sub("", heading).rstrip(".:：") for heading in reversed(evidence.headings))
     named = (heading for heading in headings if heading and not _NOT_A_TOPIC.fullmatch(heading))
     return next(named, evidence.title or evidence.name)
+
+
+def chapter_of(evidence: Evidence) -> str:
+    """The outermost heading below the title, if it names a subject."""
+    heading = next((heading for heading in evidence.headings if heading != evidence.title), "")
+    heading = _NUMBERING.sub("", heading).rstrip(".:：")
+    return "" if _NOT_A_TOPIC.fullmatch(heading) else heading
 
 
 def joint_heading(first: str, second: str) -> str:

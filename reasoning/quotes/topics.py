@@ -32,6 +32,7 @@ class Topic:
     section: SectionPlan
     found: list[Evidence] = field(default_factory=list)  # by searches, which may be wide of the mark
     supplied: list[Evidence] = field(default_factory=list)  # by tools and the user's executors, and trusted
+    summarises: bool = False  # `found` is the beginning of a document or chapter
 
 
 def topics_of(
@@ -72,6 +73,7 @@ def topics_of(
             topics += (served := [_topic(task.description, task.query)])
         for topic in served:
             (topic.found if is_search else topic.supplied).extend(record.evidence)
+            topic.summarises |= is_search and "document" in task.parameters and not given
     # A part whose tasks all failed is reported as missing, and is no gap in the sources.
     failed = {
         t.query

@@ -60,3 +60,13 @@ def test_a_search_uses_the_names_that_its_dependency_found(run):
     assert not names(run(task("two", "hybrid_search", **second)))
     first = task("one", "hybrid_search", description="Who designed the lamp?")
     assert "b.md" in names(run(first, task("two", "hybrid_search", ["one"], **second)))
+
+
+def test_a_task_may_name_a_document_to_read_but_only_one_in_scope(open_book, tmp_path):
+    folder = write(tmp_path / "docs", FILES)
+    book = open_book(auto_generate_report=False)
+    book.add(folder)
+    plan = [task("t", "hybrid_search", parameters={"document": "c.md"})]
+    assert names(book.ask_with_trace("Read", plan=plan)["payload"]["execution_records"][0]) == ["c.md"]
+    outside = book.ask_with_trace("Read", plan=plan, sources=[folder / "a.md"])
+    assert "no document 'c.md'" in outside["payload"]["execution_records"][0]["error"]

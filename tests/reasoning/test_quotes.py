@@ -150,3 +150,10 @@ def test_follow_ups_stay_on_their_subject(station):
 def test_the_planner_chooses_among_the_task_types(station, question, task_type):
     paused = station.ask_with_trace(question, approve=True, report_type="long_document")
     assert tasks(paused)[0]["task_type"] == task_type
+
+
+def test_a_named_document_is_summarised_chapter_by_chapter(station):
+    result = station.ask_with_trace("Summarise the field travel policy")
+    titles = [section["title"] for section in report(result)["sections"]]
+    assert titles[:3] == ["Overview", "Weather conditions", "Leaving the station"]
+    assert {c["name"] for claim in claims_of(result) for c in claim["citations"]} == {"field-travel.md"}
