@@ -47,22 +47,34 @@ async def reflect(state: PlanExecuteState, run: Run) -> PlanExecuteState:
 
 
 async def _is_met(condition: str, plan: Plan, records: list[ExecutionRecord], run: Run) -> bool:
-    criteria, words = plan.acceptance_criteria, set(terms(condition))
+    criteria = plan.acceptance_criteria
     for task, record in zip(plan.tasks, records, strict=True):
-        if condition in (task.description, task.query):
+        if condition == _purpose(task, criteria.completion_conditions):
             if record.reflection and record.reflection.confidence >= criteria.min_confidence:
                 return len(record.evidence) >= criteria.min_evidence_count or bool(record.documents)
         # A survey of the library, a tool or a conclusion answers in other words than the question's.
         elif (
             run.executors[task].retry != "weak"
             and (record.evidence or record.documents)
-            and len(words.intersection(terms(task.description))) * 2 >= len(words)
+            and _share(condition, task) >= 0.5
         ):
             return True
     evidence = [item for record in records for item in record.evidence]
     if len(evidence) < criteria.min_evidence_count:
         return False
     return (await run.reasoner.judge(condition, evidence)).confidence >= criteria.min_confidence
+
+
+def _purpose(task: Task, conditions: list[str]) -> str | None:
+    """The part of the question that a task was planned for, though a model words the two differently."""
+    named = [condition for condition in conditions if condition in (task.description, task.query)]
+    closest = max(named or conditions, key=lambda condition: _share(condition, task))
+    return closest if named or _share(closest, task) > 2 / 3 else None
+
+
+def _share(condition: str, task: Task) -> float:
+    words = set(terms(condition))
+    return len(words.intersection(terms(task.description))) / max(len(words), 1)
 
 
 def _place(

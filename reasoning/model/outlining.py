@@ -109,10 +109,11 @@ async def long_outline(
             gaps.append(own.question)
 
     words = target_words(settings, brief.report_type, len(sections))
-    total = sum(len(section.evidence) for section in sections)
+    # By the root of their number, since many passages mostly repeat each other.
+    total = sum(len(section.evidence) ** 0.5 for section in sections)
     for section in sections:
         if not given or "words" not in section.model_fields_set:
-            section.words = round(words * len(section.evidence) / total)
+            section.words = round(words * len(section.evidence) ** 0.5 / total)
     title = (given.title if given else "") or _safe(reply.title, known, brief.query)
     return Outline(title=title, sections=sections), list(dict.fromkeys(gaps if sections else gaps or parts))
 

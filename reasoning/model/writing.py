@@ -10,6 +10,7 @@ from ...models.gateway import Gateway
 from ...models.tokens import count_tokens
 from ...plans import ReportType
 from ...report.checker import Checker
+from ...report.checking.statements import row_text
 from ...report.conflicts import superseded
 from ...report.repair import check_draft
 from ...report.structure import ABSTRACT, SectionPlan, Written
@@ -137,8 +138,9 @@ class Writer:
         if len(leading) < 2:  # a single section leads with the answer itself
             return Written()
         keys: dict[str, str] = {}
+        headers = {(c.section_id, c.block): c.cells for c in claims if c.form == "header"}
         findings = [
-            as_text(claim.text)
+            as_text(row_text(headers.get((claim.section_id, claim.block), []), claim.cells) or claim.text)
             + " "
             + "".join(
                 f"[{keys.setdefault(p, f'E{len(keys) + 1}')}]"

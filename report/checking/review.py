@@ -10,6 +10,7 @@ from ..structure import Finding
 from .drafts import Sentence, read_draft
 from .inferences import calculates, invention, is_opinion
 from .statements import passage_of, statements_of
+from .support import Support
 from .words import keys_of, words_of
 
 Kind = Literal["fact_error", "citation_missing", "data_mismatch"]
@@ -114,11 +115,21 @@ class Review:
             elsewhere = self._checker.examine_sentence(sentence, everything)
             if elsewhere.supported or not (self.found.statements or self.found.fault):
                 self.found, cited = elsewhere, []
+        if sentence.cells:
+            self._add_other_columns(cited)
         if not cited and not self.found.supported:
             self.found.doubtful = False  # the judge is asked only about a source that the writer named
         if not cited and self.found.supported:
             self._note("citation_missing", "It did not cite the source that supports it.")
         self._settle()
+
+    def _add_other_columns(self, cited: Sequence[Evidence]) -> None:
+        """A row that compares documents rests on each, though one of them may hold all its words."""
+        for item in cited:
+            if item.document not in {statement.evidence.document for statement in self.found.statements}:
+                support = Support("; ".join(self.sentence.cells), statements_of([item]))
+                closest = [s for s in support.chosen[:1] if len(support.wanted & s.piece.keys) > 1]
+                self.found.statements = [*self.found.statements, *closest]
 
     def _check_inference(self, evidence: Sequence[Evidence]) -> None:
         text, found = self.sentence.in_context if self.sentence.cells else self.sentence.text, self.found

@@ -256,3 +256,13 @@ def test_a_cap_reached_in_repair_gives_a_partial_report_that_can_go_on(open_book
     assert "removed, not repaired" in result["answer"]
     assert "31 March" in book.resume(f"t{cap}", max_run_tokens=50_000)["answer"]
     assert len(model.requests) == 2
+
+
+def test_a_row_that_compares_two_documents_cites_both():
+    keyed = {
+        "E1": document("north.md", "Crews carry two satellite phones on different vehicles."),
+        "E2": document("south.md", "Crews carry one satellite phone."),
+    }
+    draft = "| Kit | North | South |\n|-|-|-|\n| Satellite phones | two, on vehicles | one [E1][E2] |"
+    row = asyncio.run(check_draft("s1", draft, keyed, BY_RULES, Editor())).claims[-1]
+    assert {citation.name for citation in row.citations} == {"north.md", "south.md"}

@@ -1,0 +1,79 @@
+"""A capable model's own replies, played back. After a change to a prompt, record them again with relay.py."""
+
+import json
+import re
+from pathlib import Path
+
+from support.handbook import EXAMPLES, assert_exact, claims_of
+
+HERE = Path(__file__).parent
+KEYED = re.compile(r'<source key="(E\d+)"[^>]*>(.*?)</source>', re.S)
+NUMBERED = re.compile(r"^(\d+)\. (.*)$", re.M)
+
+
+def subject(user):
+    return re.findall(r"<question>.*?</question>", user)
+
+
+def renumbered(exchange, user):
+    """Scores differ a little between processors, so the same passages may come in another order."""
+    reply = exchange["reply"]
+    if '"passages"' in reply:
+        now = {gist: int(number) for number, gist in NUMBERED.findall(user)}
+        moved = {int(number): now.get(gist) for number, gist in NUMBERED.findall(exchange["user"])}
+        outline = json.loads(reply)
+        for section in outline["sections"]:
+            section["passages"] = [moved[number] for number in section["passages"] if moved[number]]
+        return outline
+    now = {text: key for key, text in KEYED.findall(user)}
+    moved = {key: now.get(text, "E0") for key, text in KEYED.findall(exchange["user"])}
+    return re.sub(r"\bE\d+\b", lambda key: moved.get(key[0], key[0]), reply)
+
+
+def replayed(kind, open_book, model):
+    record = json.loads((HERE / f"{kind}.json").read_text("utf-8"))
+
+    def respond(request):
+        asked = [
+            e
+            for e in record["exchanges"]
+            if (e["system"], subject(e["user"])) == (request.system, subject(request.user))
+        ]
+        assert asked, f"This request was not recorded:\n{request.system}\n{request.user}"
+        return renumbered(
+            max(asked, key=lambda e: len(set(e["user"].split()) & set(request.user.split()))), request.user
+        )
+
+    model.respond = respond
+    book = open_book(local_models=True, **model.settings)
+    result = book.ask_with_trace(record["question"], sources=[EXAMPLES])
+    assert result["payload"]["status"] == "completed"
+    assert_exact(book, result)
+    return result
+
+
+def test_the_short_answer(open_book, model):
+    result = replayed("short", open_book, model)
+    current, old = claims_of(result)[:2]
+    assert "60 minutes" in current["text"] and not current["superseded"]
+    assert "120 minutes" in old["text"] and old["superseded"]
+    assert len(model.requests) == 1
+
+
+def test_the_long_report_is_the_published_sample(open_book, model):
+    result = replayed("long", open_book, model)
+    assert [
+        finding for finding in result["payload"]["report"]["findings"] if finding["repair"] == "removed"
+    ] == []
+
+    def lines(text):
+        return {
+            re.sub(r"\[\d+\]", "", line.removeprefix("> "))
+            for line in text.splitlines()
+            if "] " in line + " "
+        }
+
+    sample = (EXAMPLES.parent / "sample-report.md").read_text("utf-8")
+    shown = (EXAMPLES.parents[1] / "README.md").read_text("utf-8").split("## A sample")[1].split("\n## ")[0]
+    assert lines(sample) == lines(result["answer"])
+    assert set() < lines(shown) <= lines(sample)
