@@ -65,6 +65,9 @@ def choose(relevance: Relevance, matches: Sequence[Match], briefly: bool) -> Cho
         for steps, excerpt in enumerate(_after(best.excerpt, scored), 1):
             behind[excerpt] = min(behind[excerpt], 0.35 * steps)
     close = [each for each in scored if behind[each.excerpt] <= margin]
+    if doubt <= 3 and not briefly:  # beside a sure answer, another passage must earn its place
+        earned = {each.excerpt.evidence.key for each in close if behind[each.excerpt] <= margin - 0.5}
+        close = [each for each in close if each.excerpt.evidence.key in earned]
     needed = _few_from_elsewhere(sorted(close, key=lambda each: behind[each.excerpt]))
     if briefly:
         needed = needed[:_MOST_BRIEFLY]

@@ -15,6 +15,8 @@ def rephrase(
 ) -> str | None:
     """The words of the question that nothing found has, then all that the library knows."""
     part = as_part(query)
+    if part.context and evidence and library.models.can_embed(query):
+        return None  # its search already tried it with and without its situation, by words and by meaning
     words = subject(f"{part.asked} {part.context}").split()
     known = library.rarity(subject_terms(query), scope)
     in_library = [word for word in words if any(term in known for term in terms(word))]

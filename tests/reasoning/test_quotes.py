@@ -40,7 +40,8 @@ def test_the_demo_answers_each_part_under_its_own_heading(station, demo):
     assert "approval of the Station Leader" in said(demo, "s1")
     assert "every 10 minutes" in said(demo, "s2")
     assert "10 to 14 days" in said(demo, "s3")
-    assert not report(demo)["gaps"] and "appendix" not in said(demo)
+    assert not report(demo)["gaps"]
+    assert "appendix" not in said(demo) and "frostbite" not in said(demo)
 
 
 def test_the_demo_opens_with_a_title_and_the_direct_answers(demo):
