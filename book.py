@@ -27,6 +27,12 @@ Listener = Callable[[dict[str, Any]], None]
 Place = str | os.PathLike[str]
 
 
+def _each(places: Sequence[Place | Sequence[Place]]) -> list[str]:
+    """Paths, given one by one or in lists."""
+    listed = ([place] if isinstance(place, str | os.PathLike) else place for place in places)
+    return [os.fspath(place) for group in listed for place in group]
+
+
 class Sourcebook:
     """A home folder's libraries and threads.
 
@@ -74,10 +80,10 @@ class Sourcebook:
         """Sync files and folders. With no path, sync all that were added before."""
         if not paths:
             return self._library.sync(vectors=vectors, progress=progress)
-        return self._library.add(*map(os.fspath, paths), vectors=vectors, progress=progress)
+        return self._library.add(*_each(paths), vectors=vectors, progress=progress)
 
     def remove(self, *paths: Place) -> list[str]:
-        return self._library.remove(*map(os.fspath, paths))
+        return self._library.remove(*_each(paths))
 
     def documents(self) -> list[DocumentInfo]:
         return self._library.documents()
@@ -102,7 +108,11 @@ class Sourcebook:
         return Checker(LocalModels(self._settings)).check(claim, evidence)
 
     def verify(
-        self, markdown: str, *, sources: Sequence[Place] | None = None, apart_from: Place | None = None
+        self,
+        markdown: str,
+        *,
+        sources: Place | Sequence[Place] | None = None,
+        apart_from: Place | None = None,
     ) -> list[Claim]:
         """Check a draft written elsewhere against the library, sentence by sentence.
 
@@ -112,7 +122,7 @@ class Sourcebook:
         from .report.verify import verify_draft
 
         library = self._library
-        scope = [str(Path(source).expanduser().resolve()) for source in sources] if sources else None
+        scope = [str(Path(source).expanduser().resolve()) for source in _each([sources])] if sources else None
         if scope:
             library.add(*scope, vectors="auto")
         if apart_from and library.count([own := str(Path(apart_from).resolve())]):

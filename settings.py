@@ -26,6 +26,7 @@ from pydantic import (
 from .errors import UsageError
 
 SETTINGS_FILE = "sourcebook.toml"
+TOOL_SETTINGS = ("tools", "mcp_servers")  # live objects, and entries that may hold keys
 SECRETS = frozenset({"api_key", "embedding_api_key", "tavily_api_key", "server_token"})
 
 
@@ -171,7 +172,7 @@ class Settings(PipelineSettings):
         names = {
             name
             for name, value in self.given().items()
-            if name not in ("tools", "mcp_servers")
+            if name not in TOOL_SETTINGS
             and not isinstance(value, SecretStr)
             and not hasattr(value, "ainvoke")
         }

@@ -44,6 +44,7 @@ class RunHeader(TypedDict):
     query: str
     version: int
     uses_model: bool
+    tool_settings: list[str]  # those that were given, and cannot be stored
     settings: Data  # those of the process that began the run, without secrets
     overrides: Data  # those given for this run alone
     routed: Data  # those that a router's steps set

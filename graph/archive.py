@@ -52,6 +52,9 @@ class Archive:
         """What a run returned: a published version, or its pause."""
         thread = ThreadLedger(self._store, thread_id)
         entry = await thread.entry(run_id)
+        if run_id is None:  # a message that was refused does not hide the report before it
+            taken = [e for e in await thread.runs() if not (e["status"] == "failed" and e.get("refused"))]
+            entry = taken[-1] if taken else entry
         if entry["status"] in WAITING and version is None:
             ledger = RunLedger(thread, entry["run_id"], entry["version"] + 1)
             if pause := await ledger.papers.get("pause"):

@@ -11,6 +11,7 @@ from langgraph.graph.state import CompiledStateGraph
 from langgraph.utils.config import ensure_config  # type: ignore[attr-defined]
 
 from ..bridge import iterate
+from ..errors import UsageError
 from ..settings import SECRETS, Settings
 from .persistence import HomeSaver, for_async_callers
 from .services import INVOCATION, Invocation, Services
@@ -63,6 +64,10 @@ class Graph(CompiledStateGraph[Any, Any, Any, Any]):
 
         saver = configurable.get(_CHECKPOINTER, self.checkpointer)
         saver = saver if isinstance(saver, BaseCheckpointSaver) else None
+        if saver and "thread_id" not in configurable:
+            raise UsageError(
+                'A graph with a checkpointer needs the config {"configurable": {"thread_id": ...}}.'
+            )
         if saver:
             options["durability"] = options.get("durability") or "sync"
             if (adapted := for_async_callers(saver)) is not saver:
@@ -77,11 +82,7 @@ class Graph(CompiledStateGraph[Any, Any, Any, Any]):
         self.services.invocations[token] = invocation
         invocation.closing.callback(self.services.invocations.pop, token)
         async with invocation.closing:
-            if (
-                isinstance(saver, HomeSaver)
-                and "thread_id" in configurable
-                and not configurable.pop(LOCKED, False)
-            ):
+            if isinstance(saver, HomeSaver) and not configurable.pop(LOCKED, False):
                 await invocation.closing.enter_async_context(saver.locks.hold(str(configurable["thread_id"])))
             async with aclosing(super().astream(input, config, **options)) as events:  # type: ignore[type-var]
                 async for event in events:

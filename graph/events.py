@@ -1,10 +1,12 @@
 """A thread's events: the one stream that the command line, the server and `on_event` all show."""
 
+import inspect
 from collections.abc import Callable
 from typing import Any
 
 from langgraph.store.base import BaseStore
 
+from ..errors import UsageError
 from ..runs.ledger import ThreadLedger, now
 from ..state import Data
 
@@ -15,6 +17,8 @@ class EventLog:
     """Numbers and stores a thread's events, and only then tells the listener."""
 
     def __init__(self, store: BaseStore, thread_id: str, listener: Listener | None) -> None:
+        if inspect.iscoroutinefunction(listener):
+            raise UsageError("`on_event` should be a plain function, not an async one.")
         self.thread, self._listener = ThreadLedger(store, thread_id), listener
         self._count: int | None = None
 

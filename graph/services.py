@@ -87,7 +87,11 @@ class Services:
                 if run:
                     with suppress(StorageError):  # the fault that is being raised matters more
                         await run.thread.update(
-                            header["id"], status="failed", error=str(error), seconds=run.seconds
+                            header["id"],
+                            status="failed",
+                            error=str(error),
+                            seconds=run.seconds,
+                            refused=isinstance(error, UsageError),
                         )
                 if error is cause:
                     raise

@@ -4,6 +4,7 @@ import asyncio
 import contextvars
 from collections.abc import AsyncIterator, Callable
 from contextlib import aclosing, asynccontextmanager, suppress
+from pathlib import Path
 from typing import Any
 
 from langchain_core.runnables import RunnableConfig
@@ -64,9 +65,11 @@ class Threads:
         async with self._turn(thread_id, listener) as log:
             snapshot = await self._snapshot(thread_id)
             state = snapshot.values
+            if snapshot.interrupts and answer is None:
+                return {"answer": state["answer"], "payload": state["payload"]}
+            if "run" in state and (snapshot.tasks or state["out_of_budget"]):
+                self._require_tools(state["run"], overrides)
             if snapshot.interrupts:
-                if answer is None:
-                    return {"answer": state["answer"], "payload": state["payload"]}
                 self._validate(answer, state, overrides)
                 return await self._drive(log, Command(resume=answer), overrides)
             if snapshot.next or snapshot.tasks:
@@ -120,7 +123,16 @@ class Threads:
         library = await asyncio.to_thread(
             self._services.libraries.get, self._services.settings_of(header, overrides)
         )
-        await sync_sources(lambda progress: library.sync(header["scope"], progress=progress), announce)
+        synced = await sync_sources(
+            lambda progress: library.sync(header["scope"], progress=progress), announce
+        )
+        cited = [Path(item["document"]) for item in dossier["payload"]["report"]["passages"].values()]
+        for fault in synced.failed:
+            if any(Path(fault.document) in path.parents for path in cited):
+                raise SourcebookError(
+                    f"Cannot compare the report with {fault.document}: {fault.reason.rstrip('.')}. "
+                    "If it is gone for good, `sourcebook remove` it."
+                )
         return dossier, await asyncio.to_thread(library.fingerprint, header["scope"]) != dossier["library"][
             "fingerprint"
         ]
@@ -130,6 +142,13 @@ class Threads:
             raise UsageError("`home` cannot change for one run: pass it to Sourcebook().")
         self._settings.but(**settings)
         return settings
+
+    def _require_tools(self, header: RunHeader, overrides: Data) -> None:
+        settings = self._services.settings_of(header, overrides)
+        if missing := [name for name in header["tool_settings"] if not getattr(settings, name)]:
+            raise UsageError(
+                f"This run was given `{missing[0]}`, which is never stored: give it again to go on."
+            )
 
     def _validate(self, answer: Any, state: Data, overrides: Data) -> None:
         """Refuse a bad answer here, where the caller can hear of it and the pause stays as it is."""

@@ -7,7 +7,7 @@ from langgraph.store.base import BaseStore
 
 from ..runs.ledger import UNFINISHED, ThreadLedger
 from ..runs.request import clean_text, parse_request
-from ..settings import Settings
+from ..settings import TOOL_SETTINGS, Settings
 from ..state import STATE_FORMAT, Data, PlanExecuteState, blank_state
 
 
@@ -25,6 +25,7 @@ async def begin(
     for entry in await thread.runs():
         if entry["status"] in UNFINISHED:  # the thread's checkpoint is about to move on
             await thread.update(entry["run_id"], status="cancelled")
+    chosen = settings.but(**overrides)
     return {
         **blank_state(),
         "query": query,
@@ -36,7 +37,8 @@ async def begin(
             "thread_id": thread.thread_id,
             "query": query,
             "version": 1,
-            "uses_model": settings.but(**overrides).uses_model,
+            "uses_model": chosen.uses_model,
+            "tool_settings": [name for name in TOOL_SETTINGS if getattr(chosen, name)],
             "settings": settings.storable() | {"library": settings.library},
             "overrides": settings.storable_part(overrides),
             "routed": {},

@@ -10,6 +10,7 @@ from ..report.consistency import compare_sections
 from ..report.labels import label
 from ..report.structure import ABSTRACT, Finding, Outline, Report, Section, Written
 from ..runs.refreshing import plain_text
+from ..runs.restoring import restored
 from ..runs.rounds import start_sections
 from ..runs.run import Run, think
 from ..runs.tables import table_id
@@ -103,4 +104,7 @@ async def _abstract(
     if state["refreshing"] and (kept := await run.ledger.papers.get(ABSTRACT)):
         return Written(**kept)
     prose = [claim for claim in claims if not claim.section_id.startswith(table_id(""))]
-    return await run.reasoner.abstract(await run.brief(state), prose, gathered) if prose else Written()
+    written = await run.reasoner.abstract(await run.brief(state), prose, gathered) if prose else Written()
+    if standing := await run.ledger.papers.get(f"standing {ABSTRACT}"):
+        written.claims = restored(Written(**standing).claims, written.claims)
+    return written

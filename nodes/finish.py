@@ -1,9 +1,13 @@
 """End a run: assemble its payload, and keep it as a version that stays readable."""
 
+import asyncio
+
 from ..report.changes import compare_versions
+from ..report.markdown import to_markdown
 from ..report.structure import Report
 from ..runs.cache import offer_to_cache
 from ..runs.history import turn_of
+from ..runs.novelty import passages_now
 from ..runs.payload import payload_of
 from ..runs.run import Run
 from ..state import PlanExecuteState
@@ -19,7 +23,7 @@ async def finish(state: PlanExecuteState, run: Run) -> PlanExecuteState:
         state["answer"] = questions_of(state)
     run_id, version, papers = run.header["id"], run.header["version"], run.ledger.papers
     paper = await papers.get("report") if state["status"] != "stopped" else None
-    report = Report(**paper) if paper else None
+    report = _as_answered(Report(**paper), state, run) if paper else None
     payload = await payload_of(state, run, report)
     if report and (before := await run.thread.dossier(run_id, version - 1)):
         changes = compare_versions(Report(**before["payload"]["report"]), report)
@@ -30,6 +34,7 @@ async def finish(state: PlanExecuteState, run: Run) -> PlanExecuteState:
         "payload": payload,
         "state": {name: value for name, value in state.items() if name not in ("answer", "payload")},
         "library": await papers.get("library"),
+        "passages": await asyncio.to_thread(passages_now, run.library, (await run.evidence()).values()),
         "carried": [item.model_dump(mode="json") for item in await run.carried()],
     }
     await run.thread.keep_dossier(run_id, version, dossier)
@@ -43,3 +48,12 @@ async def finish(state: PlanExecuteState, run: Run) -> PlanExecuteState:
         turn=turn_of(state, report).model_dump() if state["status"] in _ANSWERED else None,
     )
     return {"answer": state["answer"], "payload": payload, "status": state["status"]}
+
+
+def _as_answered(report: Report, state: PlanExecuteState, run: Run) -> Report | None:
+    """No format may show what a router's later step took out of the answer, or lack what it added."""
+    if not run.settings.auto_generate_report:
+        return report
+    before, published, after = state["answer"].partition(to_markdown(report).strip())
+    added = [text.strip() for text in (before, after) if text.strip()]
+    return report.model_copy(update={"notes": [*report.notes, *added]}) if published else None

@@ -6,9 +6,9 @@ from ..errors import UsageError
 from ..report.labels import label
 from ..runs.cache import cache_key, cached_dossier
 from ..runs.history import adopt, carry_over
+from ..runs.novelty import library_now
 from ..runs.request import Request
 from ..runs.run import Run, think
-from ..runs.staleness import library_now
 from ..runs.syncing import sync_sources
 from ..state import PlanExecuteState
 
@@ -20,7 +20,8 @@ async def gather(state: PlanExecuteState, run: Run) -> PlanExecuteState:
         synced = await sync_sources(
             lambda progress: run.library.add(*paths, vectors="auto", progress=progress)
         )
-        if unembedded := synced.unembedded:
+        unembedded = synced.unembedded
+        if unembedded and (run.settings.local_models or run.settings.embedding_base_url):
             notes.append(
                 label("vectors_pending", state["language"], count=unembedded, command="sourcebook add")
             )

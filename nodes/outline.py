@@ -44,7 +44,8 @@ async def send_sections(
     if state["length"] == "short_answer":
         drawn.title = ""
     sections = [{"section_id": s.section_id, "title": s.title} for s in drawn.sections]
-    emit("outline", title=drawn.title, language=state["language"], sections=sections)
+    final = not any(lane["agenda"] for lane in state["lanes"].values())  # no router step can change it
+    emit("outline", title=drawn.title, language=state["language"], sections=sections, final=final)
     stored = drawn.model_dump(exclude={"sections": {"__all__": {"draft", "instruction"}}})
     return {"report_outline": stored, **await start_sections(state, run, drawn.sections, kept)}
 

@@ -6,9 +6,10 @@ from ..errors import StorageError
 from ..evidence import Evidence
 from ..plans import Plan
 from ..runs.anchoring import Anchors
+from ..runs.novelty import library_now
 from ..runs.rounds import start_tasks
 from ..runs.run import Run, think
-from ..runs.staleness import library_now, reads_the_web, staleness
+from ..runs.staleness import reads_the_web, staleness
 from ..state import PlanExecuteState
 
 

@@ -35,7 +35,7 @@ async def route(state: PlanExecuteState, run: Run) -> PlanExecuteState:
     else:
         reading = await run.reasoner.read(message, await history(run))
     if wanted != "auto":
-        reading.route = wanted  # type: ignore[assignment]
+        reading.route = "research" if request.plan and wanted == "quick" else wanted  # type: ignore[assignment]
     elif request.plan or (
         reading.route == "quick" and (request.outline or settings.skill or report_type == "long_document")
     ):
@@ -65,7 +65,10 @@ async def route(state: PlanExecuteState, run: Run) -> PlanExecuteState:
     if request.sources:
         header["scope"] = await asyncio.to_thread(request.paths)
     elif previous:  # a follow-up is about the documents that its question was about
-        header["scope"] = previous["state"]["run"]["scope"]
+        earlier = previous["state"]["run"]
+        library = (earlier["settings"] | earlier["overrides"] | earlier["routed"])["library"]
+        if revision or settings.library in ("default", library):
+            header["scope"], header["routed"] = earlier["scope"], header["routed"] | {"library": library}
     update["run"] = header
     return update
 

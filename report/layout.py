@@ -1,5 +1,6 @@
 """How a report reads in every format: the order of its parts, and how each claim shows its standing."""
 
+import re
 from collections.abc import Sequence
 from itertools import groupby, pairwise
 
@@ -12,6 +13,8 @@ from .structure import ABSTRACT, Report
 
 _UNSPACED = tuple("。！？；：，、」』）")
 _ADJACENT = 8  # characters between two sentences that follow each other: space, and a list's marker
+_ITEM = re.compile(r"^ *(?:-|\d{1,3}\.) .*\n?", re.M)
+_LIST = re.compile(f"(?:{_ITEM.pattern})+", re.M)
 _SHAPES = {"sentence": "paragraph", "item": "list", "header": "table", "row": "table"}
 
 
@@ -166,8 +169,10 @@ class Layout:
         if claims[0].form == "sentence":
             return Paragraph(self.line(claims, inside_quotation))
         if claims[0].form == "item":
-            items = groupby(claims, key=lambda claim: claim.block)
-            return Bullets([self.line(list(item), inside_quotation) for _, item in items])
+            items = [list(item) for _, item in groupby(claims, key=lambda claim: claim.block)]
+            lines = [self.line(item, inside_quotation) for item in items]
+            skips = inside_quotation and self._skips_items(items)
+            return Bullets([*lines, [Span("…", "detail")]] if skips else lines)
         width = max(len(claim.cells) for claim in claims) or 1
         rows = []
         for claim in claims:
@@ -178,6 +183,18 @@ class Layout:
                 last += self._standing([claim])
             rows.append(row)
         return Table(rows[0], rows[1:]) if claims[0].form == "header" else Table([], rows)
+
+    def _skips_items(self, items: list[list[Claim]]) -> bool:
+        """Whether the source's list has more items than these."""
+        cited = [claim.citations[0] for item in items for claim in item]
+        if not (passage := self.bibliography.passage(cited[0])):
+            return False
+        for listed in _LIST.finditer(passage.text):
+            lines = list(_ITEM.finditer(passage.text, listed.start(), listed.end()))
+            shown = [any(m.start() <= c.start - passage.start < m.end() for c in cited) for m in lines]
+            if any(shown) and not all(shown):
+                return True
+        return False
 
     def _conflicts(self, report: Report) -> list[Block]:
         blocks: list[Block] = []

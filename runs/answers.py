@@ -41,7 +41,8 @@ def _parse(kind: str, answer: Any) -> Any:
     decision = {"action": _WORDS.get(answer.strip().lower())} if isinstance(answer, str) else answer
     if not isinstance(decision, dict) or decision.get("action") not in ("accept", "edit", "reject"):
         raise UsageError('Answer with "accept", "reject", or {"action": "edit", "plan": ...}.')
-    if decision["action"] != "edit":
+    accepts_own_plan = kind == "plan" and decision["action"] == "accept" and decision.get("plan")
+    if decision["action"] != "edit" and not accepts_own_plan:
         return {"action": decision["action"]}
     if kind == "plan":
         tasks = parse_request({"plan": decision.get("plan") or []}).plan or []

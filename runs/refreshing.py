@@ -1,16 +1,18 @@
 """Decide which sections of a refreshed report stay word for word, and what the others are written from."""
 
 import asyncio
+from collections import defaultdict
 from collections.abc import Sequence
 
 from ..errors import StorageError
 from ..evidence import Claim, Evidence
 from ..plans import ExecutionRecord, Plan
+from ..reasoning.quotes.writing import named_excerpts, within_budget
 from ..report.structure import ABSTRACT, Outline, Report, SectionPlan, Written
 from ..state import PlanExecuteState
 from .anchoring import Anchors
+from .novelty import News, Novelty
 from .run import Run, think
-from .staleness import Novelty
 from .tables import table_id
 
 
@@ -34,7 +36,11 @@ async def refreshed_outline(
     dossier = await run.thread.dossier(run.header["id"], run.header["version"] - 1)
     if dossier is None:
         raise StorageError("The store has lost the version that is being refreshed.")
-    report, novelty, brief = Report(**dossier["payload"]["report"]), Novelty(dossier), await run.brief(state)
+    report, novelty, brief = (
+        Report(**dossier["payload"]["report"]),
+        Novelty(dossier, run.library),
+        await run.brief(state),
+    )
     old = kept_sections(report)
     drawn = Outline(**dossier["state"]["report_outline"] or {"title": brief.query})
     drawn.sections = [
@@ -54,48 +60,86 @@ async def refreshed_outline(
     ]
     asked = [s.model_copy(update={"evidence": []}) for s in drawn.sections]
     shared_out, _ = await run.local.outline(brief, plan, records, Outline(title=drawn.title, sections=asked))
-    offered = {section.section_id: section.evidence for section in shared_out.sections}
     gathered = await run.evidence()
     standing, carried = await asyncio.to_thread(_still_standing, old, report, run, gathered)
-    kept = {
-        name: Written(claims=standing[name], findings=written.findings)
-        for name, written in old.items()
-        if len(standing[name]) == len(written.claims)
-    }
+    news = await asyncio.to_thread(_news, old, report, shared_out, novelty, gathered)
+    fresh_sections = {section.section_id: section for section in shared_out.sections}
 
-    gaps = []
+    gaps, kept = [], dict[str, Written]()
     for section in list(drawn.sections):
-        entries = offered.get(section.section_id, [])
-        news = [entry for entry in entries if novelty.new_in(_excerpt(entry, gathered))]
-        before = old.get(section.section_id, Written())
-        own = list(dict.fromkeys(item.key for item in carried.get(section.section_id, [])))
-        if section.section_id in kept and not news:
-            section.evidence = own
+        name = section.section_id
+        before, facts = old.get(name, Written()), standing.get(name, [])
+        own = list(dict.fromkeys(item.key for item in carried.get(name, [])))
+        if before.claims and len(facts) == len(before.claims) and not news[name]:
+            section.evidence, kept[name] = own, Written(claims=facts, findings=before.findings)
             continue
-        kept.pop(section.section_id, None)
-        if not (own or news):
+        if not (own or news[name]):
             drawn.sections.remove(section)
             gaps.append(section.question or section.title)
             continue
-        think("outline", f"Writing again: {section.title or section.question}", section_id=section.section_id)
-        section.evidence = list(dict.fromkeys([*news, *own])) if run.gateway else entries or own
+        think("outline", f"Writing again: {section.title or section.question}", section_id=name)
         section.draft = plain_text(before.claims)
-        if run.gateway:  # a model may drop or reword what it was told to keep
-            facts = [c for c in standing.get(section.section_id, []) if c.verdict != "inference"]
-            await run.ledger.papers.put(
-                f"standing {section.section_id}", Written(claims=facts).model_dump(mode="json")
-            )
+        if run.gateway:
+            section.evidence = list(dict.fromkeys([*(each.passage.key for each in news[name]), *own]))
+            # A model may drop or reword what it was told to keep.
+            facts = [claim for claim in facts if claim.verdict != "inference"]
+            await run.ledger.papers.put(f"standing {name}", Written(claims=facts).model_dump(mode="json"))
+        elif before.claims:
+            quotes = _quotes(before, facts, news[name], report, {i.key: i for i in carried[name]})
+            section.evidence = [f"{each.passage.key}:{each.start}:{each.end}" for each in quotes]
+            section.words = sum(len(each.passage.text) for each in quotes)  # room for them all
+        else:
+            section.evidence, section.words = fresh_sections[name].evidence, fresh_sections[name].words
 
-    await run.carry([*await run.carried(), *(item for items in carried.values() for item in items)])
-    if abstract := kept.pop(ABSTRACT, None):
-        await run.ledger.papers.put(ABSTRACT, abstract.model_dump(mode="json"))
+    await run.carry(
+        [
+            *await run.carried(),
+            *(item for items in carried.values() for item in items),
+            *(each.passage for found in news.values() for each in found),
+        ]
+    )
+    summary = old.get(ABSTRACT, Written())
+    abstract = Written(claims=standing.get(ABSTRACT, []), findings=summary.findings)
+    paper = ABSTRACT if len(abstract.claims) == len(summary.claims) else f"standing {ABSTRACT}"
+    await run.ledger.papers.put(paper, abstract.model_dump(mode="json"))
     return drawn, gaps, kept
 
 
-def _excerpt(entry: str, gathered: dict[str, Evidence]) -> Evidence:
-    key, *span = entry.split(":")
-    item = gathered[key]
-    return item.model_copy(update={"text": item.text[int(span[0]) : int(span[1])]}) if span else item
+def _news(
+    old: dict[str, Written], report: Report, chosen: Outline, novelty: Novelty, gathered: dict[str, Evidence]
+) -> defaultdict[str, list[News]]:
+    """Each new sentence, for the section that cites its neighbours, or else the one that it answers."""
+    found = [
+        (name, each)
+        for name, written in old.items()
+        if name != ABSTRACT
+        for key in dict.fromkeys(c.passage for claim in written.claims for c in claim.citations)
+        for each in novelty.beside(report.passages[key])
+    ]
+    for section in chosen.sections:
+        for excerpt in within_budget(named_excerpts(section.evidence, gathered), section.words):
+            new = novelty.new_in(excerpt.evidence)
+            found += [(section.section_id, n) for n in new if n.start < excerpt.end and excerpt.start < n.end]
+    news, placed = defaultdict(list), set()
+    for name, each in found:
+        if each.text not in placed:
+            placed.add(each.text)
+            news[name].append(each)
+    return news
+
+
+def _quotes(
+    before: Written, standing: list[Claim], news: list[News], report: Report, passages: dict[str, Evidence]
+) -> list[News]:
+    """The quotes that stand and the new sentences, with their sources in the order that they had."""
+    places = [report.passages[c.passage].headings for claim in before.claims for c in claim.citations]
+    quotes = [
+        News(passage, citation.start - passage.start, citation.end - passage.start)
+        for claim in standing
+        for citation in claim.citations
+        for passage in [passages[citation.passage]]
+    ]
+    return sorted(quotes + news, key=lambda q: [*places, q.passage.headings].index(q.passage.headings))
 
 
 def _still_standing(

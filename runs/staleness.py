@@ -3,9 +3,8 @@
 import asyncio
 from dataclasses import dataclass
 
-from ..evidence import Claim, Evidence
+from ..evidence import Claim
 from ..executors.registry import Registry
-from ..language.sentences import sentences
 from ..library import Library, Scope
 from ..plans import ExecutionRecord, Plan, Task
 from ..reasoning.quotes import QuoteReasoner
@@ -15,35 +14,9 @@ from ..state import Data
 from .anchoring import Anchors
 from .attempts import ENOUGH
 from .history import records_of
+from .novelty import Novelty
 
 _HITS = 8
-_VERSION_CHARS = 8
-
-
-def library_now(library: Library, scope: Scope) -> Data:
-    """Enough to tell later which documents are new or edited."""
-    return {
-        "fingerprint": library.fingerprint(scope),
-        "versions": [info.version[:_VERSION_CHARS] for info in library.documents(scope)],
-    }
-
-
-class Novelty:
-    """Tells text that a report cannot have seen: in a new or edited document, and not in its evidence."""
-
-    def __init__(self, dossier: Data) -> None:
-        self._versions = set(dossier["library"]["versions"])
-        gathered = [item.text for record in records_of(dossier) for item in record.evidence]
-        gathered += [item["text"] for item in dossier["carried"]]
-        self._seen = {sentence for text in gathered for sentence in sentences(text)}
-
-    def is_edited(self, version: str) -> bool:
-        return version[:_VERSION_CHARS] not in self._versions
-
-    def new_in(self, item: Evidence) -> list[str]:
-        if item.kind == "document" and not self.is_edited(item.version):
-            return []
-        return [sentence for sentence in sentences(item.text) if sentence not in self._seen]
 
 
 @dataclass
@@ -55,11 +28,14 @@ class Staleness:
 
 async def staleness(dossier: Data, library: Library, settings: Settings, executors: Registry) -> Staleness:
     scope, report = dossier["state"]["run"]["scope"], Report(**dossier["payload"]["report"])
-    anchors, novelty = Anchors(library, scope), Novelty(dossier)
+    anchors, novelty = Anchors(library, scope), Novelty(dossier, library)
     gone = await asyncio.to_thread(
         lambda: [c for c in report.claims if not anchors.claim(c, report.passages)]
     )
     changed = await asyncio.to_thread(library.fingerprint, scope) != dossier["library"]["fingerprint"]
+    grown = await asyncio.to_thread(
+        lambda: {k for k, item in report.passages.items() if novelty.beside(item)}
+    )
     found = Staleness(gone, {}, records_of(dossier))
     for task, record in zip(Plan(**dossier["state"]["task_plan"]).tasks, found.records, strict=True):
         kind = executors.of(task)
@@ -69,6 +45,8 @@ async def staleness(dossier: Data, library: Library, settings: Settings, executo
             found.tasks[task.task_id] = "it did not finish"
         elif len(standing) < len(record.evidence):
             found.tasks[task.task_id] = "its evidence changed or vanished"
+        elif grown.intersection(item.key for item in record.evidence):
+            found.tasks[task.task_id] = "a passage that it cites has new text"
         elif changed and reads == "library":
             found.tasks[task.task_id] = "it covers every document, and they changed"
         elif changed and reads == "passages" and await _has_news(task, novelty, library, scope, settings):

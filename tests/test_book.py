@@ -200,3 +200,52 @@ assert book.search("hotel")
 assert not [name for name in sys.modules if name.startswith(("langgraph", "langchain"))]
 """
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+@pytest.mark.parametrize(
+    ("question", "options"),
+    [("hello", {}), (SIMPLE, {"approve": True}), (SIMPLE, {"auto_generate_report": False})],
+)
+def test_a_run_with_no_report_does_not_export_one(book, question, options):
+    book.ask(question, thread_id="t", **options)
+    with pytest.raises(SourcebookError, match="no report to export"):
+        book.export("t", "report.docx")
+
+
+def test_paths_may_come_alone_or_in_a_list(open_book, handbook):
+    book = open_book()
+    assert len(book.add([handbook / "leave.md", handbook / "security.md"]).added) == 2
+    [claim] = book.verify(
+        "Hotel stays are reimbursed up to 140 euros a night.", sources=str(handbook / "expenses.md")
+    )
+    assert claim.citations
+
+
+def test_slips_in_a_call_are_named(book):
+    async def listener(event):
+        pass
+
+    with pytest.raises(SourcebookError, match="plain function"):
+        book.ask(SIMPLE, on_event=listener)
+    with pytest.raises(SourcebookError, match="thread_id"):
+        book.graph.invoke({"query": SIMPLE})
+
+
+def test_a_plan_that_is_sent_back_with_accept_is_the_one_that_runs(book):
+    book.ask(SIMPLE, thread_id="t", approve=True)
+    plan = [{"task_id": "mine", "task_type": "hybrid_search", "description": "How long must passwords be?"}]
+    assert (
+        book.resume("t", {"action": "accept", "plan": plan})["payload"]["execution_records"][0]["task_id"]
+        == "mine"
+    )
+
+
+def test_a_resume_asks_for_the_tools_that_the_run_was_given(book, model):
+    def stock(item: str) -> str:
+        """How many are held."""
+        return f"No {item}."
+
+    book.ask(SIMPLE, thread_id="t", approve=True, tools=[stock], **model.settings)
+    with pytest.raises(SourcebookError, match="given `tools`"):
+        book.resume("t", "accept", **model.settings)
+    assert "25 days" in book.resume("t", "accept", tools=[stock], **model.settings)["answer"]

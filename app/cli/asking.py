@@ -71,6 +71,8 @@ def _run(args: Namespace, start: Callable[..., Result]) -> int:
     progress = Progress()
     try:
         with open_book(args) as book:
+            if args.output:
+                _spare_sources(Path(args.output), book, vars(args).get("docs") or [])
             with progress:
                 result = start(book, on_event=progress.event, **settings)
             while (
@@ -82,6 +84,13 @@ def _run(args: Namespace, start: Callable[..., Result]) -> int:
         tell("\nInterrupted." + (f" Go on with: sourcebook resume {thread_id}" if thread_id else ""))
         return INTERRUPTED
     return _deliver(result, args)
+
+
+def _spare_sources(target: Path, book: Sourcebook, given: list[str]) -> None:
+    if target.exists():
+        sources = [*given, *(info.path for info in book.documents())]
+        if any(target.resolve().is_relative_to(Path(source).resolve()) for source in sources):
+            raise UsageError(f"{target} is one of the sources, and is not written over. Choose another name.")
 
 
 def _answer_in_place(

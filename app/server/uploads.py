@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import tempfile
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import BinaryIO
@@ -26,6 +27,8 @@ class Uploads:
     def add(self, files: Sequence[tuple[str, BinaryIO]]) -> Data:
         """Store and index them. A file replaces the earlier upload of its name."""
         paths = [self._place(name) for name, _ in files]
+        if twice := [name for name, count in Counter(name for name, _ in files).items() if count > 1]:
+            raise UsageError(f"Two files are named {twice[0]}. Rename one, or put them in folders.")
         failed, kept = [], []
         for path, (name, content) in zip(paths, files, strict=True):
             if path.suffix.lower() in SUFFIXES:

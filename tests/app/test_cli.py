@@ -180,6 +180,7 @@ def test_no_evidence_exits_with_4(cli):
         (["ask", SIMPLE, "--docs", "handbook", "-o", "report.xyz"], "formats"),
         (["ask", SIMPLE, "--docs", "handbook", "-o", "nowhere/report.md"], "no such folder"),
         (["ask", SIMPLE, "--plan", "handbook/leave.md"], "not valid JSON"),
+        (["ask", SIMPLE, "--docs", "handbook", "-o", "handbook/leave.md"], "one of the sources"),
         (["add", "nowhere"], "nowhere"),
         (["search", ""], "empty"),
         (["resume", "nope"], "no thread"),

@@ -112,3 +112,15 @@ def test_memory_holds_only_what_was_asked_for(book, model):
     assert [m["text"] for m in book.memories()] == ["PTO means annual leave."]
     book.forget()
     assert book.memories() == []
+
+
+def test_a_follow_up_stays_in_its_questions_library(open_book, handbook):
+    open_book(library="people").ask(SIMPLE, sources=[handbook / "leave.md"], thread_id="t")
+    assert "Contractors receive no annual leave" in open_book().ask("And for contractors?", thread_id="t")
+
+
+def test_a_refused_revision_does_not_hide_the_report(book):
+    report = book.ask_with_trace(THREE_PARTS, thread_id="t")
+    with pytest.raises(SourcebookError, match="no section 9"):
+        book.ask("Make section 9 shorter", thread_id="t")
+    assert book.show("t") == report

@@ -171,3 +171,34 @@ library = "people"
     hotels = book.ask_with_trace("How much is reimbursed for hotel stays?", thread_id="t")
     assert "140 euros" in hotels["answer"] and hotels["payload"]["route"] == "research"
     assert "25 days" in book.ask(SIMPLE, thread_id="t")
+
+
+@pytest.mark.parametrize(
+    ("step", "answer", "exported"),
+    [
+        (lambda state: {"answer": state["answer"] + "Not legal advice."}, "Not legal advice.", True),
+        (lambda state: {"answer": state["answer"].replace("25", "XX")}, "XX days", False),
+        (lambda state: Stop("Blocked."), "Blocked.", False),
+    ],
+)
+def test_what_a_later_step_does_to_the_answer_holds_in_the_stream_and_every_format(
+    book, open_book, tmp_path, step, answer, exported
+):
+    routed = open_book(router=Router(lambda state: "a", {"a": ["quick", step]}))
+
+    async def streamed():
+        return "".join([piece async for piece in routed.ask_stream(SIMPLE, thread_id="t")])
+
+    assert answer in (text := asyncio.run(streamed())) and text == routed.show("t")["answer"]
+    if exported:
+        routed.export("t", "report.html")
+        assert answer in (tmp_path / "report.html").read_text("utf-8")
+    else:
+        with pytest.raises(SourcebookError, match="no report to export"):
+            routed.export("t", "report.html")
+
+
+def test_a_given_plan_runs_though_the_router_chose_quick(book, open_book):
+    plan = [{"task_id": "mine", "task_type": "hybrid_search", "description": SIMPLE}]
+    routed = open_book(router=Router(lambda state: "a", {"a": "quick"}))
+    assert routed.ask_with_trace(SIMPLE, plan=plan)["payload"]["execution_records"][0]["task_id"] == "mine"

@@ -171,3 +171,14 @@ def test_markup_from_a_source_stays_text_everywhere():
     assert inline <= {"text", "em_open", "em_close", "softbreak"}
     assert not {token.type for token in PARSER.parse(text)} & {"html_block", "fence", "code_block", "hr"}
     assert not set(text) & set("\x00\x1b\x07\u202e")
+
+
+@pytest.mark.parametrize(
+    ("items", "marked"), [(["a radio", "a tent"], False), (["a radio"], True), (["a tent"], True)]
+)
+def test_a_quoted_list_shows_that_it_has_more_items(items, marked):
+    kit = Evidence(document="kit.md", text="Each party must carry:\n\n- a radio\n- a tent\n\nThat is all.")
+    claims = [quoted(kit, item, form="item", block=block) for block, item in enumerate(items, 1)]
+    assert (
+        "- …" in to_markdown(short_report([quoted(kit, "Each party must carry:"), *claims], kit))
+    ) == marked

@@ -1,8 +1,11 @@
+import shutil
+from pathlib import Path
+
 import pytest
 
 from sourcebook import SourcebookError
 from support.author import author, is_writing, sources
-from support.handbook import SIMPLE, THREE_PARTS, assert_exact, claims_of, edit
+from support.handbook import EXAMPLES, SIMPLE, THREE_PARTS, assert_exact, claims_of, edit
 
 
 @pytest.fixture(params=["quotes", "model"])
@@ -116,3 +119,36 @@ def test_small_talk_and_a_pause_cannot_be_refreshed(book):
         book.refresh("chat")
     with pytest.raises(SourcebookError, match="unfinished"):
         book.refresh("paused")
+
+
+def test_a_sentence_added_beside_a_quote_is_added_and_displaces_nothing(live, handbook):
+    first = live.ask_with_trace(THREE_PARTS, thread_id="t")
+    edit(
+        handbook / "expenses.md",
+        "## Flights",
+        "Guest houses are excluded until further notice.\n\n## Flights",
+    )
+    assert live.outdated("t")["tasks"]
+    second = live.refresh("t")
+    assert [(c["kind"], c["new"]["text"]) for c in second["payload"]["changes"]] == [
+        ("added", "Guest houses are excluded until further notice.")
+    ]
+    assert texts(second, without="Guest") == texts(first)
+
+
+def test_one_edit_in_a_long_brief_is_one_change(open_book):
+    documents = shutil.copytree(EXAMPLES, Path("station"))
+    book = open_book(local_models=True)
+    first = book.ask_with_trace("Write a report on field travel", sources=[documents], thread_id="t")
+    edit(documents / "field-travel.md", "sleeps 6 people", "sleeps 9 people")
+    second = book.refresh("t")
+    assert [change["kind"] for change in second["payload"]["changes"]] == ["changed"]
+    assert texts(second, without="sleeps") == texts(first, without="sleeps")
+
+
+def test_a_folder_that_cannot_be_reached_is_not_called_up_to_date(book, handbook):
+    book.ask(SIMPLE, thread_id="t")
+    shutil.rmtree(handbook)
+    for call in (book.outdated, book.refresh):
+        with pytest.raises(SourcebookError, match=r"Cannot compare the report with .*handbook"):
+            call("t")

@@ -59,7 +59,9 @@ def test_documents_hide_nothing(format):
     text = text_of(result_of(long_report()), format)
     for shown in ("(inference)", "(not supported by the sources)", "(superseded)", "Searched 9", "scan.pdf"):
         assert shown in text
-    assert "No evidence was found" in text_of(result_of(Report(question="Why?")), format)
+    assert "No evidence was found" in text_of(
+        result_of(Report(question="Why?"), status="no_evidence"), format
+    )
 
 
 def test_a_result_without_a_report_exports_only_its_answer():
