@@ -3,12 +3,16 @@
 import asyncio
 
 from ..evidence import Evidence
+from ..language.detect import language_of
 from ..plans import DocumentAnswer, Task
 from ..reasoning.quotes.gathering import nearest
 from ..reasoning.quotes.kinds import is_of_kind, without_kind
+from ..reasoning.quotes.wording import is_han
 from .context import TaskContext, interleave
 
 _PASSAGES_A_DOCUMENT = 3
+_SAMPLE = 5000  # characters
+_FOREIGN = "it is in another language than the question"
 
 
 async def each_document(task: Task, context: TaskContext) -> list[Evidence]:
@@ -22,8 +26,16 @@ async def each_document(task: Task, context: TaskContext) -> list[Evidence]:
         u.document: DocumentAnswer(document=u.document, name=u.name, outcome="unreadable", reason=u.reason)
         for u in unread
     }
-    for document, found in zip(documents, answers, strict=True):
-        if found or document.document not in rows:
+    for document, found, group in zip(documents, answers, groups, strict=True):
+        if (
+            not found
+            and not (group and context.gateway)
+            and await asyncio.to_thread(_is_foreign, context, document.document)
+        ):
+            rows[document.document] = DocumentAnswer(
+                document=document.document, name=document.name, outcome="unreadable", reason=_FOREIGN
+            )
+        elif found or document.document not in rows:
             rows[document.document] = DocumentAnswer(
                 document=document.document,
                 name=document.name,
@@ -42,6 +54,12 @@ async def each_document(task: Task, context: TaskContext) -> list[Evidence]:
     evidence = [found for found in answers if found]
     context.log("each_document", {"query": context.query}, f"found in {len(evidence)} of {len(rows)}")
     return evidence
+
+
+def _is_foreign(context: TaskContext, document: str) -> bool:
+    """No word of the query could occur in it, so "not found" would say nothing."""
+    text = context.library.text(document)[:_SAMPLE]
+    return not is_han(text) if language_of(context.query) == "zh" else language_of(text) == "zh"
 
 
 def _best_passages(context: TaskContext, document: str) -> list[Evidence]:

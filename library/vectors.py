@@ -15,7 +15,7 @@ from .store import Store, meta
 
 Vector = NDArray[np.float32]
 
-QUICK = 200  # passages: the local model embeds them in about five seconds
+QUICK = 1200  # passages: the local model embeds them in about half a minute
 _BATCH = 64
 
 

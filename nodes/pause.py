@@ -16,6 +16,8 @@ from ..runs.run import Run, think
 from ..state import Data, PlanExecuteState
 from .review import state_the_goal
 
+_HINTS = ("query", "question", "document", "chapter")
+
 
 async def pause(state: PlanExecuteState, run: Run) -> PlanExecuteState:
     """Put the questions where the answer would be. With no checkpointer, the run ends on that."""
@@ -55,13 +57,22 @@ async def _apply(answers: Data, state: PlanExecuteState, run: Run) -> PlanExecut
         return {"status": "cancelled", "answer": label("plan_rejected", state["language"])}
     edited: PlanExecuteState = {}
     if decision["action"] == "edit" and decision["plan"] != state["task_plan"]["tasks"]:
-        plan = Plan(
-            tasks=[Task(**task) for task in decision["plan"]], assumptions=plan.assumptions, skill=plan.skill
-        )
+        tasks = [_as_reworded(Task(**task), plan.tasks) for task in decision["plan"]]
+        plan = Plan(tasks=tasks, assumptions=plan.assumptions, skill=plan.skill)
         require_valid(plan.tasks, run.executors, run.settings, run.header)
         state_the_goal(plan, state)
         edited = {"task_plan": plan.model_dump(mode="json"), "plan_is_given": True}
     return {**edited, **await start_tasks(state, run, plan.tasks)}
+
+
+def _as_reworded(task: Task, planned: list[Task]) -> Task:
+    """The planner's hints belong to its own wording, and would override the user's."""
+    for old in planned:
+        if old.task_id == task.task_id and old.description != task.description:
+            stale = [name for name in _HINTS if task.parameters.get(name) == old.parameters.get(name)]
+            task.parameters = {name: value for name, value in task.parameters.items() if name not in stale}
+            task.entities = [] if task.entities == old.entities else task.entities
+    return task
 
 
 def questions_of(state: PlanExecuteState) -> str:

@@ -20,7 +20,7 @@ async def revise(state: PlanExecuteState, run: Run) -> PlanExecuteState:
     report = Report(**dossier["payload"]["report"])
     if wrong := [number for number in revision.sections if not 0 < number <= len(report.sections)]:
         raise UsageError(
-            f"The last report has {len(report.sections)} sections, so there is no section {wrong[0]}."
+            f"There is no section {wrong[0]}: the last report ends with section {len(report.sections)}."
         )
 
     update = await adopt(dossier, state, run)

@@ -71,7 +71,8 @@ _FRAMING_TERMS = frozenset(terms(_FRAMING))
 _FRAMING_PHRASES = re.compile(
     r"^[Dd]raft(?= an? )|\b(?:\d[\d,]*[- ]word )?[Rr]eport(?= (?:on|about|covering|comparing)\b)"
     r"|\bin (?:depth|detail)\b|^[Cc]ross-check"
-    r"|请问|为什么|什么样?|哪[些个里一儿年]?|谁|多少|多[久长大高远]|如何|怎么样?|怎样|为何|是否|能否"
+    r"|请问|为什么|什么时[候间]|怎么办|几[个次]|什么样?"
+    r"|哪[些个里一儿年]?|谁|多少|多[久长大高远]|如何|怎么样?|怎样|为何|是否|能否"
     r"|可否|有没有|何[时处地种]"
     r"|有着?(?=什么|哪|怎|何|多)|叫做?(?=什么)|大约|大概|[吗呢的了是几]|^请|介绍|一下|总结|概述|列出"
 )

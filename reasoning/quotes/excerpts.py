@@ -7,6 +7,7 @@ from typing import Literal
 from ...evidence import Evidence
 from ...language.sentences import sentence_spans
 from ...language.terms import HAN
+from ...report.instructions import instruction_spans
 
 Form = Literal["sentence", "item", "header", "row"]
 
@@ -127,8 +128,9 @@ def stands_alone(excerpt: Excerpt) -> bool:
 
 
 def is_clean(excerpt: Excerpt) -> bool:
-    text = excerpt.text
-    return not (_BOILERPLATE.search(text) or _DEBRIS.search(text))
+    text, hidden = excerpt.text, instruction_spans(excerpt.evidence.text)
+    ordered = any(start < excerpt.end and excerpt.start < end for start, end in hidden)
+    return not (ordered or _BOILERPLATE.search(text) or _DEBRIS.search(text))
 
 
 def word_count(text: str) -> int:

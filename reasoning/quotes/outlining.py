@@ -12,7 +12,7 @@ from ...report.conflicts import superseded
 from ...report.labels import label
 from ...report.structure import Outline, SectionPlan
 from ..protocol import Brief
-from ..questions import split
+from ..questions import split, subject
 from .choosing import Choice, choose, choose_all, choose_chain, current_only
 from .excerpts import Excerpt, is_quotable, stands_alone, word_count
 from .judging import is_doubtful, is_foreign, is_on_subject, strength
@@ -61,6 +61,16 @@ class Outliner:
         drafts, gaps = self._drafts(topics_of(self._brief, plan, records, given), pool, bool(given))
         self._share_out(drafts := drafts if given else _merged(drafts), given)
         drafts = [draft for draft in drafts if draft.kept]
+        if given and self._brief.skill and not drafts:
+            # The skill's questions stay listed as gaps, and the user's own is still answered.
+            about = subject(self._brief.query)
+            asked = SectionPlan(
+                section_id="s1", title=label("overview", self._brief.language), question=about
+            )
+            plain = Outliner(
+                self._brief.model_copy(update={"skill": None}), self._library, self._scope, self._words
+            )
+            return plain.outline(plan, records, Outline(sections=[asked]))[0], gaps
         sections = [draft.section for draft in drafts]
         for draft in drafts:
             if draft.doubtful and not given:

@@ -6,13 +6,14 @@ from collections.abc import Mapping, Sequence
 from ...evidence import Claim, Evidence
 from ...library import Library, Scope
 from ...plans import Clarification, ExecutionRecord, Plan, Reflection, Task
+from ...report.conflicts import superseded
 from ...report.structure import Outline, SectionPlan, Written
 from ...settings import Settings
 from ..protocol import Brief, Reading, Turn
 from ..questions import Part, as_part, is_comparison, parts, split, subject
 from . import clarifying, conversation, searching, writing
 from .abstract import abstract
-from .choosing import choose, choose_all
+from .choosing import choose, choose_all, current_only
 from .excerpts import Excerpt
 from .judging import confidence, found_in, strength
 from .kinds import is_about_library, is_broad, without_kind
@@ -123,7 +124,8 @@ class QuoteReasoner:
         if whole := [evidence[entry] for entry in section.evidence if entry in evidence]:
             ranked += choose_all([found for found in whole if found.kind in ("tool", "inference")])
             relevance = self._relevance(as_part(section.question or section.title or brief.query))
-            ranked += choose(relevance, relevance.passages(whole), briefly=False).needed
+            matches = current_only(relevance.passages(whole), superseded(whole), brief.query)
+            ranked += choose(relevance, matches, briefly=False).needed
         chosen = writing.within_budget(ranked, section.words)
         return Written(claims=writing.as_claims(chosen, section.section_id))
 

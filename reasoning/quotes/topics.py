@@ -8,7 +8,7 @@ from ...language.terms import terms
 from ...plans import ExecutionRecord, Plan
 from ...report.structure import Outline, SectionPlan
 from ..protocol import Brief
-from ..questions import Part, as_part, split
+from ..questions import Part, as_part, split, subject
 from .planning import queries_of
 
 _SEARCHES = frozenset(
@@ -41,8 +41,13 @@ def topics_of(
     """The given sections, or else the plan's conditions and any task that serves none of them."""
     asked = {part.asked: part for part in split(brief.query)}
     if given:
+        # A skill's questions fit any subject, so they are asked of this one.
+        about = subject(brief.query) if brief.skill else ""
         topics = [
-            Topic(asked.get(question) or as_part(question), section.model_copy())
+            Topic(
+                Part(question, about) if about else asked.get(question) or as_part(question),
+                section.model_copy(),
+            )
             for section in given.sections
             for question in [section.question or section.title or brief.query]
         ]

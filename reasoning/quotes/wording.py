@@ -10,6 +10,7 @@ from ..questions import Part, subject_terms
 
 _NAME = re.compile(r"(?<=[ (])([A-Z]\w+)(?:['’]s)?\b(?! [A-Z]) ?")
 _HAN = re.compile(f"[{HAN}]")
+_JOINING = re.compile("[在有能会是要可]")  # more often a word of its own than half of one
 _COMMON, _RARE = 0.9, 2.5  # IDF: in two passages of five, and in one of twelve
 
 
@@ -42,6 +43,7 @@ class Wording:
             term: unknown * (0.7 ** ((term[0] in ends) + (term[-1] in starts)) if is_han(term) else 1)
             for term in asked
         }
+        guesses |= {term: 0.3 * guesses[term] for term in asked if _JOINING.search(term)}
         return {term: max(self.rarity.get(term, guess), 0.1) for term, guess in guesses.items()}
 
     @property
@@ -66,7 +68,7 @@ def share_of(weights: Mapping[str, float], text: str, by_character: bool = False
     present = set(terms(text))
 
     def credit(term: str) -> float:
-        if term in present:
+        if term in present or (len(term) == 1 and is_han(term) and term in text):
             return 1.0
         return 0.3 * sum(each in text for each in term) if by_character and is_han(term) else 0.0
 

@@ -7,7 +7,7 @@ from sourcebook import SourcebookError
 from sourcebook.reasoning.model.writing import count_words
 from support import author as model_says
 from support.author import author, field, is_writing, sources
-from support.handbook import SIMPLE, THREE_PARTS, assert_exact, claims_of, task
+from support.handbook import EXAMPLES, SIMPLE, THREE_PARTS, assert_exact, claims_of, task
 from support.scripted import KEY, Reply
 
 
@@ -197,3 +197,10 @@ def test_a_model_that_copies_its_prompt_publishes_none_of_its_markup(book, model
     model.respond = lambda request: request.user if is_writing(request) else author(request)
     answer = book.ask(SIMPLE, **model.settings)
     assert "25 days" in answer and "<" not in answer
+
+
+def test_quotations_given_for_want_of_budget_lead_with_the_current_rule(open_book, model):
+    result = open_book(**model.settings).ask_with_trace(
+        "When does a search begin?", sources=[EXAMPLES], max_cost=1e-6
+    )
+    assert result["payload"]["status"] == "partial" and "60 minutes" in claims_of(result)[0]["text"]

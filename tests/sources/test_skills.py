@@ -59,8 +59,20 @@ def test_the_examples_have_a_question_for_each_section():
 
 
 def test_a_skill_shapes_a_report_without_a_model(book):
-    result = book.ask_with_trace(
-        "Compare the leave and appeals policies", skills_dir=EXAMPLES, skill="policy-comparison"
-    )
+    station = EXAMPLES.with_name("documents")
+    options = {
+        "sources": [station],
+        "skills_dir": EXAMPLES,
+        "skill": "due-diligence-brief",
+        "local_models": True,
+    }
+    result = book.ask_with_trace("Brief me on Skua Air", **options)
     titles = {section["title"] for section in result["payload"]["report"]["sections"]}
-    assert titles and titles <= {title for title, _ in load_skills(EXAMPLES)["policy-comparison"].sections}
+    assert titles and titles <= {title for title, _ in load_skills(EXAMPLES)["due-diligence-brief"].sections}
+
+
+def test_a_skill_whose_sections_find_nothing_lists_them_and_answers_the_question(book):
+    result = book.ask_with_trace(
+        "Compare the leave and expenses policies", skills_dir=EXAMPLES, skill="policy-comparison"
+    )
+    assert "25 days" in result["answer"] and len(result["payload"]["report"]["gaps"]) >= 6

@@ -21,12 +21,9 @@ export function planEditor([{ data }], answer, fault) {
   }
 
   function row(task) {
-    const number = numberOf(task), original = data.plan.find(({ task_id }) => task_id === task.task_id);
+    const number = numberOf(task);
     const reword = ({ target }) => {
-      // The planner's search words belong to its own wording.
-      const { query, question, ...others } = task.parameters ?? {};
-      const same = target.value === original?.description;
-      Object.assign(task, { description: target.value, parameters: same ? original.parameters : others, entities: same ? original.entities : [] });
+      task.description = target.value;
       drawGraph();
     };
     const link = (other) => {
