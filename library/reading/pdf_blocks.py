@@ -53,7 +53,9 @@ def _take_title(blocks: list[Block], scanned: bool) -> str:
     title = opening[0] if scanned else min(opening, key=lambda block: block.level)
     levels = Counter(block.level for block in blocks if block.kind == "heading")
     for block in opening:
-        if block is not title and levels[block.level] == 1 and (scanned or len(block.text.split()) > 3):
+        # One of a kind, or larger than the title: either way no section under it.
+        apart = levels[block.level] == 1 or block.level < title.level
+        if block is not title and apart and (scanned or len(block.text.split()) > 3):
             block.kind = "paragraph"
     return title.text
 

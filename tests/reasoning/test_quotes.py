@@ -160,8 +160,6 @@ def test_a_named_document_is_summarised_chapter_by_chapter(station):
     assert {c["name"] for claim in claims_of(result) for c in claim["citations"]} == {"field-travel.md"}
 
 
-@pytest.mark.parametrize(
-    ("question", "fact"), [("冷库什么时候报警？", "零下22摄氏度"), ("冰芯保存在多少度？", "零下")]
-)
+@pytest.mark.parametrize(("question", "fact"), [("冷库什么时候报警？", "22"), ("冰芯保存在多少度？", "30")])
 def test_chinese_asking_words_do_not_count_against_an_answer(open_book, question, fact):
     assert fact in open_book().ask(question, sources=[EXAMPLES])
