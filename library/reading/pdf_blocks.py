@@ -45,17 +45,16 @@ def read_sheets(sheets: dict[int, Sheet]) -> Content:
 
 def _take_title(blocks: list[Block], scanned: bool) -> str:
     """The largest opening heading, or a scan's first, as its sizes are rough. A subtitle becomes text."""
-    opening = [
-        block for block in blocks[:3] if block.kind == "heading" and not is_numbered_heading(block.text)
-    ]
+    numbered = [block for block in blocks if block.kind == "heading" and is_numbered_heading(block.text)]
+    # Alone, "24 Hour Service" is no section 24.
+    sections = numbered if len(numbered) > 1 or (numbered and not re.match(r"\d\d", numbered[0].text)) else []
+    opening = [block for block in blocks[:3] if block.kind == "heading" and block not in sections]
     if not opening:
         return ""
     title = opening[0] if scanned else min(opening, key=lambda block: block.level)
     levels = Counter(block.level for block in blocks if block.kind == "heading")
     for block in opening:
-        # One of a kind, or larger than the title: either way no section under it.
-        apart = levels[block.level] == 1 or block.level < title.level
-        if block is not title and apart and (scanned or len(block.text.split()) > 3):
+        if block is not title and levels[block.level] == 1 and (scanned or len(block.text.split()) > 3):
             block.kind = "paragraph"
     return title.text
 

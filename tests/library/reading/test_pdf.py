@@ -49,11 +49,12 @@ def test_a_table_drawn_by_column_goes_on_overleaf():
     assert read(data, ".pdf").text == "| Item | Fee |\n| Audit | 12 |\n| Travel | 30 |"
 
 
-def test_a_subtitle_is_text_that_search_can_find():
-    top = [(72, 60, "Fee Policy", 24), (72, 95, "What Each Customer Must Pay", 16)]
+@pytest.mark.parametrize("subtitle", ["What Each Customer Must Pay", "24 Hour Help Desk Fees"])
+def test_a_subtitle_is_text_that_search_can_find(subtitle):
+    top = [(72, 60, "Fee Policy", 24), (72, 95, subtitle, 16)]
     document = read(pdf(top + lines("Fees are due in thirty days. " * 8, y=140)), ".pdf")
     assert document.title == "Fee Policy"
-    assert document.text.startswith("# Fee Policy\n\nWhat Each Customer Must Pay\n\nFees")
+    assert document.text.startswith(f"# Fee Policy\n\n{subtitle}\n\nFees")
 
 
 def test_bad_pages_are_named_and_the_rest_is_kept():
