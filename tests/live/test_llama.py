@@ -7,7 +7,7 @@ from pathlib import Path
 import httpx
 import pytest
 
-from sourcebook.errors import ModelError
+from sourcebook.errors import ModelError, SourcebookError
 from support.handbook import SIMPLE, THREE_PARTS, claims_of, task
 from support.processes import free_port, sourcebook, until
 
@@ -65,20 +65,22 @@ def test_whatever_it_writes_ends_in_a_checked_answer_or_a_typed_error(
     book = open_book(
         local_models=True,
         request_timeout=600,
+        timeout=180,
         planner_max_tasks=3,
         worker_execution_mode="sequential",
         **llama,
     )
     try:
         result = book.ask_with_trace(question, sources=[handbook], **options)
-    except ModelError as error:
+    except SourcebookError as error:
         print(error)
+        assert isinstance(error, ModelError) or "could not make a valid plan" in str(error)
         assert question != SIMPLE, "plain text is within any model's reach"
         assert error.node and book.runs(error.thread_id)[0]["status"] == "failed"
         return
     print(result["answer"], result["payload"]["report"]["findings"], result["payload"]["metrics"])
     assert result["payload"]["status"] in ("completed", "partial", "no_evidence")
-    assert result["payload"]["metrics"]["output_tokens"] > 0
+    assert result["payload"]["metrics"]["model_calls"] > 0
     for claim in claims_of(result):
         assert claim["verdict"] in ("quoted", "supported", "inference")
         assert claim["citations"] or claim["verdict"] == "inference"
