@@ -111,12 +111,14 @@ class Review:
         if sentence.inferred or (is_opinion(sentence.text) and not self.found.supported):
             self._check_inference(everything)
             return
-        if cited and len(cited) < len(everything) and not self.found.supported:
+        if sentence.cells and len({item.document for item in cited}) > 1 and not self.found.fault:
+            self._add_other_columns(cited)
+            # Sources that differ look like a contradiction to the entailment model, so the judge decides.
+            self.found.doubtful |= not self.found.supported and bool(self.found.statements)
+        elif cited and len(cited) < len(everything) and not self.found.supported:
             elsewhere = self._checker.examine_sentence(sentence, everything)
             if elsewhere.supported or not (self.found.statements or self.found.fault):
                 self.found, cited = elsewhere, []
-        if sentence.cells:
-            self._add_other_columns(cited)
         if not cited and not self.found.supported:
             self.found.doubtful = False  # the judge is asked only about a source that the writer named
         if not cited and self.found.supported:

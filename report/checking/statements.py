@@ -99,7 +99,7 @@ def statements_of(evidence: Sequence[Evidence]) -> list[Statement]:
 def passage_of(statements: Sequence[Statement]) -> str:
     """The statements in their source's order, each after its context."""
     parts: list[str] = []
-    for statement in sorted(statements, key=lambda s: (s.evidence.key, s.piece.start)):
+    for statement in sorted(statements, key=lambda s: (s.evidence.name, s.evidence.start, s.piece.start)):
         parts += [statement.topic and f"{statement.topic}:", statement.piece.lead, statement.piece.text]
     return " ".join(filter(None, dict.fromkeys(parts)))
 
