@@ -1,5 +1,6 @@
 """Planned, researched reports on your own documents, in which every sentence opens to its source."""
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -12,6 +13,9 @@ if TYPE_CHECKING:
     from .plans import Task
     from .routers import Parallel, Router, Stop
     from .state import PlanExecuteState
+
+# onnxruntime, which runs the local models and OCR, reports to its makers unless this is set before it loads.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 __all__ = [
     "Citation",
