@@ -77,7 +77,7 @@ class Services:
                 raise
             except Exception as cause:
                 if isinstance(cause, BudgetError) and name in _BEFORE_RESEARCH:
-                    return {"out_of_budget": str(cause)}
+                    return {"out_of_budget": str(cause), "task_plan": {}}  # not a plan that review refused
                 error = (
                     cause
                     if isinstance(cause, SourcebookError)

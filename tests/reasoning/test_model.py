@@ -204,3 +204,14 @@ def test_quotations_given_for_want_of_budget_lead_with_the_current_rule(open_boo
         "When does a search begin?", sources=[EXAMPLES], max_cost=1e-6
     )
     assert result["payload"]["status"] == "partial" and "60 minutes" in claims_of(result)[0]["text"]
+
+
+def test_a_cap_that_is_reached_while_a_bad_plan_is_mended_gives_a_partial_report(book, model):
+    bad = {"tasks": [{"task_id": "1", "task_type": "depth", "description": SIMPLE}]}
+    model.respond = lambda request: Reply(bad, usage={"prompt_tokens": 5000})
+    payload = book.ask_with_trace(THREE_PARTS, thread_id="t", max_run_tokens=9000, **model.settings)[
+        "payload"
+    ]
+    assert (payload["status"], payload["execution_records"]) == ("partial", [])
+    model.respond = author
+    assert "25 days" in book.resume("t", max_run_tokens=99_000, **model.settings)["answer"]
