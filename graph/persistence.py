@@ -93,6 +93,10 @@ class HomeSaver(AsyncFromSync, SqliteSaver):
             finally:
                 cursor.close()
 
+    def close(self) -> None:
+        with self.lock:  # a cancelled branch may still be writing, and SQLite would crash under it
+            self.conn.close()
+
     def give_back_space(self) -> None:
         with self.cursor() as cursor:
             cursor.executescript("PRAGMA incremental_vacuum; PRAGMA wal_checkpoint(TRUNCATE);")
@@ -112,6 +116,10 @@ class HomeStore(SqliteStore):
                 if isinstance(error.__context__, sqlite3.Error):
                     raise error.__context__ from None
                 raise
+
+    def close(self) -> None:
+        with self.lock:
+            self.conn.close()
 
     async def abatch(self, ops: Iterable[Op]) -> list[Result]:
         return await in_storage_thread(self.batch, list(ops))

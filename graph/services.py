@@ -149,4 +149,4 @@ class Services:
     def close(self) -> None:
         with self._lock:
             while self._stores:
-                self._stores.popitem()[1].conn.close()
+                self._stores.popitem()[1].close()

@@ -44,7 +44,7 @@ class Threads:
         self.archive = Archive(self._saver, self.store, settings.thread_ttl_days)
 
     def close(self) -> None:
-        self._saver.conn.close()
+        self._saver.close()
         self._services.close()
 
     async def ask(

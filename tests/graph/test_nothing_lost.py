@@ -145,3 +145,24 @@ def test_a_run_of_a_newer_format_is_refused(book, monkeypatch):
     for call in (lambda: book.show("done"), lambda: book.resume("paused", "Mercury Bank")):
         with pytest.raises(SourcebookError, match="Upgrade sourcebook"):
             call()
+
+
+def test_closing_a_book_waits_for_a_write_that_a_failed_run_left_behind():
+    child = start("""
+        import threading, time
+        from sourcebook import Sourcebook
+
+        def write_until_closed(store):
+            try:
+                while True:
+                    store.put(("left",), "behind", {"text": "x" * 100_000})
+            except StorageError:
+                pass
+
+        for _ in range(30):
+            with Sourcebook("home", local_models=False) as book:
+                threading.Thread(target=write_until_closed, args=(book.graph.store,)).start()
+                time.sleep(0.01)
+        print("closed")
+    """)
+    assert finish(child) == ["closed"]
