@@ -58,8 +58,11 @@ class AsyncFromSync(BaseCheckpointSaver[Any]):
     async def aput(self, *args: Any, **options: Any) -> Any:
         return await in_storage_thread(self.put, *args, **options)
 
-    async def aput_writes(self, *args: Any, **options: Any) -> None:
-        await in_storage_thread(self.put_writes, *args, **options)
+    async def aput_writes(self, config: Any, writes: Any, *args: Any, **options: Any) -> None:
+        # A node that was cancelled before its edge chose would pass for done, with nothing to follow.
+        if any(channel == "__error__" for channel, _ in writes):
+            writes = [write for write in writes if write[0] in ("__error__", "__resume__")]
+        await in_storage_thread(self.put_writes, config, writes, *args, **options)
 
     async def adelete_thread(self, thread_id: str) -> None:
         await in_storage_thread(self.delete_thread, thread_id)

@@ -1,11 +1,14 @@
+import asyncio
 import signal
 import subprocess
 import sys
+import threading
 from pathlib import Path
 
 import pytest
 
 from sourcebook import SourcebookError
+from sourcebook.graph import wiring
 from support.handbook import SIMPLE, fact, statuses, task
 from support.processes import until
 
@@ -70,3 +73,24 @@ def test_a_new_question_takes_the_place_of_a_paused_one(book):
     book.ask(SIMPLE, thread_id="t", approve=True)
     assert "14 characters" in book.ask("How long must passwords be?", thread_id="t")
     assert [run["status"] for run in book.runs()] == ["completed", "cancelled"]
+
+
+def test_a_run_that_is_stopped_between_a_node_and_its_edge_goes_on(book, monkeypatch):
+    reached, stopped = threading.Event(), threading.Event()
+    after_gather = wiring.after_gather
+
+    def slow_edge(state):
+        reached.set()
+        stopped.wait(30)
+        return after_gather(state)
+
+    async def stop_there():
+        running = asyncio.create_task(book.aask(SIMPLE, thread_id="t"))
+        await asyncio.to_thread(reached.wait, 30)
+        running.cancel()
+        await asyncio.wait([running])
+        stopped.set()
+
+    monkeypatch.setattr(wiring, "after_gather", slow_edge)
+    asyncio.run(stop_there())
+    assert "25 days" in book.resume("t")["answer"]
