@@ -7,6 +7,7 @@ from pydantic import Field
 from typing_extensions import TypedDict
 
 STATE_FORMAT = 1
+MAIN = "main"  # the lane that holds the built-in routes
 
 Data = dict[str, Any]
 
@@ -59,6 +60,7 @@ class Lane(TypedDict):
     agenda: list[str]  # the steps still to come
     writes: Data
     choices: list[str]
+    shapes: NotRequired[dict[str, str]]  # what the choices taken and their steps were made of
     ended: NotRequired[bool]
     stop: NotRequired[str]
 
@@ -79,6 +81,7 @@ class PlanExecuteState(Options, Answer, total=False):
     lanes: Annotated[dict[str, Lane], _merge_lanes]
     extras: Data  # what router steps returned beyond the fields known here
     wanted_route: str
+    returned: Data  # `lanes` and `extras` as the built-in route left them: a new version goes on from there
 
     route: str
     asked: str  # the question, made to stand alone
@@ -143,7 +146,6 @@ def blank_state() -> PlanExecuteState:
         "answers": [],
         "decisions": {},
         "round": 0,
-        "refreshing": False,
     }
 
 
@@ -171,4 +173,6 @@ def blank_route() -> PlanExecuteState:
         "repairs": 0,
         "notes": [],
         "out_of_budget": None,
+        "refreshing": False,
+        "returned": {},
     }

@@ -7,9 +7,9 @@ from typing import Any
 from langgraph.graph import StateGraph
 
 from ..errors import UsageError
-from ..nodes.steps import MAIN, Place, fork, join, proceed, select, step
+from ..nodes.steps import Place, fork, join, proceed, select, step
 from ..routers import Parallel, Router, Step
-from ..state import PlanExecuteState
+from ..state import MAIN, PlanExecuteState
 from .services import Services
 
 MAX_DEPTH = 20
@@ -30,6 +30,8 @@ class _Flattener:
     def __init__(self, graph: StateGraph[Any, Any, Any, Any], services: Services) -> None:
         self._graph, self._services = graph, services
         self._taken = {*graph.nodes, *graph.channels, PROCEED}
+        self._shapes = services.shapes
+        self._first_names: dict[int, str] = {}  # a function that stands in two places is one step
         self.after_routes: list[str] = []
 
     def add(self, steps: Sequence[Step], place: Place, then: list[str], depth: int) -> list[str]:
@@ -41,15 +43,23 @@ class _Flattener:
             following = agenda[index + 1 : index + 2] or then
             if isinstance(item, str):
                 self.after_routes += following
+                self._shapes[name] = item
             elif isinstance(item, Router):
                 branches = {c: self.add(s, place, following, depth + 1) for c, s in item.choices.items()}
                 firsts = [branch[0] for branch in branches.values() if branch]
-                self.node(name, select(item, name, branches, place), [*firsts, *following])
+                self.node(name, select(item, name, branches, self._shapes, place), [*firsts, *following])
+                shapes = {choice: self._shape(branch) for choice, branch in branches.items()}
+                self._shapes |= {f"{name}/{choice}": shape for choice, shape in shapes.items()}
+                self._shapes[name] = f"{item.name}({', '.join(f'{c}={shapes[c]}' for c in sorted(shapes))})"
             elif isinstance(item, Parallel):
                 self._add_parallel(item, name, place, following, depth)
             else:
                 self.node(name, step(item, name, place), [*following, place.exit])
+                self._shapes[name] = self._first_names.setdefault(id(item), name)
         return agenda
+
+    def _shape(self, agenda: list[str]) -> str:
+        return f"[{', '.join(self._shapes[name] for name in agenda)}]"
 
     def _add_parallel(self, parallel: Parallel, name: str, place: Place, then: list[str], depth: int) -> None:
         end, lanes = self._unique(f"{name}_join"), {}
@@ -58,6 +68,7 @@ class _Flattener:
             lanes[lane] = self.add(steps, Place((*place.lanes, lane), end), [end], depth + 1)
         self.node(name, fork(lanes, end), [agenda[0] for agenda in lanes.values() if agenda] or [end])
         self.node(end, join(lanes, place), [*then, place.exit])
+        self._shapes[name] = f"Parallel({', '.join(map(self._shape, lanes.values()))})"
 
     def node(self, name: str, phase: Any, destinations: Sequence[str]) -> None:
         targets = tuple(dict.fromkeys(target.split(":")[0] for target in destinations))

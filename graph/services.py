@@ -22,7 +22,7 @@ from ..runs.ledger import ThreadLedger, require_known_format
 from ..runs.libraries import Libraries
 from ..runs.run import Run
 from ..settings import Settings
-from ..state import Data, PlanExecuteState, RunHeader
+from ..state import Data, PlanExecuteState, RunHeader, blank_state
 from .persistence import HomeStore
 
 INVOCATION = "__sourcebook_invocation"
@@ -47,6 +47,7 @@ class Services:
     def __init__(self, settings: Callable[[], Settings], executors: Registry, libraries: Libraries) -> None:
         self.settings, self.executors, self.libraries = settings, executors, libraries
         self.invocations: dict[str, Invocation] = {}
+        self.shapes: dict[str, str] = {}  # what each of the router's nodes and choices is made of
         self._stores: dict[Path, HomeStore] = {}
         self._lock = threading.Lock()
 
@@ -56,7 +57,8 @@ class Services:
     async def begin(self, state: PlanExecuteState, config: RunnableConfig) -> PlanExecuteState:
         invocation = self.invocation(config)
         if invocation.reopened:
-            return invocation.reopened | {"reopened": True}  # type: ignore[return-value]
+            # The checkpoint may hold a later run of the thread, and nothing of that must stay.
+            return blank_state() | invocation.reopened | {"reopened": True, "lanes": None}  # type: ignore[return-value]
         overrides = (state.get("settings") or {}) | invocation.overrides
         settings = await asyncio.to_thread(self.settings)
         store = await self._store(settings.but(**overrides))

@@ -22,7 +22,7 @@ async def stream_markdown(
         while event := await events.get():
             if listener:
                 listener(event)
-            if event["type"] == "outline" and event["data"]["final"]:
+            if event["type"] == "outline":
                 draft = _Draft(event["data"])
             elif event["type"] == "section" and draft:
                 for piece in draft.add(event["data"]):

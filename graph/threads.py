@@ -15,6 +15,8 @@ from ..nodes.begin import new_id
 from ..plans import Task
 from ..routers import Router
 from ..runs.answers import parse_answer
+from ..runs.history import as_written
+from ..runs.lanes import later_steps
 from ..runs.ledger import WAITING, require_known_format
 from ..runs.memory import Memory
 from ..runs.payload import NO_SPENDING
@@ -67,6 +69,9 @@ class Threads:
             state = snapshot.values
             if snapshot.interrupts and answer is None:
                 return {"answer": state["answer"], "payload": state["payload"]}
+            # Without its router, a graph does not even see that a step is due.
+            if not state.get("payload") or snapshot.tasks or state["out_of_budget"]:
+                self._require_router(state)
             if "run" in state and (snapshot.tasks or state["out_of_budget"]):
                 self._require_tools(state["run"], overrides)
             if snapshot.interrupts:
@@ -90,10 +95,12 @@ class Threads:
         async with self._turn(thread_id, listener) as log:
             snapshot = await self._snapshot(thread_id)
             if snapshot.tasks and snapshot.values["refreshing"] and not snapshot.interrupts:
+                self._require_router(snapshot.values)
                 return await self._drive(log, None, overrides)
             if snapshot.tasks and (snapshot.interrupts or (await log.thread.entry())["status"] != "failed"):
                 raise UsageError(f"Thread '{thread_id}' has an unfinished run: resume it before a refresh.")
             dossier, changed = await self._synced(thread_id, run_id, overrides, log.announce)
+            self._require_router(dossier["state"])
             if not changed and not reads_the_web(dossier):
                 metrics = dossier["payload"]["metrics"] | NO_SPENDING | {"total_latency": 0.0}
                 payload = dossier["payload"] | {"changes": [], "metrics": metrics, "calls": []}
@@ -110,9 +117,12 @@ class Threads:
         if not changed:
             return Staleness([], {}, [])
         settings = self._services.settings_of(dossier["state"]["run"], {})
-        return await staleness(
-            dossier, self._services.libraries.get(settings), settings, self._services.executors
+        stale = await staleness(
+            as_written(dossier), self._services.libraries.get(settings), settings, self._services.executors
         )
+        if not dossier["payload"]["report"]["claims"]:  # a router's step withheld them
+            stale.claims = []
+        return stale
 
     async def _synced(
         self, thread_id: str, run_id: str | None, overrides: Data, announce: Callable[..., None]
@@ -126,7 +136,9 @@ class Threads:
         synced = await sync_sources(
             lambda progress: library.sync(header["scope"], progress=progress), announce
         )
-        cited = [Path(item["document"]) for item in dossier["payload"]["report"]["passages"].values()]
+        cited = [
+            Path(item["document"]) for item in as_written(dossier)["payload"]["report"]["passages"].values()
+        ]
         for fault in synced.failed:
             if any(Path(fault.document) in path.parents for path in cited):
                 raise SourcebookError(
@@ -148,6 +160,18 @@ class Threads:
         if missing := [name for name in header["tool_settings"] if not getattr(settings, name)]:
             raise UsageError(
                 f"This run was given `{missing[0]}`, which is never stored: give it again to go on."
+            )
+
+    def _require_router(self, state: Data) -> None:
+        if not (lane := later_steps(state)):
+            return
+        here, then = self._services.shapes, lane.get("shapes", {})
+        if not (then.items() <= here.items() and set(lane["agenda"]) <= here.keys()):
+            steps = ", ".join(then.get(name, name) for name in lane["agenda"])
+            raise UsageError(
+                f"This run's answer must pass through a router's steps ({steps}), and "
+                f"{'the router here differs' if here else 'there is no router here'}. "
+                "Go on from Python with the same router, or ask the question again."
             )
 
     def _validate(self, answer: Any, state: Data, overrides: Data) -> None:

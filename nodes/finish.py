@@ -22,16 +22,17 @@ async def finish(state: PlanExecuteState, run: Run) -> PlanExecuteState:
     elif state["status"] == "needs_clarification":  # the settings allow neither a pause nor a guess
         state["answer"] = questions_of(state)
     run_id, version, papers = run.header["id"], run.header["version"], run.ledger.papers
-    paper = await papers.get("report") if state["status"] != "stopped" else None
-    report = _as_answered(Report(**paper), state, run) if paper else None
+    paper = await papers.get("report")
+    report = _as_answered(Report(**paper), state, run) if paper and state["status"] != "stopped" else None
     payload = await payload_of(state, run, report)
-    if report and (before := await run.thread.dossier(run_id, version - 1)):
-        changes = compare_versions(Report(**before["payload"]["report"]), report)
+    if before := await run.thread.dossier(run_id, version - 1):
+        changes = compare_versions(Report(**before["payload"]["report"]), report) if report else []
         payload["changes"] = [change.model_dump(mode="json") for change in changes]
 
     dossier = {
         "answer": state["answer"],
         "payload": payload,
+        "written": paper if paper != payload["report"] else None,
         "state": {name: value for name, value in state.items() if name not in ("answer", "payload")},
         "library": await papers.get("library"),
         "passages": await asyncio.to_thread(passages_now, run.library, (await run.evidence()).values()),

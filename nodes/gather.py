@@ -5,7 +5,7 @@ import asyncio
 from ..errors import UsageError
 from ..report.labels import label
 from ..runs.cache import cache_key, cached_dossier
-from ..runs.history import adopt, carry_over
+from ..runs.history import adopt, as_written, carry_over
 from ..runs.novelty import library_now
 from ..runs.request import Request
 from ..runs.run import Run, think
@@ -34,7 +34,7 @@ async def gather(state: PlanExecuteState, run: Run) -> PlanExecuteState:
     key = await cache_key(state, run)
     if key and (dossier := await cached_dossier(run.store, key)):
         think("gather", label("from_cache", state["language"]), cached=True)
-        return {**await adopt(dossier, state, run), "cached": True}
+        return {**await adopt(as_written(dossier), state, run), "cached": True}
     await carry_over(state, run)
     await run.ledger.papers.put("library", await asyncio.to_thread(library_now, run.library, run.scope))
     return {

@@ -4,6 +4,7 @@ from ..errors import BudgetError
 from ..language.terms import terms
 from ..plans import Plan
 from ..report.structure import Outline, SectionPlan, Written
+from ..runs.lanes import later_steps
 from ..runs.refreshing import refreshed_outline
 from ..runs.request import Request
 from ..runs.rounds import start_sections
@@ -43,9 +44,9 @@ async def send_sections(
 ) -> PlanExecuteState:
     if state["length"] == "short_answer":
         drawn.title = ""
-    sections = [{"section_id": s.section_id, "title": s.title} for s in drawn.sections]
-    final = not any(lane["agenda"] for lane in state["lanes"].values())  # no router step can change it
-    emit("outline", title=drawn.title, language=state["language"], sections=sections, final=final)
+    if not later_steps(state):  # which may redact any of it
+        sections = [{"section_id": s.section_id, "title": s.title} for s in drawn.sections]
+        emit("outline", title=drawn.title, language=state["language"], sections=sections)
     stored = drawn.model_dump(exclude={"sections": {"__all__": {"draft", "instruction"}}})
     return {"report_outline": stored, **await start_sections(state, run, drawn.sections, kept)}
 

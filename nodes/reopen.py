@@ -2,10 +2,10 @@
 
 import asyncio
 
-from ..errors import StorageError
 from ..evidence import Evidence
 from ..plans import Plan
 from ..runs.anchoring import Anchors
+from ..runs.history import last_version
 from ..runs.novelty import library_now
 from ..runs.rounds import start_tasks
 from ..runs.run import Run, think
@@ -17,6 +17,7 @@ async def reopen(state: PlanExecuteState, run: Run) -> PlanExecuteState:
     """The caller has put the run's own state back, with the version to work on."""
     tasks = Plan(**state["task_plan"]).tasks
     update: PlanExecuteState = {
+        **state["returned"],  # type: ignore[typeddict-item]  # a router's later steps run again
         "status": "running",
         "answer": "",
         "payload": {},
@@ -25,7 +26,6 @@ async def reopen(state: PlanExecuteState, run: Run) -> PlanExecuteState:
         "repairs": 0,
         "report_outline": {},
         "out_of_budget": None,
-        "lanes": None,  # type: ignore[typeddict-item]  # a router's steps have had their turn
     }
     if not state["refreshing"] or await run.ledger.records():
         if state["revision"] or not state["round"]:
@@ -33,9 +33,7 @@ async def reopen(state: PlanExecuteState, run: Run) -> PlanExecuteState:
         unfinished = [r.task_id for r in await run.records(state) if r.status != "completed"]
         return {**update, **await start_tasks(state, run, tasks, unfinished)}
 
-    dossier = await run.thread.dossier(run.header["id"], run.header["version"] - 1)
-    if dossier is None:
-        raise StorageError("The store has lost the version that is being refreshed.")
+    dossier = await last_version(run)
     stale = await staleness(dossier, run.library, run.settings, run.executors)
     again = {**dict.fromkeys(reads_the_web(dossier), "the web may have changed"), **stale.tasks}
     think("reopen", f"{len(stale.claims)} claims and {len(again)} tasks are out of date", tasks=again)

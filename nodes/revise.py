@@ -1,10 +1,14 @@
 """Reshape the thread's last report from the evidence that it already has."""
 
+from collections.abc import Mapping
+from typing import Any
+
 from ..errors import UsageError
 from ..reasoning.model.writing import count_words
 from ..reasoning.protocol import Revision
 from ..report.structure import Outline, Report
-from ..runs.history import adopt, last_report
+from ..runs.history import adopt, as_written, last_report
+from ..runs.lanes import later_steps
 from ..runs.refreshing import kept_sections, plain_text
 from ..runs.run import Run
 from ..state import PlanExecuteState
@@ -15,8 +19,14 @@ _FEWEST_WORDS = 15
 
 async def revise(state: PlanExecuteState, run: Run) -> PlanExecuteState:
     revision, dossier = Revision(**state["revision"] or {}), await last_report(run)
+    dossier = dossier and as_written(dossier)
     if dossier is None or not dossier["payload"]["report"]["sections"]:
         raise UsageError("The thread's last answer has no text to change.")
+    if skipped := [step for step in _steps(dossier["state"]) if step not in _steps(state)]:
+        raise UsageError(
+            f"The last report passed through a router's steps that this message would skip: "
+            f"{', '.join(skipped)}. Send it through a choice of that router that has them."
+        )
     report = Report(**dossier["payload"]["report"])
     if wrong := [number for number in revision.sections if not 0 < number <= len(report.sections)]:
         raise UsageError(
@@ -38,3 +48,8 @@ async def revise(state: PlanExecuteState, run: Run) -> PlanExecuteState:
     if not drawn.sections:
         raise UsageError("That would leave the report with no sections.")
     return {**update, **await send_sections(drawn, kept, {**state, **update}, run)}
+
+
+def _steps(state: Mapping[str, Any]) -> list[str]:
+    lane = later_steps(state)
+    return [lane.get("shapes", {}).get(name, name) for name in lane["agenda"]] if lane else []

@@ -17,8 +17,6 @@ from ..runs.run import Run, think
 from ..settings import Settings
 from ..state import Data, Lane, PlanExecuteState
 
-MAIN = "main"
-
 Node = Callable[[PlanExecuteState, Run], Awaitable[Command[str]]]
 
 
@@ -79,7 +77,9 @@ def step(function: Callable[[Data], Any], name: str, place: Place) -> Node:
     return node
 
 
-def select(router: Router, name: str, branches: dict[str, list[str]], place: Place) -> Node:
+def select(
+    router: Router, name: str, branches: dict[str, list[str]], shapes: dict[str, str], place: Place
+) -> Node:
     async def node(state: PlanExecuteState, run: Run) -> Command[str]:
         lane = place.lane(state)
         if _is_stopped(state):
@@ -98,7 +98,10 @@ def select(router: Router, name: str, branches: dict[str, list[str]], place: Pla
                 )
         think(name, f"Route: {', '.join(choices) or 'none'}", router=router.name, choices=choices)
         lane["choices"] += choices
-        lane["agenda"][:0] = [item for choice in choices for item in branches[choice]]
+        agenda = [item for choice in choices for item in branches[choice]]
+        lane["agenda"][:0] = agenda
+        taken = [*agenda, *(f"{name}/{choice}" for choice in choices)]
+        lane["shapes"] = lane.get("shapes", {}) | {item: shapes[item] for item in taken}
         return place.onward(state, run, lane, {})
 
     return node
@@ -139,7 +142,9 @@ def proceed(place: Place) -> Node:
     """Where a built-in route comes back to."""
 
     async def node(state: PlanExecuteState, run: Run) -> Command[str]:
-        return place.onward(state, run, place.lane(state), {})
+        onward = place.onward(state, run, place.lane(state), {})
+        returned = {"lanes": state["lanes"], "extras": state["extras"]}
+        return Command(goto=onward.goto, update={**(onward.update or {}), "returned": returned})
 
     return node
 

@@ -20,6 +20,8 @@ async def write(assignment: Assignment, run: Run) -> PlanExecuteState:
         kept = orders["kept"].get(section_id)
         stored = {"written": kept} if kept else await _written(section, Brief(**orders["brief"]), round, run)
         await run.ledger.sections.put(section_id, stored | {"round": round})
+    if orders.get("withheld"):  # a router's later step may redact it
+        return {}
     claims, gathered = stored["written"]["claims"], await run.shared(f"evidence {round}", run.evidence)
     cited = {citation["passage"] for claim in claims for citation in claim["citations"]}
     passages = {key: item.model_dump(mode="json") for key, item in gathered.items() if key in cited}

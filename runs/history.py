@@ -2,6 +2,7 @@
 
 import asyncio
 
+from ..errors import StorageError
 from ..evidence import Evidence
 from ..plans import ExecutionRecord
 from ..reasoning.protocol import Turn
@@ -42,6 +43,21 @@ async def last_report(run: Run) -> Data | None:
     """The dossier of the thread's latest run that searched."""
     searched = [entry for entry in await _earlier(run) if entry["route"] in ("quick", "research")]
     return await run.thread.dossier(searched[-1]["run_id"], searched[-1]["version"]) if searched else None
+
+
+async def last_version(run: Run) -> Data:
+    """The dossier that a refresh starts from."""
+    dossier = await run.thread.dossier(run.header["id"], run.header["version"] - 1)
+    if dossier is None:
+        raise StorageError("The store has lost the version that is being refreshed.")
+    return as_written(dossier)
+
+
+def as_written(dossier: Data) -> Data:
+    """With the report as it was before a router's later steps: to work from, and never to show."""
+    return dossier | {
+        "payload": dossier["payload"] | {"report": dossier.get("written") or dossier["payload"]["report"]}
+    }
 
 
 def records_of(dossier: Data) -> list[ExecutionRecord]:

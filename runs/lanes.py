@@ -5,12 +5,20 @@ When one lane moves on, the others' nodes return and are sent again, while their
 
 import asyncio
 from collections import defaultdict
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from typing import Any
 
 from langgraph.config import get_config
 
+from ..state import MAIN, Lane
+
 UNDERWAY: Any = object()
+
+
+def later_steps(state: Mapping[str, Any]) -> Lane | None:
+    """The main lane, if it has steps that the run's answer has passed through, or has yet to."""
+    lane: Lane | None = (state.get("returned") or state).get("lanes", {}).get(MAIN)
+    return lane if lane and lane["agenda"] else None
 
 
 class Lanes:

@@ -4,13 +4,13 @@ import asyncio
 from collections import defaultdict
 from collections.abc import Sequence
 
-from ..errors import StorageError
 from ..evidence import Claim, Evidence
 from ..plans import ExecutionRecord, Plan
 from ..reasoning.quotes.writing import named_excerpts, within_budget
 from ..report.structure import ABSTRACT, Outline, Report, SectionPlan, Written
 from ..state import PlanExecuteState
 from .anchoring import Anchors
+from .history import last_version
 from .novelty import News, Novelty
 from .run import Run, think
 from .tables import table_id
@@ -33,9 +33,7 @@ def kept_sections(report: Report) -> dict[str, Written]:
 async def refreshed_outline(
     state: PlanExecuteState, run: Run, plan: Plan, records: list[ExecutionRecord]
 ) -> tuple[Outline, list[str], dict[str, Written]]:
-    dossier = await run.thread.dossier(run.header["id"], run.header["version"] - 1)
-    if dossier is None:
-        raise StorageError("The store has lost the version that is being refreshed.")
+    dossier = await last_version(run)
     report, novelty, brief = (
         Report(**dossier["payload"]["report"]),
         Novelty(dossier, run.library),

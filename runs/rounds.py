@@ -5,6 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from ..plans import Task
 from ..report.structure import SectionPlan, Written
 from ..state import PlanExecuteState
+from .lanes import later_steps
 from .plan_checks import with_dependants
 from .run import Run, emit
 
@@ -45,6 +46,7 @@ async def start_sections(
         "brief": (await run.brief(state)).model_dump(mode="json"),
         "sections": {section.section_id: section.model_dump() for section in sections},
         "kept": {section_id: written.model_dump(mode="json") for section_id, written in kept.items()},
+        "withheld": later_steps(state) is not None,
     }
     await run.ledger.papers.put(f"round {round}", orders)
     return {"round": round, "batch": [section.section_id for section in sections]}

@@ -27,7 +27,10 @@ def export(result: dict[str, Any], format: str) -> bytes:
     if format == "md":
         text = result.get("answer") or (to_markdown(report) if report else "")
         return f"{text.rstrip()}\n".encode(errors="replace")
-    if report is None or not (report.claims or payload.get("status") in ("no_evidence", "partial")):
+    # A report that a router's step withheld is blank, down to its question.
+    if report is None or not (
+        report.claims or (report.question and payload.get("status") in ("no_evidence", "partial"))
+    ):
         raise UsageError(
             f"This run has no report to export as {format} (its status is {payload.get('status')}). "
             "Its answer can be exported as md or json."

@@ -88,7 +88,7 @@ export function turnView(session, turn, number) {
         !busy && cap, resume(() => (cap.value ? { max_cost: cap.valueAsNumber } : {})));
     }
     if (payload.status === "partial") return notice("caution", "This report is incomplete", "Some of the research did not finish. The end of the report says which.");
-    if (payload.status === "no_evidence" && !payload.report.searched.documents) {
+    if (payload.status === "no_evidence" && hasReport(payload) && !payload.report.searched.documents) {
       return notice("plain", "The library is empty", "Add documents, and then ask again.", h("a.button", { href: "#/library" }, "Add documents"));
     }
     return null;
@@ -136,8 +136,9 @@ addEventListener("click", ({ target }) => {
   for (const menu of document.querySelectorAll(".menu[open]")) menu.open = menu.contains(target);
 });
 
-const hasReport = (payload) =>
-  Boolean(payload) && (payload.report.claims.length > 0 || ["no_evidence", "partial"].includes(payload.status));
+// A report that a router's step withheld is blank, down to its question.
+const hasReport = (payload) => Boolean(payload?.report.question) &&
+  (payload.report.claims.length > 0 || ["no_evidence", "partial"].includes(payload.status));
 
 // A reply without a report is shown as text, so Markdown's escapes are taken out of it.
 const unescaped = (markdown) => markdown.replace(/\\([!-/:-@[-`{-~])/g, "$1").trim();
