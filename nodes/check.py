@@ -10,7 +10,7 @@ from ..report.consistency import compare_sections
 from ..report.labels import label
 from ..report.structure import ABSTRACT, Finding, Outline, Report, Section, Written
 from ..runs.refreshing import plain_text
-from ..runs.restoring import restored
+from ..runs.restoring import with_standing
 from ..runs.rounds import start_sections
 from ..runs.run import Run, think
 from ..runs.tables import table_id
@@ -105,6 +105,5 @@ async def _abstract(
         return Written(**kept)
     prose = [claim for claim in claims if not claim.section_id.startswith(table_id(""))]
     written = await run.reasoner.abstract(await run.brief(state), prose, gathered) if prose else Written()
-    if standing := await run.ledger.papers.get(f"standing {ABSTRACT}"):
-        written.claims = restored(Written(**standing).claims, written.claims)
+    written.claims = await with_standing(run.ledger, ABSTRACT, written.claims)
     return written

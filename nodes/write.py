@@ -6,7 +6,7 @@ from ..errors import BudgetError
 from ..reasoning.protocol import Brief
 from ..report.conflicts import find_conflicts
 from ..report.structure import SectionPlan, Written
-from ..runs.restoring import restored
+from ..runs.restoring import with_standing
 from ..runs.run import Run, emit
 from ..state import Assignment, Data, PlanExecuteState
 
@@ -44,8 +44,7 @@ async def _written(section: SectionPlan, brief: Brief, round: int, run: Run) -> 
     except BudgetError as error:  # the report will be `partial`, and say that this section is quotations
         written = await run.local.write(brief, section, evidence)
         stored["out_of_budget"] = str(error)
-    if standing := await run.ledger.papers.get(f"standing {section.section_id}"):
-        written.claims = restored(Written(**standing).claims, written.claims)
+    written.claims = await with_standing(run.ledger, section.section_id, written.claims)
     # Labelled now, because the section is streamed before the report's conflicts are listed.
     written.claims, _ = await asyncio.to_thread(
         find_conflicts, written.claims, list(gathered.values()), run.checker

@@ -12,6 +12,7 @@ from ..state import PlanExecuteState
 from .anchoring import Anchors
 from .history import last_version
 from .novelty import News, Novelty
+from .restoring import keep_standing
 from .run import Run, think
 from .tables import table_id
 
@@ -79,9 +80,7 @@ async def refreshed_outline(
         section.draft = plain_text(before.claims)
         if run.gateway:
             section.evidence = list(dict.fromkeys([*(each.passage.key for each in news[name]), *own]))
-            # A model may drop or reword what it was told to keep.
-            facts = [claim for claim in facts if claim.verdict != "inference"]
-            await run.ledger.papers.put(f"standing {name}", Written(claims=facts).model_dump(mode="json"))
+            await keep_standing(run.ledger, name, facts)  # a model may drop or reword what it should keep
         elif before.claims:
             quotes = _quotes(before, facts, news[name], report, {i.key: i for i in carried[name]})
             section.evidence = [f"{each.passage.key}:{each.start}:{each.end}" for each in quotes]
@@ -98,8 +97,10 @@ async def refreshed_outline(
     )
     summary = old.get(ABSTRACT, Written())
     abstract = Written(claims=standing.get(ABSTRACT, []), findings=summary.findings)
-    paper = ABSTRACT if len(abstract.claims) == len(summary.claims) else f"standing {ABSTRACT}"
-    await run.ledger.papers.put(paper, abstract.model_dump(mode="json"))
+    if len(abstract.claims) == len(summary.claims):
+        await run.ledger.papers.put(ABSTRACT, abstract.model_dump(mode="json"))
+    else:
+        await keep_standing(run.ledger, ABSTRACT, abstract.claims)
     return drawn, gaps, kept
 
 

@@ -3,9 +3,26 @@
 from collections.abc import Sequence
 
 from ..evidence import Claim
+from ..report.structure import Written
+from .ledger import RunLedger
 
 
-def restored(standing: Sequence[Claim], rewritten: Sequence[Claim]) -> list[Claim]:
+async def keep_standing(ledger: RunLedger, section_id: str, claims: Sequence[Claim]) -> None:
+    """Inferences are left out: they were drawn from the section as it was."""
+    facts = Written(claims=[claim for claim in claims if claim.verdict != "inference"])
+    await ledger.papers.put(_paper(section_id), facts.model_dump(mode="json"))
+
+
+async def with_standing(ledger: RunLedger, section_id: str, rewritten: list[Claim]) -> list[Claim]:
+    standing = await ledger.papers.get(_paper(section_id))
+    return _restored(Written(**standing).claims, rewritten) if standing else rewritten
+
+
+def _paper(section_id: str) -> str:
+    return f"standing {section_id}"
+
+
+def _restored(standing: Sequence[Claim], rewritten: Sequence[Claim]) -> list[Claim]:
     """The new text, with each standing claim in place of its rewording, or else after its old neighbour."""
     waiting, claims = list(standing), list[Claim]()
     for claim in rewritten:

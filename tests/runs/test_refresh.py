@@ -152,3 +152,18 @@ def test_a_folder_that_cannot_be_reached_is_not_called_up_to_date(book, handbook
     for call in (book.outdated, book.refresh):
         with pytest.raises(SourcebookError, match=r"Cannot compare the report with .*handbook"):
             call("t")
+
+
+def test_an_old_inference_is_not_put_back_where_text_is_written_again(book, model, handbook):
+    def inferring(request):
+        reply = author(request)
+        return reply if request.schema else f"{reply} So long holidays are best [inference]."
+
+    model.respond = inferring
+    first = book.ask_with_trace(THREE_PARTS, thread_id="t", **model.settings)
+    stale = {name for name, text in texts(first) if "25 days" in text}
+    assert "abstract" in stale and stale <= {name for name, text in texts(first) if "holidays" in text}
+    edit(handbook / "leave.md", "25 days", "28 days")
+    model.respond = author
+    second = book.refresh("t", **model.settings)
+    assert not stale & {name for name, text in texts(second) if "holidays" in text}
