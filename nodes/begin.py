@@ -25,6 +25,8 @@ async def begin(
     for entry in await thread.runs():
         if entry["status"] in UNFINISHED:  # the thread's checkpoint is about to move on
             await thread.update(entry["run_id"], status="cancelled")
+    if "library" in settings.given():  # so that a follow-up can tell a named library from none
+        overrides = {"library": settings.library} | overrides
     chosen = settings.but(**overrides)
     return {
         **blank_state(),

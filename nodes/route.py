@@ -67,7 +67,8 @@ async def route(state: PlanExecuteState, run: Run) -> PlanExecuteState:
     elif previous:  # a follow-up is about the documents that its question was about
         earlier = previous["state"]["run"]
         library = (earlier["settings"] | earlier["overrides"] | earlier["routed"])["library"]
-        if revision or settings.library in ("default", library):
+        unnamed = settings.library == "default" and "library" not in header["overrides"]
+        if revision or unnamed or settings.library == library:
             header["scope"], header["routed"] = earlier["scope"], header["routed"] | {"library": library}
     update["run"] = header
     return update

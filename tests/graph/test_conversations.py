@@ -119,6 +119,16 @@ def test_a_follow_up_stays_in_its_questions_library(open_book, handbook):
     assert "Contractors receive no annual leave" in open_book().ask("And for contractors?", thread_id="t")
 
 
+@pytest.mark.parametrize("named_for", ["the book", "the question"])
+def test_a_follow_up_that_names_the_default_library_searches_it(open_book, handbook, named_for):
+    open_book(library="people").ask(SIMPLE, sources=[handbook / "leave.md"], thread_id="t")
+    (handbook / "agency.md").write_text("# Agency\n\nContractors receive 5 days of annual leave.\n")
+    open_book().add(handbook / "agency.md")
+    opened, asked = ({"library": "default"}, {}) if named_for == "the book" else ({}, {"library": "default"})
+    assert "5 days" in open_book(**opened).ask("And for contractors?", thread_id="t", **asked)
+    assert open_book().runs("t")[0]["library"] == "default"
+
+
 def test_a_refused_revision_does_not_hide_the_report(book):
     report = book.ask_with_trace(THREE_PARTS, thread_id="t")
     with pytest.raises(SourcebookError, match="no section 9"):
