@@ -1,7 +1,8 @@
-"""Open a SQLite file safely: versioned, shared between processes, and never overwritten when damaged."""
+"""Keep files safe. A SQLite file is versioned, shared by processes, and never overwritten when damaged."""
 
 import os
 import sqlite3
+import tempfile
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -32,6 +33,14 @@ def storage_errors(path: Path) -> Iterator[None]:
         raise StorageError(f"{path} {_CAUSES.get(_code(error), 'cannot be used')} ({error}).") from error
     except OSError as error:
         raise StorageError(f"{path} cannot be used: {error.strerror or error}.") from error
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A hidden file to write, which then takes the place of `path`: whole, or not at all."""
+    with tempfile.TemporaryDirectory(prefix=".", dir=path.parent) as hidden:
+        yield (unfinished := Path(hidden, "part"))
+        unfinished.replace(path)
 
 
 @contextmanager

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Any
 
+from ..database import replacing
 from ..errors import StorageError, UsageError
 from .export import export, format_named
 
@@ -17,12 +18,8 @@ def check_target(path: Path) -> str:
 
 def save(result: dict[str, Any], path: Path) -> None:
     content = export(result, check_target(path))
-    unfinished = path.with_name(f".{path.name}.part")  # a full disk must not destroy the file that was there
     try:
-        unfinished.write_bytes(content)
-        unfinished.replace(path)
+        with replacing(path) as unfinished:  # a full disk must not destroy the file that was there
+            unfinished.write_bytes(content)
     except OSError as error:
         raise StorageError(f"Cannot write {path}: {error.strerror}.") from error
-    finally:
-        if unfinished.exists():
-            unfinished.unlink()

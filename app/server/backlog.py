@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-from ...database import storage_errors
+from ...database import replacing, storage_errors
 from ...errors import StorageError
 from ...evidence import digest
 from ...runs.ledger import require_known_format
@@ -26,9 +26,8 @@ class Backlog:
         path = self._path(question["session_id"])
         with storage_errors(self._folder):
             self._folder.mkdir(exist_ok=True)
-            unfinished = path.with_suffix(".part")
-            unfinished.write_text(json.dumps({"format": STATE_FORMAT} | question))
-            unfinished.replace(path)
+            with replacing(path) as unfinished:
+                unfinished.write_text(json.dumps({"format": STATE_FORMAT} | question))
         self.questions[question["session_id"]] = question
 
     def drop(self, session_id: str) -> bool:

@@ -3,14 +3,13 @@
 import os
 import re
 import shutil
-import tempfile
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import BinaryIO
 
 from ...book import Sourcebook
-from ...database import storage_errors
+from ...database import replacing, storage_errors
 from ...errors import NotFoundError, UsageError
 from ...library.reading import SUFFIXES
 from ...state import Data
@@ -83,8 +82,5 @@ class Uploads:
         """Whole or not at all, since a sync may read the folder at any moment."""
         with storage_errors(path):
             path.parent.mkdir(parents=True, exist_ok=True)
-            with tempfile.TemporaryDirectory(prefix=".", dir=path.parent) as hidden:
-                unfinished = Path(hidden, "upload")
-                with unfinished.open("wb") as file:
-                    shutil.copyfileobj(content, file)
-                unfinished.replace(path)
+            with replacing(path) as unfinished, unfinished.open("wb") as file:
+                shutil.copyfileobj(content, file)
