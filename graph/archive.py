@@ -51,10 +51,10 @@ class Archive:
     async def result(self, thread_id: str, run_id: str | None = None, version: int | None = None) -> Data:
         """What a run returned: a published version, or its pause."""
         thread = ThreadLedger(self._store, thread_id)
-        entry = await thread.entry(run_id)
-        if run_id is None:  # a message that was refused does not hide the report before it
-            taken = [e for e in await thread.runs() if not (e["status"] == "failed" and e.get("refused"))]
-            entry = taken[-1] if taken else entry
+        runs = await thread.runs() if run_id is None else []
+        # A message that was refused does not hide the report before it.
+        taken = [e for e in runs if not (e["status"] == "failed" and e.get("refused"))]
+        entry = taken[-1] if taken else await thread.entry(run_id)
         if entry["status"] in WAITING and version is None:
             ledger = RunLedger(thread, entry["run_id"], entry["version"] + 1)
             if pause := await ledger.papers.get("pause"):

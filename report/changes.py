@@ -47,7 +47,7 @@ def _pair(before: Sequence[Claim], after: Sequence[Claim]) -> dict[int, int]:
         for j, old in enumerate(before):
             if (old.section_id == ABSTRACT) != (new.section_id == ABSTRACT):
                 continue
-            alike = max(_overlap(*both) for both in zip(old_words[j], new_words[i], strict=True))
+            alike = max(overlap(*both) for both in zip(old_words[j], new_words[i], strict=True))
             in_place = _same_place(old, new)
             if alike >= (_ALIKE_IN_PLACE if in_place else _ALIKE):
                 candidates.append((-alike - 0.2 * in_place - 0.1 * (old.section_id == new.section_id), i, j))
@@ -65,7 +65,8 @@ def _words(claim: Claim) -> tuple[set[str], set[str]]:
     return set(terms(claim.text)), set(terms(" ".join(c.quote for c in claim.citations)))
 
 
-def _overlap(first: set[str], second: set[str]) -> float:
+def overlap(first: set[str], second: set[str]) -> float:
+    """The share of their words that two texts have in common."""
     return 2 * len(first & second) / (len(first) + len(second)) if first and second else 0.0
 
 

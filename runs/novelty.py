@@ -7,6 +7,7 @@ from ..evidence import Evidence, digest
 from ..language.sentences import sentence_spans, sentences
 from ..language.terms import terms
 from ..library import Library, Scope
+from ..report.changes import overlap
 from ..state import Data
 
 _HASH_CHARS = 8
@@ -63,15 +64,15 @@ class Novelty:
 
     def beside(self, cited: Evidence) -> list[News]:
         """What was added to a cited passage, and the new wording of what was quoted from it."""
-        if cited.kind != "document" or not self._library.count([cited.document]):
+        current = self._library.documents([cited.document]) if cited.kind == "document" else []
+        if all(info.version == cited.version for info in current):  # gone, or unchanged
             return []
         before = sentences(cited.text)
         left_out = [old for old in before if not any(q in old or old in q for q in self._quotes)]
         now = [
             passage
             for passage in self._library.passages(cited.document)
-            if passage.version != cited.version
-            and (passage.headings == cited.headings != [] or any(old in passage.text for old in before))
+            if passage.headings == cited.headings != [] or any(old in passage.text for old in before)
         ]
         gone = [old for old in left_out if not any(old in passage.text for passage in now)]
         found = [news for passage in now for news in self.new_in(passage)]
@@ -83,5 +84,4 @@ def _hash(passage: Evidence) -> str:
 
 
 def _alike(first: str, second: str) -> bool:
-    ours, theirs = set(terms(first)), set(terms(second))
-    return 2 * len(ours & theirs) >= _ALIKE * (len(ours) + len(theirs))
+    return overlap(set(terms(first)), set(terms(second))) >= _ALIKE

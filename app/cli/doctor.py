@@ -99,8 +99,7 @@ def _library(settings: Settings) -> str:
 
 
 def _threads(settings: Settings) -> str:
-    saver = HomeSaver(settings.home)
-    with closing(saver.conn), saver.cursor() as cursor:
+    with closing(HomeSaver(settings.home)) as saver, saver.cursor() as cursor:
         if (verdict := cursor.execute("PRAGMA quick_check").fetchone()[0]) != "ok":
             raise StorageError(f"{saver.path} is damaged ({verdict}). Restore it, or move it away.")
     return f"{saver.path} is sound."
