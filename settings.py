@@ -111,6 +111,7 @@ class Settings(PipelineSettings):
     embedding_base_url: Url | None = None
     embedding_api_key: SecretStr | None = None
     rerank_model: str = "cross-encoder/ms-marco-MiniLM-L6-v2"
+    reader_model: str = "mixedbread-ai/mxbai-rerank-xsmall-v1"
     entailment_model: str = "cross-encoder/nli-deberta-v3-xsmall"
 
     ocr: bool = True

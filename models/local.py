@@ -1,11 +1,11 @@
-"""The small models that run on this machine: embedding, reranking and entailment."""
+"""The small models that run on this machine: embedding, reranking, close reading and entailment."""
 
 import hashlib
 import threading
 from collections import OrderedDict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import urlsplit
@@ -21,10 +21,12 @@ from .preparing import identity, prepared
 if TYPE_CHECKING:
     from .encoder import Encoder
 
-_ROLES = ("embedding_model", "rerank_model", "entailment_model")
+_ROLES = ("embedding_model", "rerank_model", "reader_model", "entailment_model")
 # Known without fetching them, so that a library in another language downloads nothing.
 _ENGLISH_ONLY = frozenset(Settings.model_fields[role].default for role in _ROLES)
 _REMEMBERED_PAIRS = 20_000
+_CONTEXT_WEIGHT = 0.3
+_REMEMBERED_TEXTS = 160  # with a vector a token, a passage takes about 150 kB
 
 _encoders: dict[Path, "Encoder"] = {}
 _loading = threading.Lock()
@@ -61,6 +63,13 @@ class LocalModels:
     def can_rerank(self, text: str) -> bool:
         return self._knows("rerank_model", text)
 
+    def can_read(self, text: str) -> bool:
+        return self._knows("reader_model", text)
+
+    def can_match(self, text: str) -> bool:
+        """An endpoint gives no vectors of single tokens."""
+        return not self._settings.embedding_base_url and self._knows("embedding_model", text)
+
     def can_entail(self, text: str) -> bool:
         return self._knows("entailment_model", text)
 
@@ -81,12 +90,25 @@ class LocalModels:
 
     def rerank(self, query: str, texts: Sequence[str]) -> list[float]:
         """A logit for each text: the higher, the better it answers the query."""
-        if not texts:
-            return []
-        with self._using("rerank_model") as encoder:
-            if len(encoder.config.get("id2label", ())) != 1:
-                raise ValueError("it is not a cross-encoder that gives one score")
-            return [_classify(encoder, query, text)[0] for text in texts]
+        return self._scores("rerank_model", query, texts)
+
+    def read(self, query: str, texts: Sequence[str]) -> list[float]:
+        """As `rerank`, on another scale. It is three times slower, and far better at other words."""
+        return self._scores("reader_model", query, texts)
+
+    def match(self, context: str, query: str, texts: Sequence[str]) -> list[float]:
+        """For each text, the mean cosine of the query's tokens with their nearest in it.
+
+        The tokens take their sense from `context`, whose own count for less.
+        """
+        with self._using("embedding_model") as encoder:
+            # The first and last tokens only mark the ends.
+            tokens = _token_vectors(encoder, f"{context} {query}")[1:-1].astype(np.float32)
+            own = len(_token_vectors(encoder, query)) - 2
+            told = len(tokens) - own
+            weights = [_CONTEXT_WEIGHT / told if at < told else 1 / own for at in range(len(tokens))]
+            nearest = ((tokens @ _token_vectors(encoder, text).T).max(axis=1) for text in texts)
+            return [float(each @ weights / (sum(weights) or 1)) for each in nearest]
 
     def entail(self, pairs: Sequence[tuple[str, str]]) -> list[Entailment]:
         """Judge each (premise, hypothesis)."""
@@ -106,7 +128,16 @@ class LocalModels:
             if not self._settings.embedding_base_url:
                 self.embed(["ready"])
             self.rerank("ready", ["ready"])
+            self.read("ready", ["ready"])
             self.entail([("ready", "ready")])
+
+    def _scores(self, role: str, query: str, texts: Sequence[str]) -> list[float]:
+        if not texts:
+            return []
+        with self._using(role) as encoder:
+            if len(encoder.config.get("id2label", ())) != 1:
+                raise ValueError("it is not a cross-encoder that gives one score")
+            return [_classify(encoder, query, text)[0] for text in texts]
 
     def _knows(self, role: str, text: str) -> bool:
         if not self.enabled:
@@ -144,6 +175,12 @@ def _load(folder: Path) -> "Encoder":
             except Exception as error:
                 raise ValueError(f"delete {folder} to have it prepared again ({error})") from error
         return _encoders[folder]
+
+
+@lru_cache(_REMEMBERED_TEXTS)
+def _token_vectors(encoder: "Encoder", text: str) -> NDArray[np.float16]:
+    vectors = encoder.run(text)
+    return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12), np.float16)
 
 
 def _classify(encoder: "Encoder", first: str, second: str) -> tuple[float, ...]:

@@ -81,7 +81,9 @@ async def _complete(
             key = "budget_repair" if own["written"].get("out_of_budget") else "budget_quotes"
             report.missing.append(label(key, language, section=section.title or section.question))
 
-    if state["length"] == "long_document" and report.claims:
+    # A summary would hide the doubt, or else pass over a part of the question.
+    doubtful = any(section.doubtful for section in report.outline.sections)
+    if state["length"] == "long_document" and report.claims and not doubtful:
         try:
             abstract = await _abstract(report.claims, gathered, state, run)
         except BudgetError as error:

@@ -12,7 +12,7 @@ from ..plans import Task
 _WH = r"(?:what|which|who|whom|whose|when|where|why|how)"
 _AUXILIARY = r"(?:is|are|was|were|do|does|did|can|could|will|would|shall|should|may|might|must|has|have)"
 _PRONOUN = r"(?:i|we|you|he|she|it|they|there)"
-_PREPOSITION = r"(?:for|in|on|to|with|by|at|from|under|about|during|after|before|against)"
+_PREPOSITION = r"(?:for|in|on|to|with|by|at|from|under|about|during|after|before|against|within|until)"
 _ORDER = (
     r"(?:please )?(?:compare|contrast|describe|explain|summari[sz]e|list|outline|tell (?:me|us)"
     r"|give (?:me|us)"
@@ -24,7 +24,9 @@ _OPENING = rf"(?:(?:{_PREPOSITION} )?{_WH}|{_AUXILIARY}|{_ORDER})\b"
 _OPENS = re.compile(_OPENING, re.I)
 _OPENS_ORDER = re.compile(rf"{_ORDER}\b", re.I)
 _CONDITION = r"(?:if|when(?= (?:an?|the|our|my|someone|i|we|you|he|she|it|they)\b)|once|unless|suppose|given)"
-_BACKGROUND = re.compile(rf"(.{{3,}}?)[,:] (?={_OPENING})", re.I)
+_BACKGROUND = re.compile(rf"(.{{3,}}?)[,:;] (?={_OPENING})", re.I)
+_GOES_ON = re.compile(r"^(?:(?:and|but|also|so|then),? )+", re.I)
+_EMPTY_CONDITION = re.compile(r"if (?:so|not|yes)", re.I)
 _JOINT = re.compile(
     rf"(?:; (?:and )?|, (?:and|or|but|plus) )(?:also |then )?(?={_OPENING}|{_CONDITION}\b|whether\b)"
     rf"| and (?:also |then )?(?=(?:{_PREPOSITION} )?{_WH}\b|{_AUXILIARY} {_PRONOUN}\b|whether\b)",
@@ -119,7 +121,8 @@ def split(question: str) -> list[Part]:
         sentence = re.sub(r"^(?:[-*•]|\(?\d{1,2}[.)]) ", "", " ".join(sentence.split()))
         if len(sentence) > _LONGEST_CLAUSE:
             return [whole]
-        told, asked = _chinese(sentence) if language_of(sentence) == "zh" else _english(sentence)
+        in_chinese = language_of(sentence) == "zh"
+        told, asked = _chinese(sentence) if in_chinese else _english(sentence, follows=bool(clauses))
         background += filter(None, told)
         openings.add(len(clauses))
         clauses += asked
@@ -202,27 +205,32 @@ def _in_context(clause: Part, earlier: Sequence[Part], background: Sequence[str]
     return Part(clause.asked, _joined(context), needs_answer)
 
 
-def _english(sentence: str) -> tuple[list[str], list[Part]]:
-    """The background that a sentence gives, and the clauses that it asks."""
+def _english(sentence: str, follows: bool) -> tuple[list[str], list[Part]]:
+    """The background that a sentence gives, and the clauses that it asks.
+
+    A condition that `follows` something asked is no background: it holds for the rest of its own sentence.
+    """
     text = sentence.rstrip("?.! ")
-    told, text = _background(text)
+    told, text = _background(_GOES_ON.sub("", text) if follows else text)
     if not (sentence.endswith("?") or _OPENS.match(text)):
         return [sentence.rstrip(".! ")], []
     pieces = _JOINT.split(text)
     clauses: list[Part] = []
+    told, first, standing = ("", told, "") if follows else (told, "", "")
     for index, piece in enumerate(pieces):
-        condition, piece = _background(piece) if index else ("", piece)
+        condition, piece = _background(piece) if index else (first, piece)
         # A bare comma parts questions only in a series: elsewhere it opens a relative clause.
         for clause in _SERIES.split(piece) if index < len(pieces) - 1 else [piece]:
-            if re.match(r"if (?:so|not|yes)$", condition, re.I):
-                condition = ""
             if clauses and _AFTERTHOUGHT.fullmatch(clause):
                 clauses[-1] = replace(clauses[-1], asked=f"{clauses[-1].asked.rstrip('?')} and {clause}?")
             else:
-                clauses.append(Part(_as_asked(clause), condition))
+                clauses.append(Part(_as_asked(f"{condition}, {clause}"), "" if condition else standing))
+            if condition and not _EMPTY_CONDITION.fullmatch(condition):
+                standing = condition
+            condition = ""
     # "When and where was it signed?" is one question.
     if any(len(clause.asked.split()) < 3 and not subject_terms(clause.asked) for clause in clauses[:-1]):
-        return [told], [Part(_as_asked(text))]
+        return [told], [Part(_as_asked(f"{first}, {text}"))]
     return [told], clauses
 
 
@@ -271,7 +279,8 @@ def _cases(part: Part) -> list[Part]:
         stem, word, *cases = match.groups()
         if _ADJECTIVE.fullmatch(cases[0]):  # "for paid and for free services"
             cases[0] = " ".join([cases[0], *cases[1].split()[1:]])
-        if len(stem.split()) > 2:
+        # A far longer second case holds the rest of the sentence.
+        if len(stem.split()) > 2 and len(cases[1].split()) <= len(cases[0].split()) + 4:
             return [replace(part, asked=_as_asked(f"{stem} {word} {case}")) for case in cases]
     if re.search(r"\b(?:each|these|them)$", text) and (listed := re.search(r": ([^;:]+)", part.context)):
         shared = part.context[: listed.start()]

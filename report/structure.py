@@ -16,6 +16,7 @@ class SectionPlan(BaseModel):
     question: str = ""  # what the section must answer
     evidence: list[str] = []  # evidence keys, best first
     words: int = 200
+    doubtful: bool = False  # its quotes are the closest found, and may not answer
     draft: str = ""  # its earlier text, when it is written again
     instruction: str = ""  # what to change in that text
 

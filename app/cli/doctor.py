@@ -78,6 +78,8 @@ def _local_models(settings: Settings, fetch: bool) -> str:
         tried.append(f"{settings.embedding_model} ({models.embed([_SENTENCE]).shape[1]} dimensions)")
     if models.can_rerank(_SENTENCE) and models.rerank(_SENTENCE, [_SENTENCE]):
         tried.append(settings.rerank_model)
+    if models.can_read(_SENTENCE) and models.read(_SENTENCE, [_SENTENCE]):
+        tried.append(settings.reader_model)
     if models.can_entail(_SENTENCE) and models.entail([(_SENTENCE, _SENTENCE)]):
         tried.append(settings.entailment_model)
     return (

@@ -9,6 +9,7 @@ from ...evidence import Evidence
 from ...language.terms import terms
 from .excerpts import Excerpt, excerpts_of, is_quotable, word_count
 from .expecting import gives_expected
+from .reading import Reading
 from .relevance import Match, Relevance, Scored
 
 _AT_HOME = 1.0  # log-odds
@@ -16,6 +17,7 @@ _MOST_BRIEFLY = 4  # sentences
 _FEWEST_BRIEFLY = 3
 _PASSAGES = 5
 _FROM_ELSEWHERE = 3  # sentences of each passage but the first
+_WORTH_QUOTING, _WORTH_KEEPING = 0.09, 0.03  # a passage's chance of being the answer
 _STEPS = 4
 _WHOLE_LIST_WORDS = 110
 _PLAINLY_THERE = 0.0
@@ -80,6 +82,28 @@ def choose(relevance: Relevance, matches: Sequence[Match], briefly: bool) -> Cho
     whole = dict.fromkeys([listed[0], *_referred_to(relevance, listed, matches), *listed])
     spare = [excerpt for excerpt, gap in behind.items() if gap <= margin + 2 and excerpt not in whole]
     return Choice(list(whole), spare)
+
+
+def choose_read(relevance: Relevance, reading: Reading) -> Choice:
+    """The likelier a passage is to answer, the more of it. One that is unlikely to is not quoted at all."""
+    needed: list[Excerpt] = []
+    spare: list[Excerpt] = []
+    for match, chance in reading.chances:
+        together = reading.of_section(match)
+        if needed and chance < _WORTH_KEEPING:
+            break
+        scored = relevance.excerpts([match])
+        close = [each for each in scored if each.score >= scored[0].score - 0.7 - 1.5 * together]
+        if needed and max(chance, together / 4) < _WORTH_QUOTING:
+            close = []
+        for each in close[: 2 + int(4 * together)]:
+            needed += [each.excerpt, *(_rest_of_list(each, scored) if together > 0.3 else ())]
+        if close and together > 0.3:
+            needed += _after(scored[0].excerpt, scored)[:2]
+        spare += [each.excerpt for each in scored[:_FROM_ELSEWHERE if len(spare) else None]]
+    referred = _referred_to(relevance, needed, [match for match, _ in reading.chances])
+    needed = list({each.place: each for each in [needed[0], *referred, *needed]}.values())
+    return Choice(needed, [each for each in spare if each.place not in {e.place for e in needed}])
 
 
 def choose_chain(relevance: Relevance, evidence: Sequence[Evidence], matches: Sequence[Match]) -> Choice:

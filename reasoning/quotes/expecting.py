@@ -24,8 +24,8 @@ _ASKED_AND_GIVEN = [
         r"\bhow (?:long|soon|quickly|often|old|much (?:notice|warning|time))\b|\bdeadline|多久|多长时间|期限",
         _PERIOD,
     ),
-    (r"^(?:when )?(?:may|can|could)\b|\b(?:allowed|permitted)\b|可以|允许|能否", _PERMISSION),
-    (r"^when\b|\bwh(?:at|ich) (?:year|date|time)\b|何时|什么时候|哪一?[年天]", f"{_PERIOD}|{_DATE}"),
+    (r"(?:^|, )(?:when )?(?:may|can|could)\b|\b(?:allowed|permitted)\b|可以|允许|能否", _PERMISSION),
+    (r"(?:^|, )when\b|\bwh(?:at|ich) (?:year|date|time)\b|何时|什么时候|哪一?[年天]", f"{_PERIOD}|{_DATE}"),
     (r"\b(?:costs?|charges?|prices?|fees?|owes?|penalty|cap|the most)\b|多少钱|费用|价格", _AMOUNT),
     (r"\bhow (?:much|many|wide|thick|far|fast|big|large|high|deep|cold|hot)\b|多[少大高远深]|几", _NUMBER),
 ]

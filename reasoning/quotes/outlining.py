@@ -13,11 +13,12 @@ from ...report.labels import label
 from ...report.structure import Outline, SectionPlan
 from ..protocol import Brief
 from ..questions import split, subject
-from .choosing import Choice, choose, choose_all, choose_chain, current_only
+from .choosing import Choice, choose, choose_all, choose_chain, choose_read, current_only
 from .excerpts import Excerpt, is_quotable, stands_alone, word_count
 from .judging import is_doubtful, is_foreign, is_on_subject, strength
 from .kinds import broad_subject, is_about_library, is_broad, is_multi_hop
 from .phrases import phrase
+from .reading import Reading, read_closely
 from .relevance import Match, Relevance, with_headings
 from .summarising import leading_lines
 from .titles import joint_heading, title_of, topic_of
@@ -39,7 +40,6 @@ class _Draft:
     choice: Choice
     limit: int = _SECTION_WORDS
     supplied: bool = False
-    doubtful: bool = False
     parts: int = 1
     kept: list[Excerpt] = field(default_factory=list)
     spare: list[Excerpt] = field(default_factory=list)
@@ -73,7 +73,7 @@ class Outliner:
             return plain.outline(plan, records, Outline(sections=[asked]))[0], gaps
         sections = [draft.section for draft in drafts]
         for draft in drafts:
-            if draft.doubtful and not given:
+            if draft.section.doubtful and not given:
                 draft.section.title = phrase("closest", self._brief.language, part=draft.section.title)
         if self._short and sections and not given:
             entries = [each.entry for draft in drafts for each in draft.kept]
@@ -86,7 +86,7 @@ class Outliner:
             ]
         for number, section in enumerate(sections, 1):
             section.section_id = section.section_id or f"s{number}"
-        leading = [draft.kept[0].evidence for draft in drafts]
+        leading = [draft.kept[0].evidence for draft in drafts if not draft.section.doubtful]
         title = (given and given.title) or title_of(self._brief.query, leading)
         if len(sections) > 1 and not given and sections[0].title == broad_subject(self._brief.query):
             sections[0].title = label("overview", self._brief.language)
@@ -108,9 +108,13 @@ class Outliner:
             is_on_subject(*each[1:]) for each in judged
         )
 
+        # A survey's headings ask nothing that one passage would answer.
+        closely = [(relevance, [] if self._is_survey else matches) for _, relevance, matches, _ in judged]
+        readings = read_closely(closely, self._library)
+
         drafts, gaps = [], []
         surveyed = broad_subject(self._brief.query) if self._is_survey else ""
-        for topic, relevance, matches, sure in judged:
+        for (topic, relevance, matches, sure), reading in zip(judged, readings, strict=True):
             if topic.supplied:
                 drafts.append(self._supplied(topic, relevance))
             elif topic.summarises:
@@ -118,24 +122,28 @@ class Outliner:
             elif is_about_library(topic.part.query) and topic.found:
                 drafts += self._themes(topic, one_section=given)
             elif (sure >= 0 or (on_subject and _worth_showing(relevance, matches, sure))) and (
-                choice := self._choose(topic, relevance, matches)
+                choice := self._choose(topic, relevance, matches, reading)
             ).needed:
-                doubtful = is_doubtful(relevance, choice.needed, sure)
+                doubtful = reading.is_doubtful if reading else is_doubtful(relevance, choice.needed, sure)
+                unlikely = reading.is_unlikely if reading else sure < _UNLIKELY
                 # Mild doubt is shown in the heading alone, which a short answer does not have.
-                if doubtful and (self._short or given or sure < _UNLIKELY):
+                if doubtful and (self._short or given or unlikely):
                     gaps.append(phrase("closest_only", self._brief.language, part=topic.part.asked))
-                drafts.append(_Draft(topic.section, choice, doubtful=doubtful))
+                topic.section.doubtful = doubtful
+                drafts.append(_Draft(topic.section, choice))
             elif not (surveyed and topic.part.context == surveyed):  # nobody asked for a survey's headings
                 gaps.append(
                     topic.part.asked if topic.part.context else topic.section.question or topic.section.title
                 )
         return drafts, list(dict.fromkeys(gaps))
 
-    def _choose(self, topic: Topic, relevance: Relevance, matches: list[Match]) -> Choice:
+    def _choose(self, topic: Topic, relevance: Relevance, matches: list[Match], reading: Reading | None) -> Choice:
         direct = max(match.answers for match in matches) > 6.5
         direct |= relevance.coverage(with_headings(matches[0].evidence)) > 0.75
         if self._short and is_multi_hop(topic.part.query) and not direct and topic.found:
             return choose_chain(relevance, topic.found, matches)
+        if reading:
+            return choose_read(relevance, reading)
         # A part that was planned from a heading of the library is answered from under it.
         under = [match for match in matches if topic_of(match.evidence) == topic.part.asked]
         return choose(relevance, under if under and topic.part.context else matches, self._short)
@@ -203,7 +211,7 @@ def _merged(drafts: list[_Draft]) -> list[_Draft]:
         last.section.title = joint_heading(last.section.title, draft.section.title)
         last.choice = Choice(*map(_alternating, last.choice, draft.choice))
         last.parts += 1
-        last.doubtful &= draft.doubtful
+        last.section.doubtful &= draft.section.doubtful
     return merged
 
 

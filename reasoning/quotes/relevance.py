@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from ...evidence import Evidence
 from ...language.terms import terms
+from ...library import Library
 from ...library.indexing import in_context
 from ..questions import Part, subject, subject_terms
 from .excerpts import Excerpt, excerpts_of, is_quotable
@@ -25,6 +26,8 @@ _LOOKS = {
     "figure": 1.0,
     "expected kind": 1.2,
 }
+_TOKENS = 65.0  # the weight of `token_match` beside those
+_MATCHED = 28  # passages a part
 _RERANKED = 12  # passages a part: the reranker is nearly all of the time taken
 _TRUSTED = 4  # a search's first passages are read however they look
 _READ_CLOSELY = 6
@@ -51,7 +54,11 @@ class Relevance(Wording):
         """Best first. Of very many, only the first and those that look best are read."""
         distinct = list({found.key: found for found in evidence}.values())
         looks = list(zip(distinct, self._looks(distinct), strict=True))
-        read = [*looks[:trusted], *sorted(looks[trusted:], key=lambda pair: -pair[1])][:_RERANKED]
+        if self.is_situated and self._library.models.can_match(self.query):
+            likely = _likeliest(looks, trusted, _MATCHED)
+            matched = self.token_match([with_headings(found) for found, _ in likely])
+            looks = [(found, look + _TOKENS * m) for (found, look), m in zip(likely, matched, strict=True)]
+        read = _likeliest(looks, trusted, _RERANKED)
         logits = self._answers(self.query, [with_headings(found) for found, _ in read])
         # The reranker is right when it is sure, and tells little among passages that it rejects.
         matches = [
@@ -107,6 +114,12 @@ class Relevance(Wording):
             for text in texts
         ]
 
+    def token_match(self, texts: Sequence[str]) -> list[float]:
+        """How nearly each word that is asked has its like in each text: "contest" in "appeal"."""
+        if not self._library.models.can_match(self.query):
+            return [0.35 + 0.25 * self.coverage(text, asked_only=True) for text in texts]
+        return self._library.models.match(self.situation, self.asked, texts)
+
     def reranks(self, text: str) -> bool:
         return self._library.models.can_rerank(self.part.query) and self._library.models.can_rerank(text)
 
@@ -126,7 +139,6 @@ class Relevance(Wording):
         leading = [text for _, text in sorted(zip(for_whole, texts, strict=True), reverse=True)[:3]]
         models, documents = self._library.models, [found.document for found in evidence]
         theme = [self.nearness(text, texts) for text in leading if models.can_embed(text)] or [near]
-        sizes = {info.document: info.passages for info in self._library.documents(documents)}
         clues: dict[str, Sequence[float]] = {
             "near the part": near,
             "near what it asks": self.nearness(self.asked, texts),
@@ -134,7 +146,7 @@ class Relevance(Wording):
             "words": self._by_words(self.asked, evidence),
             "its document's best for the part": _best_of_document(documents, for_part),
             "its document's best for the question": _best_of_document(documents, for_whole),
-            "size of its document": [math.log(min(sizes.get(d, 8), _LONG_DOCUMENT)) for d in documents],
+            "size of its document": sizes_of(evidence, self._library),
             "figure": [has_figure(self.part.asked, found.text) for found in evidence],
             "expected kind": [gives_expected(self.part.asked, found.text) for found in evidence],
         }
@@ -163,6 +175,17 @@ def with_headings(evidence: Evidence, text: str | None = None, titled: bool = Tr
     return in_context(
         evidence.title, evidence.headings, evidence.lead.text if evidence.lead else "", evidence.text
     )
+
+
+def sizes_of(evidence: Sequence[Evidence], library: Library) -> list[float]:
+    """The logarithm of each one's document's length. A long document has many chances to match by luck."""
+    documents = [found.document for found in evidence]
+    sizes = {info.document: info.passages for info in library.documents(documents)}
+    return [math.log(min(sizes.get(document, 8), _LONG_DOCUMENT)) for document in documents]
+
+
+def _likeliest(looks: list[tuple[Evidence, float]], trusted: int, most: int) -> list[tuple[Evidence, float]]:
+    return [*looks[:trusted], *sorted(looks[trusted:], key=lambda pair: -pair[1])][:most]
 
 
 def _fit(nearness: Sequence[float], words: Sequence[float]) -> list[float]:

@@ -40,12 +40,12 @@ def title_of(question: str, leading: Sequence[Evidence]) -> str:
             return leading[0].title
         asked = requested[1][0].upper() + requested[1][1:]
     parts = split(question)
-    if (word_count(asked) <= _TITLE_WORDS and (len(parts) == 1 or requested)) or not leading:
+    if word_count(asked) <= _TITLE_WORDS and (len(parts) == 1 or requested):
         return asked
     situation = parts[0].context.split("; ")[0]
     if question.startswith(situation) and 3 <= word_count(situation) <= _TITLE_WORDS:
         return situation
-    if word_count(asked) <= _TITLE_WORDS - 4:
+    if word_count(asked) <= _TITLE_WORDS - 4 or not leading:
         return asked
     distinct = {frozenset(terms(_short_topic(found))): found for found in leading}
     topics = [(_short_topic(found), found) for found in distinct.values()][:_TOPICS]

@@ -24,6 +24,9 @@ class Wording:
             _without_common_names(text, library, scope)
             for text in (part.query, part.asked, whole or part.query)
         )
+        self.situation = _without_common_names(part.context, library, scope) + "." * bool(part.context)
+        # A question that tells a story, or asks several things, is seldom in the documents' words.
+        self.is_situated = bool(part.context) or self.whole != self.query
 
     def coverage(self, text: str, asked_only: bool = False) -> float:
         """The share of the question that a text has words for, rare words counting most."""
