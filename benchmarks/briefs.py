@@ -27,7 +27,9 @@ def corpus(name, shared):
     if name == "policies":
         return [shared / "data/corpora/site-policy"]
     numbered = {int(path.stem[4:]): path for path in (shared / "data/corpora/peps").glob("pep-*")}
-    return [path for number, path in numbered.items() if number < 300 or 600 <= number <= 640 or number >= 8000]
+    return [
+        path for number, path in numbered.items() if number < 300 or 600 <= number <= 640 or number >= 8000
+    ]
 
 
 def is_within(passage, sections):
@@ -49,22 +51,21 @@ def score(row, report, tally):
     tally["facts quoted"] += facts_in([claim["text"] for claim in claims], facts)
     if not facts:
         tally["unanswerable questions declined"].append(not claims)
-    elif not all(part["facts"] for part in row["parts"]):
-        tally["questions with an unanswerable part that state a gap"].append(bool(report.get("gaps")))
-    else:
-        tally["answerable questions that state a gap"].append(bool(report.get("gaps")))
+    sections = {section["section_id"]: section for section in report.get("outline", {}).get("sections", [])}
+    for part in (part for part in row["parts"] if not part["facts"]):
+        asks = plain(part["asks"]).rstrip("?")
+        own = [each for each in sections.values() if asks in plain(each["title"] or each["question"])]
+        tally["unanswerable parts left out or marked"].append(all(each["doubtful"] for each in own))
 
     by_section = defaultdict(list)
     for claim in filter(lambda claim: claim["citations"], claims):
         on_point = is_within(report["passages"][claim["citations"][0]["passage"]], wanted)
         by_section[claim["section_id"]] += [on_point] * len(claim["text"].split())
-    if summary := by_section.pop("abstract", None):
-        tally["words of summaries on the point"] += summary
-    titles = {section["section_id"]: section["title"] for section in report.get("sections", [])}
+    by_section.pop("abstract", None)
     for section_id, words in by_section.items():
         tally["words on the point"] += words
-        title = titles.get(section_id, "")
-        if "(closest passages)" in title or (not title and any("closest" in gap for gap in report["gaps"])):
+        tally["sections marked as doubtful"].append(sections[section_id]["doubtful"])
+        if sections[section_id]["doubtful"]:
             tally["sections marked as doubtful that lead on the point"].append(words[0])
         else:
             tally["words on the point, in unmarked sections"] += words

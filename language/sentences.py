@@ -10,7 +10,7 @@ _STOP = re.compile(
 )
 _NEXT_WORD = re.compile(r"""\s+["'“‘(\[`*]* ?(\w+|\S)""")
 _LAST_WORD = re.compile(r"[\w.&/’'-]*\Z")
-_INITIALS = re.compile(r"(?:[^\W\d]{1,2}\.-?)+[^\W\d]")
+_INITIALS = re.compile(r"(?:\w+[-/])?(?:[^\W\d]{1,2}\.-?)+[^\W\d]")
 _LABEL = re.compile(
     r"(?:[-*#>|] *)*(?:(?i:article|section|step|part|table|figure) )?"
     r"(?:\d{1,3}(?:\.\d+)*|[A-Za-z]|[ivx]+|[IVX]+)"

@@ -12,7 +12,9 @@ from ..plans import Task
 _WH = r"(?:what|which|who|whom|whose|when|where|why|how)"
 _AUXILIARY = r"(?:is|are|was|were|do|does|did|can|could|will|would|shall|should|may|might|must|has|have)"
 _PRONOUN = r"(?:i|we|you|he|she|it|they|there)"
-_PREPOSITION = r"(?:for|in|on|to|with|by|at|from|under|about|during|after|before|against|within|until)"
+_PREPOSITION = (
+    r"(?:for|in|on|to|with|by|at|from|under|about|during|after|before|against|within|until|above|below)"
+)
 _ORDER = (
     r"(?:please )?(?:compare|contrast|describe|explain|summari[sz]e|list|outline|tell (?:me|us)"
     r"|give (?:me|us)"

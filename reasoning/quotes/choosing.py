@@ -17,7 +17,7 @@ _MOST_BRIEFLY = 4  # sentences
 _FEWEST_BRIEFLY = 3
 _PASSAGES = 5
 _FROM_ELSEWHERE = 3  # sentences of each passage but the first
-_WORTH_QUOTING, _WORTH_KEEPING = 0.09, 0.03  # a passage's chance of being the answer
+_READ_ON = 0.3  # the chance at which a sentence brings the rest of its list or paragraph
 _STEPS = 4
 _WHOLE_LIST_WORDS = 110
 _PLAINLY_THERE = 0.0
@@ -84,26 +84,29 @@ def choose(relevance: Relevance, matches: Sequence[Match], briefly: bool) -> Cho
     return Choice(list(whole), spare)
 
 
-def choose_read(relevance: Relevance, reading: Reading) -> Choice:
-    """The likelier a passage is to answer, the more of it. One that is unlikely to is not quoted at all."""
+def choose_read(relevance: Relevance, reading: Reading, matches: Sequence[Match]) -> Choice:
+    """The likelier a passage is to answer, the more of it. A rival of the best gets a line or two."""
     needed: list[Excerpt] = []
     spare: list[Excerpt] = []
-    for match, chance in reading.chances:
-        together = reading.of_section(match)
-        if needed and chance < _WORTH_KEEPING:
-            break
-        scored = relevance.excerpts([match])
-        close = [each for each in scored if each.score >= scored[0].score - 0.7 - 1.5 * together]
-        if needed and max(chance, together / 4) < _WORTH_QUOTING:
-            close = []
-        for each in close[: 2 + int(4 * together)]:
-            needed += [each.excerpt, *(_rest_of_list(each, scored) if together > 0.3 else ())]
-        if close and together > 0.3:
+    quoted = reading.worth_quoting()
+    for found, chance in reading.chances[:_PASSAGES]:
+        scored = relevance.excerpts([Match(found, 0, 0)])
+        spare += [each.excerpt for each in scored[: _FROM_ELSEWHERE if spare else None]]
+        if found not in quoted:
+            continue
+        likely = reading.of_section(found)
+        # An item brings its lead-in and its fellows, so it must be nearer the best than a sentence need be.
+        margins = {"item": 0.9}
+        close = [e for e in scored if scored[0].score - e.score <= margins.get(e.excerpt.form, 0.7 + likely)]
+        close = close[: 1 + (2 * chance > reading.chances[0][1]) + int(4 * likely)]
+        if likely > _READ_ON:
+            needed += [excerpt for each in close for excerpt in (each.excerpt, *_rest_of_list(each, scored))]
             needed += _after(scored[0].excerpt, scored)[:2]
-        spare += [each.excerpt for each in scored[:_FROM_ELSEWHERE if len(spare) else None]]
-    referred = _referred_to(relevance, needed, [match for match, _ in reading.chances])
-    needed = list({each.place: each for each in [needed[0], *referred, *needed]}.values())
-    return Choice(needed, [each for each in spare if each.place not in {e.place for e in needed}])
+            needed += _between(needed, scored)
+        else:
+            needed += [each.excerpt for each in close]
+    whole = {each.place: each for each in [needed[0], *_referred_to(relevance, needed, matches), *needed]}
+    return Choice(list(whole.values()), [each for each in spare if each.place not in whole])
 
 
 def choose_chain(relevance: Relevance, evidence: Sequence[Evidence], matches: Sequence[Match]) -> Choice:
@@ -159,6 +162,16 @@ def _after(excerpt: Excerpt, scored: Sequence[Scored]) -> list[Excerpt]:
     beside = [each.excerpt for each in scored if each.excerpt.evidence is excerpt.evidence]
     later = [each for each in beside if each.line == excerpt.line and each.start > excerpt.start]
     return sorted(later, key=lambda each: each.start)
+
+
+def _between(chosen: Sequence[Excerpt], scored: Sequence[Scored]) -> list[Excerpt]:
+    """A sentence whose neighbours are both quoted reads better than a hole."""
+    ordered = sorted((each.excerpt for each in scored), key=lambda each: each.start)
+    return [
+        middle
+        for before, middle, after in zip(ordered, ordered[1:], ordered[2:], strict=False)
+        if before.line == after.line and before in chosen and after in chosen
+    ]
 
 
 def _referred_to(relevance: Relevance, chosen: Sequence[Excerpt], matches: Sequence[Match]) -> list[Excerpt]:

@@ -7,11 +7,13 @@ from typing import Literal
 from ...evidence import Evidence
 from ...language.sentences import sentence_spans
 from ...language.terms import HAN
+from ...report.checking.statements import cells_of
 from ...report.instructions import instruction_spans
 
 Form = Literal["sentence", "item", "header", "row"]
 
 _MARKER = re.compile(r"( *)(?:[-*•]|\d{1,3}[.)]|\((?:[a-z]|[ivx]{1,4}|\d{1,2})\)) +")
+_RUNS_INTO_LIST = re.compile(rf"[a-z,]\s*\n{_MARKER.pattern}[a-z]")
 _CONTINUES = re.compile(
     r"(?:(?:however|also|but|so|yet|then|thus|therefore|in addition),? )?(?:this|these|that|those|it"
     r"|its|they|their|he|she|his|her|such)\b"
@@ -46,6 +48,7 @@ class Excerpt:
     line: int  # where its paragraph, item or row starts
     form: Form = "sentence"
     needs: "tuple[Excerpt, ...]" = ()  # its lead-in, header or antecedent, in reading order
+    opens_list: bool = False  # it runs on into a list, with no colon
 
     @property
     def text(self) -> str:
@@ -63,14 +66,11 @@ class Excerpt:
 
     @property
     def introduces(self) -> bool:
-        return self.form == "header" or self.text.endswith((":", "："))
+        return self.opens_list or self.form == "header" or self.text.endswith((":", "："))
 
     @property
     def cells(self) -> list[str]:
-        if self.form not in ("header", "row"):
-            return []
-        inner = re.sub(r"^\||(?<!\\)\|$", "", self.text)
-        return [cell.strip().replace("\\|", "|") for cell in re.split(r"(?<!\\)\|", inner)]
+        return cells_of(self.text) if self.form in ("header", "row") else []
 
     @property
     def in_context(self) -> str:
@@ -102,7 +102,10 @@ def excerpts_of(evidence: Evidence) -> list[Excerpt]:
             marker = _MARKER.match(text)
             depth = len(marker[1]) // 2 if marker else -1
             above = tuple(lead for level, lead in sorted(leads.items()) if level <= depth)
-            found += (spoken := _sentences(evidence, line, marker.end() if marker else 0, above))
+            spoken = _sentences(evidence, line, marker.end() if marker else 0, above)
+            if spoken and not marker and _RUNS_INTO_LIST.match(evidence.text, line.end() - 1):
+                spoken[-1] = replace(spoken[-1], opens_list=True)
+            found += spoken
             leads = {level: lead for level, lead in leads.items() if level <= depth}
             if spoken and (spoken[-1].introduces or (marker and len(spoken) == 1)):
                 leads[depth + 1] = spoken[-1]
@@ -114,6 +117,8 @@ def is_quotable(excerpt: Excerpt) -> bool:
     text = excerpt.text
     if excerpt.introduces or text.endswith(("?", "？")) or not is_clean(excerpt):
         return False
+    if text.startswith("Or ") and excerpt.needs and excerpt.needs[-1].text.endswith("?"):
+        return False  # the second half of a rhetorical question
     if excerpt.form == "row" or (excerpt.form == "item" and excerpt.needs and excerpt.needs[-1].introduces):
         return bool(re.search(r"\w", text))
     if not _FINISHED.search(text) and _is_label(text):

@@ -6,6 +6,7 @@ from ...errors import UsageError
 from ...evidence import Evidence, Passage
 from ...library import Library, Scope
 from ..questions import as_part, subject
+from .reading import ranked_closely
 from .relevance import Relevance, with_headings
 
 _BY_MEANING = 30
@@ -34,7 +35,10 @@ def gather(query: str, whole: str, library: Library, scope: Scope) -> list[Evide
         near = _from_likely_documents(relevance, library, scope)
     if not near:  # only words can vouch for a passage
         nominated = [passage for passage in nominated if relevance.coverage(with_headings(passage))]
-    matches = relevance.passages([*nominated, *near], trusted=1)
+    found = [*nominated, *near]
+    if ranked := ranked_closely(relevance, found, library):
+        return ranked
+    matches = relevance.passages(found, trusted=1)
     return [
         match.evidence.model_copy(update={"score": match.score})
         for match in matches

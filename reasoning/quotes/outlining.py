@@ -1,6 +1,6 @@
 """Sharing out the evidence among sections, so that no point is made twice."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from itertools import zip_longest
 
@@ -31,6 +31,7 @@ _SECTION_WORDS = 420
 _CHAPTER_WORDS = 110
 _SUPPLIED_WORDS = 400
 _THEMES = 8
+_OWN = 10  # passages
 _UNLIKELY, _HOPELESS = -2.0, -11.5  # strength
 
 
@@ -60,6 +61,10 @@ class Outliner:
         pool = [found for record in records if not record.documents for found in record.evidence]
         drafts, gaps = self._drafts(topics_of(self._brief, plan, records, given), pool, bool(given))
         self._share_out(drafts := drafts if given else _merged(drafts), given)
+        # A doubtful part whose quotes all went to other sections has had no answer of its own.
+        for section in (d.section for d in drafts if d.section.doubtful and not d.kept and not given):
+            listed = phrase("closest_only", self._brief.language, part=section.title)
+            gaps = [*(gap for gap in gaps if gap != listed), section.title]
         drafts = [draft for draft in drafts if draft.kept]
         if given and self._brief.skill and not drafts:
             # The skill's questions stay listed as gaps, and the user's own is still answered.
@@ -72,6 +77,7 @@ class Outliner:
             )
             return plain.outline(plan, records, Outline(sections=[asked]))[0], gaps
         sections = [draft.section for draft in drafts]
+        doubtful = any(section.doubtful for section in sections)
         for draft in drafts:
             if draft.section.doubtful and not given:
                 draft.section.title = phrase("closest", self._brief.language, part=draft.section.title)
@@ -81,13 +87,18 @@ class Outliner:
             words = sum(section.words for section in sections)
             sections = [
                 SectionPlan(
-                    section_id="", title="", question=self._brief.query, evidence=entries, words=words
+                    section_id="",
+                    title="",
+                    question=self._brief.query,
+                    evidence=entries,
+                    words=words,
+                    doubtful=doubtful,
                 )
             ]
         for number, section in enumerate(sections, 1):
             section.section_id = section.section_id or f"s{number}"
-        leading = [draft.kept[0].evidence for draft in drafts if not draft.section.doubtful]
-        title = (given and given.title) or title_of(self._brief.query, leading)
+        leading = [draft.kept[0].evidence for draft in drafts]
+        title = (given and given.title) or title_of(self._brief.query, leading, doubtful)
         if len(sections) > 1 and not given and sections[0].title == broad_subject(self._brief.query):
             sections[0].title = label("overview", self._brief.language)
         return Outline(title=title, sections=sections), gaps
@@ -109,7 +120,10 @@ class Outliner:
         )
 
         # A survey's headings ask nothing that one passage would answer.
-        closely = [(relevance, [] if self._is_survey else matches) for _, relevance, matches, _ in judged]
+        closely = [
+            (relevance, [] if self._is_survey else _candidates(topic, matches, outdated))
+            for topic, relevance, matches, _ in judged
+        ]
         readings = read_closely(closely, self._library)
 
         drafts, gaps = [], []
@@ -137,13 +151,17 @@ class Outliner:
                 )
         return drafts, list(dict.fromkeys(gaps))
 
-    def _choose(self, topic: Topic, relevance: Relevance, matches: list[Match], reading: Reading | None) -> Choice:
+    def _choose(
+        self, topic: Topic, relevance: Relevance, matches: list[Match], reading: Reading | None
+    ) -> Choice:
         direct = max(match.answers for match in matches) > 6.5
         direct |= relevance.coverage(with_headings(matches[0].evidence)) > 0.75
         if self._short and is_multi_hop(topic.part.query) and not direct and topic.found:
             return choose_chain(relevance, topic.found, matches)
         if reading:
-            return choose_read(relevance, reading)
+            # In a story's lay words even the answer can seem silent, so there it is only marked.
+            silent = reading.is_silent and not relevance.is_told
+            return Choice([], []) if silent else choose_read(relevance, reading, matches)
         # A part that was planned from a heading of the library is answered from under it.
         under = [match for match in matches if topic_of(match.evidence) == topic.part.asked]
         return choose(relevance, under if under and topic.part.context else matches, self._short)
@@ -196,27 +214,34 @@ class Outliner:
             draft.section.evidence = [excerpt.entry for excerpt in (*draft.kept, *draft.spare)]
 
 
+def _candidates(topic: Topic, matches: Sequence[Match], outdated: Collection[str]) -> list[Evidence]:
+    """The best of all that was found, and the rest of the part's own."""
+    own = [found for found in topic.found[:_OWN] if matches and found.document not in outdated]
+    return list({found.key: found for found in [*(match.evidence for match in matches), *own]}.values())
+
+
 def _worth_showing(relevance: Relevance, matches: list[Match], sure: float) -> bool:
     return sure > _HOPELESS and not is_foreign(relevance, matches)
 
 
 def _merged(drafts: list[_Draft]) -> list[_Draft]:
-    """Neighbouring parts that one sentence answers share a section, or the second would get the scraps."""
+    """Parts that one sentence answers share a section, or the second would get the scraps."""
     merged: list[_Draft] = []
     for draft in drafts:
-        last = merged[-1] if merged else None
-        if not last or draft.supplied or last.supplied or not _lead_alike(last.choice, draft.choice):
+        last = next((each for each in merged if not each.supplied and _lead_alike(each, draft)), None)
+        if not last or draft.supplied:
             merged.append(draft)
             continue
         last.section.title = joint_heading(last.section.title, draft.section.title)
         last.choice = Choice(*map(_alternating, last.choice, draft.choice))
         last.parts += 1
-        last.section.doubtful &= draft.section.doubtful
     return merged
 
 
-def _lead_alike(first: Choice, second: Choice) -> bool:
-    return bool(first.needed and second.needed) and first.needed[0].place == second.needed[0].place
+def _lead_alike(first: _Draft, second: _Draft) -> bool:
+    """A doubtful part never joins a sure one, whose heading would hide the doubt."""
+    leads = [[excerpt.place for excerpt in draft.choice.needed[:1]] for draft in (first, second)]
+    return leads[0] == leads[1] != [] and first.section.doubtful == second.section.doubtful
 
 
 def _alternating(first: list[Excerpt], second: list[Excerpt]) -> list[Excerpt]:

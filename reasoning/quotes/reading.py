@@ -5,86 +5,149 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from ...evidence import Evidence
 from ...library import Library
 from .excerpts import excerpts_of, is_quotable
-from .expecting import gives_expected
+from .expecting import gives_expected, has_figure
 from .relevance import Match, Relevance, sizes_of, with_headings
 
 # What each clue adds to the log-odds that a passage answers.
 _CLUES = {
-    "answers what is asked": 1.75,
-    "answers it in its situation": 1.25,
+    "answers what is asked": 3.0,
     "has its words or their like": 15.0,
-    "near the whole question": 6.0,
+    "near the whole question": 9.0,
     "size of its document": -0.5,
-    "expected kind": 0.5,
+    "figure": 0.4,
+    "expected kind": 0.8,
 }
-_VOUCHED = 0.4  # the weight of its document's chances with the other parts
-_NO_ANSWER = -3.0  # the log-odds of a rival that stands for "none of these"
-_SURE, _UNLIKELY = 0.68, 0.25
+_IN_CONTEXT = 1.25  # the weight of what the reader's score gains when it is also told the situation
+_VOUCHED = 0.6  # the weight of its document's chances with the other parts
+_NO_ANSWER = -2.0  # the log-odds of a rival that stands for "none of these"
+_READ, _READ_TWICE = 22, 11  # passages a part
+
+# The share of the best passage's chance that earns a quote, by where the rival stands.
+_IN_SECTION, _IN_DOCUMENT, _ELSEWHERE = 0.02, 0.06, 0.18
+_SECTIONS = 3
+_SURE, _UNLIKELY = 0.72, 0.3  # the best section's chance
+_FLUENT, _PLAIN, _VAGUE, _SILENT = 0.75, 0.55, 0.48, 0.36  # directness
+
+Odds = tuple[Evidence, float]
 
 
 class Reading(NamedTuple):
-    """Passages with their chances, the likeliest first."""
-
-    chances: list[tuple[Match, float]]
-
-    def of_section(self, match: Match) -> float:
-        """Passages under one heading are no rivals: an answer may run through several."""
-        place = match.evidence.document, match.evidence.headings
-        return sum(p for each, p in self.chances if (each.evidence.document, each.evidence.headings) == place)
+    chances: list[Odds]  # the likeliest first
+    directness: float  # how plainly the best passage speaks to what is asked
+    is_plain: bool  # it answers in so many words, so a rival is only a second answer
 
     @property
     def is_doubtful(self) -> bool:
-        return self.of_section(self.chances[0][0]) < _SURE
+        return self._falls_short_of(_SURE)
 
     @property
     def is_unlikely(self) -> bool:
-        return self.of_section(self.chances[0][0]) < _UNLIKELY
+        return self._falls_short_of(_UNLIKELY)
+
+    @property
+    def is_silent(self) -> bool:
+        """The best passage is on the part's subject, and says nothing of what it asks."""
+        return self.directness < _SILENT
+
+    def of_section(self, found: Evidence) -> float:
+        """Passages under one heading are no rivals: an answer may run through several."""
+        return sum(chance for each, chance in self.chances if _section(each) == _section(found))
+
+    def worth_quoting(self) -> list[Evidence]:
+        """More of what answers is worth more to a reader than a stray line from another document."""
+        best, most = self.chances[0]
+
+        def least(found: Evidence) -> float:
+            if _section(found) == _section(best):
+                return _IN_SECTION
+            return _IN_DOCUMENT if found.document == best.document else _ELSEWHERE
+
+        rivals = [found for found, chance in self.chances if chance >= most * least(found)]
+        sections = list(dict.fromkeys(map(_section, rivals)))[:_SECTIONS]
+        return [found for found in rivals if _section(found) in sections]
+
+    def _falls_short_of(self, chance: float) -> bool:
+        return not self.is_plain and (
+            self.directness < _VAGUE or self.of_section(self.chances[0][0]) < chance
+        )
 
 
-def read_closely(parts: Sequence[tuple[Relevance, Sequence[Match]]], library: Library) -> list[Reading | None]:
-    """A reading for each part that the reader can judge. One question's answers tend to share documents."""
-    odds = [_log_odds(relevance, matches, library) for relevance, matches in parts]
-    by_document: list[defaultdict[str, float]] = [defaultdict(float) for _ in parts]
-    for chances, own in zip(by_document, odds, strict=True):
-        for match, chance in _chances(own):
-            chances[match.evidence.document] += chance
+def ranked_closely(relevance: Relevance, evidence: Sequence[Evidence], library: Library) -> list[Evidence]:
+    """The best of many passages, each with its log-odds as its score. None if the reader cannot judge."""
+    if not _is_readable(relevance, library):
+        return []
+    odds = _log_odds(relevance, [found for found, _ in relevance.likeliest(evidence, 0, _READ)], library)
+    return [found.model_copy(update={"score": logit}) for found, logit in odds]
 
-    def vouched(match: Match, part: int) -> float:
-        others = [each[match.evidence.document] for at, each in enumerate(by_document) if at != part]
-        return _VOUCHED * math.log(0.1 + sum(others)) if others else 0.0
 
+def read_closely(
+    parts: Sequence[tuple[Relevance, Sequence[Evidence]]], library: Library
+) -> list[Reading | None]:
+    """A reading for each part that the reader can judge. Each part's passages come best first."""
+    odds = [_log_odds(*part, library) if _is_readable(part[0], library) else [] for part in parts]
+    chances = [_chances(_vouched(own, [each for each in odds if each is not own])) for own in odds]
+    direct = [_directness(part[0], own[0][0]) if own else 0 for part, own in zip(parts, chances, strict=True)]
+    # Lay words are far from their answer too. But who has the documents' words for one part has them for all.
+    allowance = 1.25 * max(0, _FLUENT - max(direct, default=0))
     return [
-        Reading(_chances([(match, logit + vouched(match, part)) for match, logit in own])) if own else None
-        for part, own in enumerate(odds)
+        Reading(own, directness + allowance, not relevance.is_told and directness > _PLAIN) if own else None
+        for (relevance, _), own, directness in zip(parts, chances, direct, strict=True)
     ]
 
 
-def _log_odds(relevance: Relevance, matches: Sequence[Match], library: Library) -> list[tuple[Match, float]]:
-    models = library.models
-    matches = [match for match in matches if any(map(is_quotable, excerpts_of(match.evidence)))]
-    if not (matches and relevance.is_situated and models.can_read(relevance.query)):
+def _is_readable(relevance: Relevance, library: Library) -> bool:
+    return relevance.is_situated and library.models.can_read(relevance.query)
+
+
+def _log_odds(relevance: Relevance, evidence: Sequence[Evidence], library: Library) -> list[Odds]:
+    """Best first. Empty if the first passage is in a language that the reader does not know."""
+    known = [found for found in evidence if library.models.can_read(with_headings(found))]
+    if not known or known[0] is not evidence[0]:
         return []
-    if not models.can_read(with_headings(matches[0].evidence)):
-        return []
-    matches = [match for match in matches if models.can_read(with_headings(match.evidence))]
-    evidence = [match.evidence for match in matches]
-    texts = [with_headings(found) for found in evidence]
+    known = [found for found in known if any(map(is_quotable, excerpts_of(found)))]
+    texts = [with_headings(found) for found in known]
+    alone = library.models.read(relevance.asked, texts)
     clues: dict[str, Sequence[float]] = {
-        "answers what is asked": models.read(relevance.asked, texts),
-        "answers it in its situation": models.read(f"{relevance.situation} {relevance.asked}".strip(), texts),
+        "answers what is asked": alone,
         "has its words or their like": relevance.token_match(texts),
         "near the whole question": relevance.nearness(relevance.whole, texts),
-        "size of its document": sizes_of(evidence, library),
-        "expected kind": [gives_expected(relevance.part.asked, found.text) for found in evidence],
+        "size of its document": sizes_of(known, library),
+        "figure": [has_figure(relevance.part.asked, found.text) for found in known],
+        "expected kind": [gives_expected(relevance.part.asked, found.text) for found in known],
     }
-    return [
-        (match, sum(_CLUES[name] * values[at] for name, values in clues.items()))
-        for at, match in enumerate(matches)
-    ]
+    logits = [sum(_CLUES[name] * values[at] for name, values in clues.items()) for at in range(len(texts))]
+    best = sorted(range(len(texts)), key=lambda at: _IN_CONTEXT * alone[at] - logits[at])[:_READ_TWICE]
+    told = library.models.read(f"{relevance.situation} {relevance.asked}".strip(), [texts[at] for at in best])
+    # A subject that is borrowed from an earlier part draws towards that part's answer.
+    weight = _IN_CONTEXT if relevance.is_told else _IN_CONTEXT / 2
+    odds = [(known[at], logits[at] + weight * (t - alone[at])) for at, t in zip(best, told, strict=True)]
+    return sorted(odds, key=lambda pair: -pair[1])
 
 
-def _chances(odds: Sequence[tuple[Match, float]]) -> list[tuple[Match, float]]:
+def _vouched(own: Sequence[Odds], others: Sequence[Sequence[Odds]]) -> Sequence[Odds]:
+    """The answers to one question tend to share documents."""
+    if not any(others):
+        return own
+    documents: defaultdict[str, float] = defaultdict(float)
+    for other in others:
+        for found, chance in _chances(other):
+            documents[found.document] += chance
+    return [(found, logit + _VOUCHED * math.log(0.1 + documents[found.document])) for found, logit in own]
+
+
+def _chances(odds: Sequence[Odds]) -> list[Odds]:
     total = math.exp(_NO_ANSWER) + sum(math.exp(logit) for _, logit in odds)
-    return sorted(((match, math.exp(logit) / total) for match, logit in odds), key=lambda pair: -pair[1])
+    return sorted(((found, math.exp(logit) / total) for found, logit in odds), key=lambda pair: -pair[1])
+
+
+def _directness(relevance: Relevance, found: Evidence) -> float:
+    best = max(each.answers for each in relevance.excerpts([Match(found, 0, 0)]))
+    return relevance.token_match([with_headings(found)])[0] + 0.02 * best
+
+
+def _section(found: Evidence) -> tuple[str, ...]:
+    """A document without headings, such as a scan, has its pages."""
+    return found.document, *(found.headings or [str(found.page)])

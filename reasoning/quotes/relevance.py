@@ -27,7 +27,7 @@ _LOOKS = {
     "expected kind": 1.2,
 }
 _TOKENS = 65.0  # the weight of `token_match` beside those
-_MATCHED = 28  # passages a part
+_MATCHED = 32  # passages a part
 _RERANKED = 12  # passages a part: the reranker is nearly all of the time taken
 _TRUSTED = 4  # a search's first passages are read however they look
 _READ_CLOSELY = 6
@@ -52,13 +52,7 @@ class Scored(NamedTuple):
 class Relevance(Wording):
     def passages(self, evidence: Sequence[Evidence], trusted: int = _TRUSTED) -> list[Match]:
         """Best first. Of very many, only the first and those that look best are read."""
-        distinct = list({found.key: found for found in evidence}.values())
-        looks = list(zip(distinct, self._looks(distinct), strict=True))
-        if self.is_situated and self._library.models.can_match(self.query):
-            likely = _likeliest(looks, trusted, _MATCHED)
-            matched = self.token_match([with_headings(found) for found, _ in likely])
-            looks = [(found, look + _TOKENS * m) for (found, look), m in zip(likely, matched, strict=True)]
-        read = _likeliest(looks, trusted, _RERANKED)
+        read = self.likeliest(evidence, trusted, _RERANKED)
         logits = self._answers(self.query, [with_headings(found) for found, _ in read])
         # The reranker is right when it is sure, and tells little among passages that it rejects.
         matches = [
@@ -66,6 +60,18 @@ class Relevance(Wording):
             for (found, look), logit in zip(read, logits, strict=True)
         ]
         return sorted(matches, key=lambda match: -match.score)
+
+    def likeliest(
+        self, evidence: Sequence[Evidence], trusted: int, most: int
+    ) -> list[tuple[Evidence, float]]:
+        """The first `trusted` and those that look best, each with its log-odds by looks alone."""
+        distinct = list({found.key: found for found in evidence}.values())
+        looks = list(zip(distinct, self._looks(distinct), strict=True))
+        if self.is_situated and self._library.models.can_match(self.query):
+            likely = _likeliest(looks, trusted, _MATCHED)
+            matched = self.token_match([with_headings(found) for found, _ in likely])
+            looks = [(found, look + _TOKENS * m) for (found, look), m in zip(likely, matched, strict=True)]
+        return _likeliest(looks, trusted, most)
 
     def excerpts(self, matches: Sequence[Match], every: bool = False) -> list[Scored]:
         """The quotable spans of the likelier passages, or of every one, best first."""

@@ -32,7 +32,7 @@ _REQUEST = re.compile(
 )
 
 
-def title_of(question: str, leading: Sequence[Evidence]) -> str:
+def title_of(question: str, leading: Sequence[Evidence], doubtful: bool = False) -> str:
     """A short question is its own title. A long one is named by its situation, or by what answers it."""
     asked = as_part(question).asked
     if requested := _REQUEST.fullmatch(asked.rstrip(".")):
@@ -47,11 +47,14 @@ def title_of(question: str, leading: Sequence[Evidence]) -> str:
         return situation
     if word_count(asked) <= _TITLE_WORDS - 4 or not leading:
         return asked
+    sources = Counter(found.title or found.name for found in leading)
+    source, times = sources.most_common(1)[0]
+    if doubtful:  # a stray passage's heading would misname the report
+        return source if times > max(1, len(leading) / 2) else asked
     distinct = {frozenset(terms(_short_topic(found))): found for found in leading}
     topics = [(_short_topic(found), found) for found in distinct.values()][:_TOPICS]
-    sources = Counter(found.title or found.name for found in leading)
     if len(sources) == 1 or sum(word_count(topic) for topic, _ in topics) > _TITLE_WORDS - 6:
-        return sources.most_common(1)[0][0]
+        return source
     *first, last = [topics[0][0], *(_in_mid_sentence(*topic) for topic in topics[1:])]
     language = language_of(question)
     listed = phrase("comma", language).join(first)

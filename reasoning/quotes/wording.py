@@ -25,6 +25,8 @@ class Wording:
             for text in (part.query, part.asked, whole or part.query)
         )
         self.situation = _without_common_names(part.context, library, scope) + "." * bool(part.context)
+        # Otherwise any context is only the subject of an earlier part.
+        self.is_told = bool(part.context) and part.context.split("; ")[0] in (whole or part.query)
         # A question that tells a story, or asks several things, is seldom in the documents' words.
         self.is_situated = bool(part.context) or self.whole != self.query
 
