@@ -1,4 +1,4 @@
-"""Whether quote mode's briefs keep to the point, on questions in lay words.
+"""Whether quote mode's briefs keep to the point, and say when they may not.
 
 python benchmarks/briefs.py SHARED [--only SET] [--no-vectors] [--home DIR] [--save DIR]
 
@@ -7,9 +7,7 @@ Each question in questions/ is model-labelled, with its facts and the sections t
 
 import argparse
 import re
-import statistics
 import tempfile
-import time
 from collections import defaultdict
 from pathlib import Path
 
@@ -72,6 +70,16 @@ def score(row, report, tally):
             tally["unmarked sections with nothing on the point"].append(not any(words))
 
 
+def score_baseline(row, passages, tally):
+    """The top passages by BM25, one for each part of the question."""
+    facts = [fact for part in row["parts"] for fact in part["facts"]]
+    wanted = [section for part in row["parts"] for section in part["sections"]]
+    tally["baseline: facts quoted"] += facts_in([passage.text for passage in passages], facts)
+    for passage in passages:
+        on_point = is_within(passage.model_dump(), wanted)
+        tally["baseline: words on the point"] += [on_point] * len(passage.text.split())
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("shared", type=Path, help="the folder that holds data/")
@@ -83,16 +91,18 @@ def main():
     with tempfile.TemporaryDirectory() as scratch:
         for name in options.only or SETS:
             library = name.split("-")[0]
-            tally, seconds, answers = defaultdict(list), [], []
+            tally, answers = defaultdict(list), []
             with Sourcebook(home=options.home or scratch, library=library, cache=False) as book:
                 book.add(*corpus(library, options.shared), vectors=not options.no_vectors)
                 for row in rows(HERE / f"questions/{name}.jsonl"):
-                    started = time.perf_counter()
                     result = book.ask_with_trace(row["question"])
-                    seconds.append(time.perf_counter() - started)
-                    score(row, result["payload"].get("report") or {}, tally)
+                    report = result["payload"].get("report") or {}
+                    score(row, report, tally)
+                    score_baseline(
+                        row, book.search(row["question"], k=len(row["parts"]), mode="words"), tally
+                    )
                     answers.append(f"{row['question']}\n\n{result['answer']}")
-            print(f"{name}: {len(answers)} questions, median {statistics.median(seconds):.1f} s", flush=True)
+            print(f"{name}: {len(answers)} questions", flush=True)
             for measure, outcomes in sorted(tally.items()):
                 print(f"  {measure}: {percent(outcomes)}")
             if options.save:

@@ -5,7 +5,6 @@ import asyncio
 from ..evidence import Evidence
 from ..language.detect import language_of
 from ..plans import DocumentAnswer, Task
-from ..reasoning.quotes.gathering import nearest
 from ..reasoning.quotes.kinds import is_of_kind, without_kind
 from ..reasoning.quotes.wording import is_han
 from .context import TaskContext, interleave
@@ -66,5 +65,5 @@ def _best_passages(context: TaskContext, document: str) -> list[Evidence]:
     """By words and by meaning, with no reranker: that would take a second for each document."""
     library, sought = context.library, without_kind(context.query)
     by_words = library.search(sought, _PASSAGES_A_DOCUMENT, "words", [document])
-    by_meaning = nearest(context.query, _PASSAGES_A_DOCUMENT - 1, library, [document])
+    by_meaning = library.nearest(context.query, _PASSAGES_A_DOCUMENT - 1, [document])
     return interleave([by_words, by_meaning])[: _PASSAGES_A_DOCUMENT + 1]

@@ -133,6 +133,13 @@ class Library:
             ranked = {"words": ranker.by_words, "naive": ranker.by_vectors, "hybrid": ranker.hybrid}[mode](k)
             return [ranker.view.passage(place, score) for place, score in ranked]
 
+    def nearest(self, query: str, k: int, scope: Scope = None) -> list[Passage]:
+        """As a naive search, but empty where there are no vectors to compare."""
+        if not self.models.can_embed(query):
+            return []
+        with self._ranker(query, k, scope) as ranker:
+            return [ranker.view.passage(place, score) for place, score in ranker.nearest(k) or ()]
+
     def chain(self, query: str, k: int = 8, scope: Scope = None, entities: Sequence[str] = ()) -> list[Hop]:
         """Passages found by following entities from the question's best matches, each with its path."""
         query = " ".join([query, *(name for name in entities if fold(name) not in fold(query))])

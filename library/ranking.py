@@ -44,12 +44,15 @@ class Ranker:
     def by_words(self, k: int) -> Ranked:
         return [(place, float(self.words[place])) for place in best(self.words, k)]
 
+    def nearest(self, k: int) -> Ranked | None:
+        near = self.nearness(self.query)
+        return None if near is None else [(place, float(near[place])) for place in best(near, k, floor=-2)]
+
     def by_vectors(self, k: int) -> Ranked:
         if not self.view.size or not WORD.search(self.query):
             return []
-        near = self.nearness(self.query)
-        if near is not None:
-            return [(place, float(near[place])) for place in best(near, k, floor=-2)]
+        if (ranked := self.nearest(k)) is not None:
+            return ranked
         if self._load_vectors is None:
             cause = "no embedding model is in use. Set local_models = true or embedding_base_url"
         elif not self.models.can_embed(self.query):

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from ...errors import UsageError
 from ...evidence import Evidence, Passage
 from ...library import Library, Scope
 from ..questions import as_part, subject
@@ -30,7 +29,7 @@ def gather(query: str, whole: str, library: Library, scope: Scope) -> list[Evide
         for wording in wordings
         for passage in library.search(subject(wording) or wording, _BY_WORDS, "words", scope)
     ]
-    near = [passage for wording in wordings for passage in nearest(wording, _BY_MEANING, library, scope)]
+    near = [passage for wording in wordings for passage in library.nearest(wording, _BY_MEANING, scope)]
     if not near and library.models.can_embed(relevance.whole):
         near = _from_likely_documents(relevance, library, scope)
     if not near:  # only words can vouch for a passage
@@ -44,17 +43,6 @@ def gather(query: str, whole: str, library: Library, scope: Scope) -> list[Evide
         for match in matches
         if match.score >= matches[0].score - _HOPELESS
     ]
-
-
-def nearest(query: str, k: int, library: Library, scope: Scope) -> list[Passage]:
-    """The passages closest in meaning. None without vectors, which the run says once, in its notes."""
-    if library.models.can_embed(query):
-        try:
-            return library.search(query, k, "naive", scope)
-        except UsageError as error:
-            if "needs vectors" not in str(error):
-                raise
-    return []
 
 
 def _from_likely_documents(relevance: Relevance, library: Library, scope: Scope) -> list[Passage]:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from ...evidence import Evidence
 from ...library import Library
+from ..questions import is_question
 from .excerpts import excerpts_of, is_quotable
 from .expecting import gives_expected, has_figure
 from .relevance import Match, Relevance, sizes_of, with_headings
@@ -121,10 +122,16 @@ def _log_odds(relevance: Relevance, evidence: Sequence[Evidence], library: Libra
     logits = [sum(_CLUES[name] * values[at] for name, values in clues.items()) for at in range(len(texts))]
     best = sorted(range(len(texts)), key=lambda at: _IN_CONTEXT * alone[at] - logits[at])[:_READ_TWICE]
     told = library.models.read(f"{relevance.situation} {relevance.asked}".strip(), [texts[at] for at in best])
-    # A subject that is borrowed from an earlier part draws towards that part's answer.
-    weight = _IN_CONTEXT if relevance.is_told else _IN_CONTEXT / 2
+    weight = _weight_of_context(relevance)
     odds = [(known[at], logits[at] + weight * (t - alone[at])) for at, t in zip(best, told, strict=True)]
     return sorted(odds, key=lambda pair: -pair[1])
+
+
+def _weight_of_context(relevance: Relevance) -> float:
+    if not relevance.is_told:  # a subject borrowed from an earlier part draws towards that part's answer
+        return _IN_CONTEXT / 2
+    asks = relevance.part.asked.endswith("?") or is_question(relevance.part.asked)
+    return _IN_CONTEXT if asks else _CLUES["answers what is asked"]  # one case of a list asks nothing alone
 
 
 def _vouched(own: Sequence[Odds], others: Sequence[Sequence[Odds]]) -> Sequence[Odds]:

@@ -121,9 +121,12 @@ class Relevance(Wording):
         ]
 
     def token_match(self, texts: Sequence[str]) -> list[float]:
-        """How nearly each word that is asked has its like in each text: "contest" in "appeal"."""
+        """How nearly each word that is asked has its like in each text: "fare" in "ticket".
+
+        Where the embedding model gives no vectors of tokens, shared words stand in.
+        """
         if not self._library.models.can_match(self.query):
-            return [0.35 + 0.25 * self.coverage(text, asked_only=True) for text in texts]
+            return [0.48 + 0.27 * self.coverage(text, asked_only=True) for text in texts]
         return self._library.models.match(self.situation, self.asked, texts)
 
     def reranks(self, text: str) -> bool:

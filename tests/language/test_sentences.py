@@ -9,6 +9,7 @@ from sourcebook.language.sentences import sentences
         "Fees are due. ¶Are they late? ¶Pay now!",
         "Dr. J. R. Example paid $3.50 on Jan. 5, e.g. by card. ¶See Art. 7 and No. 4.",
         "It was sold to Example Co. Ltd. in May. ¶It belongs to Example Inc. ¶The U.S. Navy objects.",
+        "It follows the EU-U.S. Data Privacy Framework. ¶Transfers are made to the U.S. ¶They are logged.",
         "The answer is no. ¶Nobody may.",
         "1. Pay the fee. ¶It is listed in Schedule A. ¶Payment is final.",
         'She said "Stop." ¶"Why?" he asked.',

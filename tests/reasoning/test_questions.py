@@ -27,6 +27,14 @@ from sourcebook.reasoning.questions import MOST_PARTS, Part, as_part, split, sub
             "Who must be told, how quickly, and what is logged?",
             ["Who must be told and how quickly?", "What is logged?"],
         ),
+        (
+            "Who is told of a leak, and within how many hours must we reply?",
+            ["Who is told of a leak?", "Within how many hours must we reply?"],
+        ),
+        (
+            "Who holds the keys, and if she leaves, who gets them?",
+            ["Who holds the keys?", "If she leaves, who gets them?"],
+        ),
         ("Compare the lease and the licence on rent", ["Lease: rent", "Licence: rent"]),
         ("Describe travel, meals and hotels", ["Travel", "Meals", "Hotels"]),
         ("年假有多少天，病假怎么申请？", ["年假有多少天？", "病假怎么申请？"]),
@@ -44,6 +52,8 @@ def test_a_question_is_taken_apart(question, asked):
         "What are the terms and conditions?",
         "Who is the manager who approves travel and expenses?",
         "Which office, which opened last, has a canteen?",
+        "Our lease ends in May; can we stay on?",
+        "Does a fine for speeding or for parking on the pavement count as a travel expense?",
         "研究与开发的预算是多少？",
     ],
 )
@@ -54,6 +64,15 @@ def test_one_question_stays_whole(question):
 def test_every_part_keeps_the_situation():
     parts = split("My laptop was stolen. Whom do I tell, and do I get a new one?")
     assert [part.context for part in parts] == ["My laptop was stolen"] * 2
+
+
+def test_a_later_condition_holds_only_for_the_rest_of_its_sentence():
+    parts = split("We rent a van. Who insures it? And if we buy one, who pays and when is it serviced?")
+    assert [(part.asked, part.context) for part in parts] == [
+        ("Who insures it?", "We rent a van"),
+        ("If we buy one, who pays?", "We rent a van"),
+        ("When is it serviced?", "We rent a van; if we buy one"),
+    ]
 
 
 def test_separate_questions_do_not_borrow_each_others_words():

@@ -5,6 +5,7 @@ import re
 import pytest
 
 from sourcebook import Sourcebook
+from sourcebook.errors import ModelError
 from support.handbook import EXAMPLES, assert_exact, claims_of
 
 DEMO = re.search(r"^Q \?= (.+)$", (EXAMPLES.parents[1] / "Makefile").read_text(), re.M)[1]
@@ -93,10 +94,44 @@ def test_a_part_without_an_answer_is_a_gap_and_is_not_padded(station):
 
 
 def test_a_doubtful_answer_says_so(station):
+    result = station.ask_with_trace(
+        "I am spending the winter there. How much internet data do I get, and can I bring my guitar?"
+    )
+    sections = report(result)["outline"]["sections"]
+    assert "2 gigabytes" in said(result, "s1")
+    assert [section["doubtful"] for section in sections] == [False, True]
+    assert [section["title"].endswith("(closest passages)") for section in sections] == [False, True]
+    assert any("guitar" in gap for gap in report(result)["gaps"])
+    assert not said(result, "abstract")
+
+
+@pytest.mark.parametrize(
+    ("question", "fact", "gap"),
+    [
+        ("How often is the backup radio tested, and who made it?", "backup", "Who made it?"),
+        ("Who leads a search, and what is her salary?", "Safety Officer", "What is her salary?"),
+    ],
+)
+def test_a_passage_on_the_subject_does_not_pass_for_an_answer(station, question, fact, gap):
+    result = station.ask_with_trace(question)
+    assert fact in said(result)
+    assert [each.startswith(gap) for each in report(result)["gaps"]] == [True]
+
+
+def test_a_part_in_other_words_gets_its_own_passage_and_no_stray_ones(station):
     result = station.ask_with_trace("How much data do I get, and how would I hear of a death in the family?")
-    titles = [section["title"] for section in report(result)["sections"]]
-    assert [title.endswith("(closest passages)") for title in titles] == [False, True]
-    assert any("death in the family" in gap for gap in report(result)["gaps"])
+    assert "Bad news is given in private" in said(result, "s2")
+    assert {c["name"] for claim in claims_of(result) for c in claim["citations"]} == {"communications.txt"}
+
+
+def test_a_sentence_between_two_quoted_ones_is_not_skipped(demo):
+    assert "…" not in demo["answer"].split("## What happens")[0]
+
+
+def test_a_missing_reader_is_named_with_the_way_out(open_book):
+    book = open_book(local_models=True, reader_model="./nowhere")
+    with pytest.raises(ModelError, match=r"reader_model \./nowhere.*local_models = false"):
+        book.ask("Who leads a search, and when does it begin?", sources=[EXAMPLES])
 
 
 def test_a_cell_comes_with_its_header(station):

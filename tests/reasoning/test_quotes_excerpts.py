@@ -27,6 +27,7 @@ def quoting(text, words):
             "move",
             ["We may end it if:", "you move."],
         ),
+        ("A claim must\n\n- be signed\n- give a date", "date", ["A claim must", "give a date"]),
         ("| Hut | Beds |\n| Skua | 6 |\n| Tern | 4 |", "Tern", ["| Hut | Beds |", "| Tern | 4 |"]),
         ("Doors lock. The boat is red. It seats six.", "seats", ["The boat is red.", "It seats six."]),
         ("The boat is red. This policy ends in May.", "May", ["This policy ends in May."]),
@@ -43,6 +44,7 @@ def test_a_quote_brings_what_it_needs_to_stand_alone(text, words, quoted):
     [
         "For more information, see our help pages.",
         "Last updated: June 2025",
+        "Are you new here? Or maybe you have come back after a long time away.",
         "Data Subject Rights and Other Legal Notices Abroad",
         "Can I appeal against the decision?",
         "{% data reusables.policies.notice %} applies to all of our users.",
@@ -79,6 +81,11 @@ LONG = "How far ahead must a long flight be booked, and how much is a hotel in a
 )
 def test_a_title_names_the_subject(question, leading, title):
     assert title_of(question, leading) == title
+
+
+def test_a_doubtful_report_is_not_named_after_a_stray_passage():
+    assert title_of(LONG, LEADING, doubtful=True) == LONG
+    assert title_of(LONG, [*LEADING, LEADING[0]], doubtful=True) == "Travel"
 
 
 def test_two_parts_share_a_heading_without_repeating_themselves():
