@@ -27,6 +27,8 @@ _ELLIPSIS = re.compile(
     r"|那么?(?P<c>.+?)呢?|(?P<d>.{1,12})呢",
     re.I,
 )
+# A new case takes the place of its like: a name of a name, and "the fuel" of a closing "the food".
+_SAME_KIND = (r"[A-Z]\w+(?: [A-Z0-9]\w*)*", r"the \w+$")
 _MORE = re.compile(r"(?:tell me |say )?more(?: details?)?|go on|elaborate|why(?: not)?|继续|为什么", re.I)
 _SCALES = {
     0.0: r"\b(?:drop|remove|delete|omit|leave out)\b|删除|删掉|去掉",
@@ -161,4 +163,8 @@ def _with_case(last: Part, case: str) -> str:
     stem, found, old = asked.rpartition(f" {word}")
     if found and subject_terms(stem) and len(old.split()) <= 4:
         asked = stem
+    elif not lead:
+        for kind in _SAME_KIND:
+            if re.fullmatch(kind, case) and len(olds := list(re.finditer(rf"(?<= ){kind}", asked))) == 1:
+                return Part(f"{asked[: olds[0].start()]}{case}{asked[olds[0].end() :]}?", last.context).query
     return Part(f"{asked} {case if lead else word + case}?", last.context).query

@@ -39,6 +39,19 @@ def test_a_follow_up_is_made_to_stand_alone(message, understood):
     assert (reading.query, reading.follows_up) == (understood, True)
 
 
+@pytest.mark.parametrize(
+    ("earlier", "message", "understood"),
+    [
+        ("What must Skua Air insure?", "what about Blue Petrel?", "What must Blue Petrel insure?"),
+        ("Who supplies the food?", "and the fuel?", "Who supplies the fuel?"),
+        ("Who approves the leave?", "and interns?", "Who approves the leave for interns?"),
+        ("What does Acme pay?", "and in March?", "What does Acme pay in March?"),
+    ],
+)
+def test_a_new_case_takes_the_place_of_its_like(earlier, message, understood):
+    assert read(message, [Turn(question=earlier, answer="")]).query == understood
+
+
 def test_a_chinese_follow_up_swaps_its_subject():
     assert (
         read("那实习生呢？", [Turn(question="员工的年假有多少天？", answer="")]).query
