@@ -13,8 +13,8 @@ _BY_WORDS = 12
 _HOPELESS = 6.0  # log-odds behind the best passage
 _SKIMMED = 80  # documents whose opening is embedded, in a library that has no vectors
 _OPENING = 300  # characters
-_OPENED = 3
-_PASSAGES_OF_OPENED = 20
+_OPENED = 5
+_PASSAGES_OF_OPENED = 45
 
 
 def gather(query: str, whole: str, library: Library, scope: Scope) -> list[Evidence]:
@@ -24,14 +24,14 @@ def gather(query: str, whole: str, library: Library, scope: Scope) -> list[Evide
     """
     relevance = Relevance(as_part(query), library, scope, whole)
     wordings = dict.fromkeys([relevance.query, relevance.asked, relevance.whole])
-    nominated = [
-        passage
-        for wording in wordings
-        for passage in library.search(subject(wording) or wording, _BY_WORDS, "words", scope)
-    ]
+
+    def by_words(k: int) -> list[Passage]:
+        return [hit for each in wordings for hit in library.search(subject(each) or each, k, "words", scope)]
+
+    nominated = by_words(_BY_WORDS)
     near = [passage for wording in wordings for passage in library.nearest(wording, _BY_MEANING, scope)]
     if not near and library.models.can_embed(relevance.whole):
-        near = _from_likely_documents(relevance, library, scope)
+        near = [*by_words(_BY_MEANING), *_from_likely_documents(relevance, library, scope)]
     if not near:  # only words can vouch for a passage
         nominated = [passage for passage in nominated if relevance.coverage(with_headings(passage))]
     found = [*nominated, *near]
