@@ -29,6 +29,7 @@ _READ, _READ_TWICE = 22, 11  # passages a part
 # The share of the best passage's chance that earns a quote, by where the rival stands.
 _IN_SECTION, _IN_DOCUMENT, _ELSEWHERE = 0.02, 0.06, 0.18
 _SECTIONS = 3
+_LONGEST_SECTION = 4000  # characters
 _SURE, _UNLIKELY = 0.72, 0.3  # the best section's chance
 _FLUENT, _PLAIN, _VAGUE, _SILENT = 0.75, 0.55, 0.48, 0.36  # directness
 
@@ -55,20 +56,20 @@ class Reading(NamedTuple):
 
     def of_section(self, found: Evidence) -> float:
         """Passages under one heading are no rivals: an answer may run through several."""
-        return sum(chance for each, chance in self.chances if _section(each) == _section(found))
+        return sum(chance for each, chance in self.chances if _adjoin(each, found))
 
     def worth_quoting(self) -> list[Evidence]:
         """More of what answers is worth more to a reader than a stray line from another document."""
         best, most = self.chances[0]
 
         def least(found: Evidence) -> float:
-            if _section(found) == _section(best):
+            if _adjoin(found, best):
                 return _IN_SECTION
             return _IN_DOCUMENT if found.document == best.document else _ELSEWHERE
 
         rivals = [found for found, chance in self.chances if chance >= most * least(found)]
-        sections = list(dict.fromkeys(map(_section, rivals)))[:_SECTIONS]
-        return [found for found in rivals if _section(found) in sections]
+        leads = [f for at, f in enumerate(rivals) if not any(_adjoin(f, better) for better in rivals[:at])]
+        return [found for found in rivals if any(_adjoin(found, lead) for lead in leads[:_SECTIONS])]
 
     def _falls_short_of(self, chance: float) -> bool:
         return not self.is_plain and (
@@ -155,6 +156,7 @@ def _directness(relevance: Relevance, found: Evidence) -> float:
     return relevance.token_match([with_headings(found)])[0] + 0.02 * best
 
 
-def _section(found: Evidence) -> tuple[str, ...]:
-    """A document without headings, such as a scan, has its pages."""
-    return found.document, *(found.headings or [str(found.page)])
+def _adjoin(one: Evidence, other: Evidence) -> bool:
+    """Whether they are of one section. A long text without headings is many."""
+    same = (one.document, one.headings) == (other.document, other.headings)
+    return same and abs(one.start - other.start) < _LONGEST_SECTION
