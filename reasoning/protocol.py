@@ -48,6 +48,7 @@ class Brief(BaseModel):
     task_types: dict[str, str] = {}  # the executors that can run, with what each does
     tools: dict[str, str] = {}  # names and descriptions
     skills: dict[str, str] = {}  # names and descriptions
+    sections: list[str] = []  # what the sections of the user's own outline must answer
     sent_back: list[Task] = []  # the last plan, when review has refused it
     attempt: int = 1
     skill: str | None = None

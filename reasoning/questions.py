@@ -28,6 +28,12 @@ _OPENS_ORDER = re.compile(rf"{_ORDER}\b", re.I)
 _CONDITION = r"(?:if|when(?= (?:an?|the|our|my|someone|i|we|you|he|she|it|they)\b)|once|unless|suppose|given)"
 _BACKGROUND = re.compile(rf"(.{{3,}}?)[,:;] (?={_OPENING})", re.I)
 _GOES_ON = re.compile(r"^(?:(?:and|but|also|so|then),? )+", re.I)
+_WISH = re.compile(
+    r"(?:I|we)(?: also| would|['’]d)* (?:need|want|like) to know,? (?:about )?(.+)"
+    rf"|(?:also|plus),? (?!.*\b{_AUXILIARY}\b)(the .+)",
+    re.I,
+)
+_NUMBERED = re.compile(r"(?:,? and|[,;])? \(?\d\) ")
 _EMPTY_CONDITION = re.compile(r"if (?:so|not|yes)", re.I)
 _JOINT = re.compile(
     rf"(?:; (?:and )?|, (?:and|or|but|plus) )(?:also |then )?(?={_OPENING}|{_CONDITION}\b|whether\b)"
@@ -213,6 +219,14 @@ def _english(sentence: str, follows: bool) -> tuple[list[str], list[Part]]:
     A condition that `follows` something asked is no background: it holds for the rest of its own sentence.
     """
     text = sentence.rstrip("?.! ")
+    if wish := _WISH.fullmatch(text):
+        text = wish[1] or wish[2]
+        if not _OPENS.match(text):
+            return [], [Part(_capital(text))]
+    stem, *listed = _NUMBERED.split(text)
+    if len(listed) > 1 and (_OPENS.match(stem) or stem.lower().endswith("questions:")):
+        about = subject(re.sub(r"(?i)questions:$", "", stem))
+        return [], [Part(_as_asked(each) if _OPENS.match(each) else _capital(each), about) for each in listed]
     told, text = _background(_GOES_ON.sub("", text) if follows else text)
     if not (sentence.endswith("?") or _OPENS.match(text)):
         return [sentence.rstrip(".! ")], []

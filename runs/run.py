@@ -132,6 +132,8 @@ class Run:
     async def planning_brief(self, state: PlanExecuteState) -> Brief:
         """The brief, with all that a plan may use."""
         brief = await self.brief(state)
+        given = state["request"]["outline"] or {}
+        brief.sections = [section["question"] for section in given.get("sections", [])]
         brief.skills = {name: skill.description for name, skill in (await self.skills()).items()}
         brief.tools = (await self.toolbox()).descriptions if self.gateway else {}
         brief.task_types = self.executors.offered(

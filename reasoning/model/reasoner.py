@@ -109,6 +109,7 @@ class ModelReasoner:
             "tools": brief.tools if "tool" in brief.task_types else {},
             "skills": {} if brief.skill else brief.skills,
             "instructions": brief.instructions,
+            "sections_to_cover": brief.sections,
             "most_tasks": most,
             "last_plan": [
                 f"{t.task_id} ({t.task_type}, after {t.depends_on}): {t.query}" for t in brief.sent_back

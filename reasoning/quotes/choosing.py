@@ -96,7 +96,7 @@ def choose_read(relevance: Relevance, reading: Reading, matches: Sequence[Match]
             continue
         likely = reading.of_section(found)
         # An item brings its lead-in and its fellows, so it must be nearer the best than a sentence need be.
-        margins = {"item": 0.9}
+        margins = {"item": 0.9, "row": 0.5}
         close = [e for e in scored if scored[0].score - e.score <= margins.get(e.excerpt.form, 0.7 + likely)]
         close = close[: 1 + (2 * chance > reading.chances[0][1]) + int(4 * likely)]
         if likely > _READ_ON:

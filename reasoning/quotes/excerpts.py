@@ -124,7 +124,8 @@ def is_quotable(excerpt: Excerpt) -> bool:
     if not _FINISHED.search(text) and _is_label(text):
         return False
     labelled_value = re.search(r"\w[:：=] ?\S|\d", text)
-    return word_count(text) >= (3 if labelled_value else 4 if _FINISHED.search(text) else 7)
+    fewest = 7 if not _FINISHED.search(text) else 4 if _is_label(text) else 3  # "Smoking is prohibited."
+    return word_count(text) >= (3 if labelled_value else fewest)
 
 
 def stands_alone(excerpt: Excerpt) -> bool:

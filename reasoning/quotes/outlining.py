@@ -188,10 +188,13 @@ class Outliner:
     def _share_out(self, drafts: list[_Draft], given: Outline | None) -> None:
         """A point goes to the section that ranks it highest, and each section gets its length."""
         said: list[set[str]] = []
+        in_turn = sorted(drafts, key=lambda draft: draft.section.doubtful)
         for spare in (False, True):
-            for rank in zip_longest(*(draft.choice[spare] for draft in drafts)):
-                for draft, excerpt in zip(drafts, rank, strict=True):
-                    if excerpt and (draft.supplied or not repeats(excerpt.text, said)):
+            for rank in zip_longest(*(draft.choice[spare] for draft in in_turn)):
+                for draft, excerpt in zip(in_turn, rank, strict=True):
+                    # Better a point made twice than a part of the question that loses its answer.
+                    owed = not (draft.kept or draft.section.doubtful or spare or given or self._is_survey)
+                    if excerpt and (draft.supplied or owed or not repeats(excerpt.text, said)):
                         said.append(set(terms(excerpt.text)))
                         (draft.spare if spare else draft.kept).append(excerpt)
         total = self._words or (_SHORT_ANSWER_WORDS if self._short else _REPORT_WORDS)

@@ -33,6 +33,9 @@ class Planner:
         with_web = _WEB in brief.task_types
         room = max(1, self._most_tasks - with_web) if library_types else self._most_tasks
         asked = self._parts(brief, room)
+        # A section that nobody searched for would be listed as one that the sources do not answer.
+        planned = {wording for part in asked for wording in (part.asked, part.query)}
+        asked += [as_part(section) for section in dict.fromkeys(brief.sections) if section not in planned]
         tasks: list[Task] = []
         # Parts beyond the limit share the last task, whose executor searches for each.
         shares = [[part] for part in asked[: room - 1]] + [asked[room - 1 :]]

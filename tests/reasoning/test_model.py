@@ -20,6 +20,11 @@ def test_a_simple_question_takes_one_call(book, model):
     assert_exact(book, result)
 
 
+def test_the_planner_is_told_of_a_given_outline(book, model):
+    book.ask(THREE_PARTS, outline=["Sick leave"], **model.settings)
+    assert "Sick leave" in field(model.requests[0], "sections_to_cover")
+
+
 def test_a_key_in_the_environment_sends_nothing(book, model, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", KEY)
     book.ask(THREE_PARTS, base_url=model.url)

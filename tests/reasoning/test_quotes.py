@@ -128,6 +128,37 @@ def test_a_sentence_between_two_quoted_ones_is_not_skipped(demo):
     assert "…" not in demo["answer"].split("## What happens")[0]
 
 
+@pytest.fixture
+def allotment(open_book, tmp_path):
+    (rules := tmp_path / "rules.md").write_text(
+        "# Allotment rules\n\n## Sheds\n\nA shed may be no larger than 2.4 m by 1.8 m. "
+        "A tenant must get written "
+        "permission from the committee before building a shed.\n\n## Water\n\nThe water is turned off in "
+        "winter. Sprinklers are banned. Leaks must be reported to the warden.\n"
+    )
+    book = open_book(local_models=True)
+    book.add(rules)
+    return book
+
+
+def test_a_rule_of_three_words_is_quoted(allotment):
+    assert "Sprinklers are banned." in allotment.ask("Are sprinklers banned?")
+
+
+def test_a_doubtful_part_does_not_take_the_answer_of_a_later_one(allotment):
+    result = allotment.ask_with_trace(
+        "My shed burned down. Will the association pay for it, and do I need permission to build a shed?"
+    )
+    [section] = [each for each in report(result)["sections"] if "permission" in each["title"]]
+    assert "written permission" in said(result, section["section_id"])
+
+
+def test_each_section_of_a_given_outline_is_searched_for(station):
+    result = station.ask_with_trace("I am new here. What should I know?", outline=["Alcohol", "Fuel spills"])
+    assert {"Alcohol", "Fuel spills"} <= {task["description"] for task in tasks(result)}
+    assert [section["title"] for section in report(result)["sections"]] == ["Alcohol", "Fuel spills"]
+
+
 def test_a_missing_reader_is_named_with_the_way_out(open_book):
     book = open_book(local_models=True, reader_model="./nowhere")
     with pytest.raises(ModelError, match=r"reader_model \./nowhere.*local_models = false"):
