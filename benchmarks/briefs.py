@@ -42,9 +42,15 @@ def is_within(passage, sections):
     return False
 
 
-def score(row, report, tally):
+def labels(row):
+    """The facts and the sections of all the question's parts."""
     facts = [fact for part in row["parts"] for fact in part["facts"]]
     wanted = [section for part in row["parts"] for section in part["sections"]]
+    return facts, wanted
+
+
+def score(row, report, tally):
+    facts, wanted = labels(row)
     claims = report.get("claims", [])
     tally["facts quoted"] += facts_in([claim["text"] for claim in claims], facts)
     if not facts:
@@ -72,8 +78,7 @@ def score(row, report, tally):
 
 def score_baseline(row, passages, tally):
     """The top passages by BM25, one for each part of the question."""
-    facts = [fact for part in row["parts"] for fact in part["facts"]]
-    wanted = [section for part in row["parts"] for section in part["sections"]]
+    facts, wanted = labels(row)
     tally["baseline: facts quoted"] += facts_in([passage.text for passage in passages], facts)
     for passage in passages:
         on_point = is_within(passage.model_dump(), wanted)

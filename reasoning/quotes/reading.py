@@ -10,7 +10,7 @@ from ...library import Library
 from ..questions import is_question
 from .excerpts import excerpts_of, is_quotable
 from .expecting import gives_expected, has_figure
-from .relevance import Match, Relevance, sizes_of, with_headings
+from .relevance import Match, Relevance, sizes_of, weighed, with_headings
 
 # What each clue adds to the log-odds that a passage answers.
 _CLUES = {
@@ -78,7 +78,7 @@ class Reading(NamedTuple):
 
 
 def ranked_closely(relevance: Relevance, evidence: Sequence[Evidence], library: Library) -> list[Evidence]:
-    """The best of many passages, each with its log-odds as its score. None if the reader cannot judge."""
+    """The best of many passages, each with its log-odds as its score. Empty if the reader cannot judge."""
     if not _is_readable(relevance, library):
         return []
     odds = _log_odds(relevance, [found for found, _ in relevance.likeliest(evidence, 0, _READ)], library)
@@ -120,7 +120,7 @@ def _log_odds(relevance: Relevance, evidence: Sequence[Evidence], library: Libra
         "figure": [has_figure(relevance.part.asked, found.text) for found in known],
         "expected kind": [gives_expected(relevance.part.asked, found.text) for found in known],
     }
-    logits = [sum(_CLUES[name] * values[at] for name, values in clues.items()) for at in range(len(texts))]
+    logits = weighed(clues, _CLUES)
     best = sorted(range(len(texts)), key=lambda at: _IN_CONTEXT * alone[at] - logits[at])[:_READ_TWICE]
     told = library.models.read(f"{relevance.situation} {relevance.asked}".strip(), [texts[at] for at in best])
     weight = _weight_of_context(relevance)

@@ -1,7 +1,7 @@
 """How well passages and their sentences answer one part of a question. docs/quote-mode.md has the method."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from statistics import fmean
 from typing import NamedTuple
 
@@ -159,7 +159,7 @@ class Relevance(Wording):
             "figure": [has_figure(self.part.asked, found.text) for found in evidence],
             "expected kind": [gives_expected(self.part.asked, found.text) for found in evidence],
         }
-        return [sum(_LOOKS[name] * values[at] for name, values in clues.items()) for at in range(len(texts))]
+        return weighed(clues, _LOOKS)
 
     def _by_words(self, query: str, evidence: Sequence[Evidence]) -> list[float]:
         """From 0 to 1."""
@@ -184,6 +184,14 @@ def with_headings(evidence: Evidence, text: str | None = None, titled: bool = Tr
     return in_context(
         evidence.title, evidence.headings, evidence.lead.text if evidence.lead else "", evidence.text
     )
+
+
+def weighed(clues: Mapping[str, Sequence[float]], weights: Mapping[str, float]) -> list[float]:
+    """Each passage's log-odds. A clue has a value for every passage."""
+    return [
+        sum(weights[name] * value for name, value in zip(clues, values, strict=True))
+        for values in zip(*clues.values(), strict=True)
+    ]
 
 
 def sizes_of(evidence: Sequence[Evidence], library: Library) -> list[float]:

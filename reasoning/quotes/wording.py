@@ -24,8 +24,7 @@ class Wording:
             _without_common_names(text, library, scope)
             for text in (part.query, part.asked, whole or part.query)
         )
-        self.situation = _without_common_names(part.context, library, scope) + "." * bool(part.context)
-        # Otherwise any context is only the subject of an earlier part.
+        # Whether the asker told the context. If not, it is only the subject of an earlier part.
         self.is_told = bool(part.context) and part.context.split("; ")[0] in (whole or part.query)
         # A question that tells a story, or asks several things, is seldom in the documents' words.
         self.is_situated = bool(part.context) or self.whole != self.query
@@ -33,6 +32,12 @@ class Wording:
     def coverage(self, text: str, asked_only: bool = False) -> float:
         """The share of the question that a text has words for, rare words counting most."""
         return share_of(self.asked_weights if asked_only else self._weights, text)
+
+    @cached_property
+    def situation(self) -> str:
+        """The context, as a sentence to put before what is asked."""
+        context = self.part.context
+        return f"{_without_common_names(context, self._library, self._scope)}." if context else ""
 
     @cached_property
     def rarity(self) -> dict[str, float]:
