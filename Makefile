@@ -5,7 +5,7 @@ Q ?= When may a field party leave the station, what happens if it misses a radio
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m uv pip install --quiet --python $(BIN)/python --constraints constraints.txt
 # An editable install links each file, so it is made again when a file is added or removed.
-PACKAGES := app executors graph language library models nodes prompts reasoning report runs sources
+PACKAGES := $(dir $(wildcard */__init__.py))
 FILES := $(shell find *.py $(PACKAGES) -type f -not -name '*.pyc' | sort | cksum | cut -d' ' -f1)
 INSTALLED := .venv/installed-$(FILES)
 

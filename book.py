@@ -102,8 +102,8 @@ class Sourcebook:
     # Checking
 
     def check(self, claim: str, evidence: str | Evidence | Sequence[str | Evidence]) -> Verdict:
+        from .checking.checker import Checker
         from .models.local import LocalModels
-        from .report.checker import Checker
 
         return Checker(LocalModels(self._settings)).check(claim, evidence)
 
@@ -118,8 +118,8 @@ class Sourcebook:
 
         `apart_from` is the draft's own file, which must not vouch for itself if it is in the library.
         """
-        from .report.checker import Checker
-        from .report.verify import verify_draft
+        from .checking.checker import Checker
+        from .checking.verify import verify_draft
 
         library = self._library
         scope = [str(Path(source).expanduser().resolve()) for source in _each([sources])] if sources else None

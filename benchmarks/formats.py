@@ -12,7 +12,7 @@ import time
 from pathlib import Path
 
 from sourcebook.library import Library
-from sourcebook.library.reading import read_file
+from sourcebook.library.parsers import read_file
 from sourcebook.library.splitting import split
 from sourcebook.settings import Settings
 

@@ -1,9 +1,9 @@
 """The task types that work on their dependencies' findings, and search nothing."""
 
+from ..checking.inferences import without_inventions
 from ..evidence import Evidence
 from ..plans import Task
 from ..reasoning.model.prompting import prompt, source_blocks
-from ..report.checking.inferences import without_inventions
 from .context import TaskContext
 
 _FINDINGS_READ = 8

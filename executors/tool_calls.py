@@ -8,7 +8,7 @@ from typing import Any
 from langchain_core.messages import ToolCall
 
 from ..evidence import Evidence, digest
-from ..library.reading import ReadDocument
+from ..library.parsers import ReadDocument
 from ..sources.passages import passages_of
 from .context import NeedsApproval, TaskContext
 

@@ -8,10 +8,10 @@ from pathlib import Path
 
 from filelock import BaseFileLock, FileLock, Timeout
 
-from ..database import storage_errors
 from ..errors import BusyError
 from ..evidence import digest
 from ..runs.shelf import in_storage_thread
+from ..storage.database import storage_errors
 
 # Long enough to outlast a listing's look at the lock.
 _PATIENCE_SECONDS = 0.3

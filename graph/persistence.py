@@ -11,8 +11,8 @@ from langgraph.checkpoint.sqlite import SqliteSaver
 from langgraph.store.base import Op, Result
 from langgraph.store.sqlite import SqliteStore
 
-from ..database import open_database, storage_errors
 from ..runs.shelf import in_storage_thread
+from ..storage.database import open_database, storage_errors
 from .locks import ThreadLocks
 
 FILE = "threads.db"

@@ -11,7 +11,7 @@ from typing import Any
 from ..evidence import digest
 from ..language.terms import terms
 from .names import DEFINES, IS_ABOUT, MENTIONS, defined_terms, heading_name, key_of, names_in, subjects
-from .reading import ReadDocument
+from .parsers import ReadDocument
 from .splitting import Piece, split
 
 

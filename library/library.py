@@ -20,9 +20,9 @@ from .graph import Graph
 from .meanings import meanings
 from .memo import Memo
 from .neighbourhoods import neighbourhood
+from .parsers import SUFFIXES
 from .places import absolute, exists, holder, real, shown
 from .ranking import Ranker
-from .reading import SUFFIXES
 from .removing import remove
 from .results import Community, DocumentInfo, Hop, Progress, Scope, SyncResult
 from .store import Store, meta

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ..language.sentences import Span, sentence_spans
-from .reading.document import LONGEST_HEADING, ReadDocument
+from .parsers.document import LONGEST_HEADING, ReadDocument
 
 LONGEST = 1000
 _SHORTEST = 250  # a better boundary is not worth a passage shorter than this

@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Literal
 
-from ..database import open_database, storage_errors, transaction
+from ..storage.database import open_database, storage_errors, transaction
 from .results import Progress
 
 # Paths are bytes, because a file's name need not be text. Long columns come last, so that scans skip them.

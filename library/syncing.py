@@ -17,6 +17,7 @@ from ..evidence import digest
 from ..settings import Settings
 from . import indexing
 from .files import File, known_files, stamp_of
+from .parsers import SUFFIXES, read_file
 from .places import (
     Source,
     absorb,
@@ -28,7 +29,6 @@ from .places import (
     save_source,
     shown,
 )
-from .reading import SUFFIXES, read_file
 from .results import Progress
 from .store import Store
 from .walking import Listing, out_of_reach

@@ -2,11 +2,11 @@
 
 import asyncio
 
+from ..checking.conflicts import find_conflicts
+from ..checking.consistency import compare_sections
 from ..errors import BudgetError
 from ..evidence import Claim, Evidence
 from ..plans import Plan
-from ..report.conflicts import find_conflicts
-from ..report.consistency import compare_sections
 from ..report.labels import label
 from ..report.structure import ABSTRACT, Finding, Outline, Report, Section, Written
 from ..runs.refreshing import plain_text

@@ -2,9 +2,9 @@
 
 import asyncio
 
+from ..checking.conflicts import find_conflicts
 from ..errors import BudgetError
 from ..reasoning.protocol import Brief
-from ..report.conflicts import find_conflicts
 from ..report.structure import SectionPlan, Written
 from ..runs.restoring import with_standing
 from ..runs.run import Run, emit

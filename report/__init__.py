@@ -1,1 +1,1 @@
-"""Claims, citations, checking and export."""
+"""A report as data, its layout and its exports."""

@@ -3,8 +3,8 @@
 from pathlib import Path
 from typing import Any
 
-from ..database import replacing
 from ..errors import StorageError, UsageError
+from ..storage.database import replacing
 from .export import export, format_named
 
 

@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 from langgraph.config import get_stream_writer
 from langgraph.store.base import BaseStore
 
+from ..checking.checker import Checker
 from ..errors import UsageError
 from ..evidence import Evidence
 from ..executors.registry import Registry
@@ -20,7 +21,6 @@ from ..plans import ExecutionRecord, Plan
 from ..reasoning.model import ModelReasoner
 from ..reasoning.protocol import Brief, Reasoner
 from ..reasoning.quotes import QuoteReasoner
-from ..report.checker import Checker
 from ..settings import Settings
 from ..sources.skills import Skill, load_skills
 from ..sources.tools import Toolbox

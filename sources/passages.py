@@ -7,7 +7,7 @@ from typing import Any
 
 from ..evidence import Evidence, digest
 from ..language.terms import terms
-from ..library.reading import ReadDocument
+from ..library.parsers import ReadDocument
 from ..library.splitting import split
 
 

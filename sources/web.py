@@ -11,7 +11,7 @@ from pydantic import BaseModel
 
 from ..errors import ReadError
 from ..evidence import Evidence
-from ..library.reading import SUFFIXES, ReadDocument, read_bytes
+from ..library.parsers import SUFFIXES, ReadDocument, read_bytes
 from ..settings import Settings
 from . import search_engines
 from .fetching import Fetched, Fetcher, parse_url

@@ -71,7 +71,7 @@ def search(args: Namespace) -> int:
 
 
 def verify(args: Namespace) -> int:
-    from ...library.reading import read_file
+    from ...library.parsers import read_file
 
     if not Path(args.draft).is_file():
         raise UsageError(f"No such file: {args.draft}")

@@ -12,7 +12,7 @@ from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
 
 from ...errors import SourcebookError
-from ...library.reading import SUFFIXES
+from ...library.parsers import SUFFIXES
 from ...runs.request import MAX_QUESTION_CHARS
 from . import document_routes, session_routes
 from .guard import Guard, cookie, is_token

@@ -3,11 +3,11 @@
 import json
 from pathlib import Path
 
-from ...database import replacing, storage_errors
 from ...errors import StorageError
 from ...evidence import digest
 from ...runs.ledger import require_known_format
 from ...state import STATE_FORMAT, Data
+from ...storage.database import replacing, storage_errors
 
 
 class Backlog:

@@ -110,7 +110,7 @@ async def draw_page(
     """A PDF's page as a picture, with the span from `start` to `end` highlighted."""
 
     def draw() -> bytes:
-        from ...library.reading.page_image import render_page
+        from ...library.parsers.page_image import render_page
 
         book = here.library(library)
         info = _document(book, name, version)

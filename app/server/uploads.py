@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import BinaryIO
 
 from ...book import Sourcebook
-from ...database import replacing, storage_errors
 from ...errors import NotFoundError, UsageError
-from ...library.reading import SUFFIXES
+from ...library.parsers import SUFFIXES
 from ...state import Data
+from ...storage.database import replacing, storage_errors
 
 _PART = re.compile(r"(?!\.|~\$)[^\x00-\x1f\x7f\\:\ud800-\udfff]+(?<![. ])")
 _MAX_PART_BYTES = 240

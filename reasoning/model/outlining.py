@@ -5,13 +5,13 @@ import re
 from collections.abc import Sequence
 from itertools import zip_longest
 
+from ...checking.conflicts import superseded
 from ...evidence import Evidence
 from ...language.sentences import sentences
 from ...language.terms import terms
 from ...models.gateway import Gateway
 from ...models.tokens import count_tokens
 from ...plans import ExecutionRecord, Plan
-from ...report.conflicts import superseded
 from ...report.structure import Outline, SectionPlan
 from ...settings import Settings
 from ..protocol import Brief

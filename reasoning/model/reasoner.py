@@ -3,11 +3,11 @@
 import asyncio
 from collections.abc import Mapping, Sequence
 
+from ...checking.checker import Checker
 from ...evidence import Claim, Evidence
 from ...library import Library, Scope
 from ...models.gateway import Gateway, Prompt
 from ...plans import AcceptanceCriteria, Clarification, ExecutionRecord, Plan, Reflection, Task
-from ...report.checker import Checker
 from ...report.markdown import escape
 from ...report.structure import Outline, SectionPlan, Written
 from ...settings import Settings

@@ -4,15 +4,15 @@ import asyncio
 import re
 from collections.abc import Mapping, Sequence
 
+from ...checking.checker import Checker
+from ...checking.conflicts import superseded
+from ...checking.repair import check_draft
+from ...checking.statements import row_text
 from ...evidence import Claim, Evidence
 from ...language.terms import HAN
 from ...models.gateway import Gateway
 from ...models.tokens import count_tokens
 from ...plans import ReportType
-from ...report.checker import Checker
-from ...report.checking.statements import row_text
-from ...report.conflicts import superseded
-from ...report.repair import check_draft
 from ...report.structure import ABSTRACT, SectionPlan, Written
 from ...settings import Settings
 from ..protocol import Brief

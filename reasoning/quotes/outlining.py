@@ -4,11 +4,11 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from itertools import zip_longest
 
+from ...checking.conflicts import superseded
 from ...evidence import Evidence
 from ...language.terms import terms
 from ...library import Library, Scope
 from ...plans import ExecutionRecord, Plan
-from ...report.conflicts import superseded
 from ...report.labels import label
 from ...report.structure import Outline, SectionPlan
 from ..protocol import Brief

@@ -3,10 +3,10 @@
 from asyncio import to_thread
 from collections.abc import Mapping, Sequence
 
+from ...checking.conflicts import superseded
 from ...evidence import Claim, Evidence
 from ...library import Library, Scope
 from ...plans import Clarification, ExecutionRecord, Plan, Reflection, Task
-from ...report.conflicts import superseded
 from ...report.structure import Outline, SectionPlan, Written
 from ...settings import Settings
 from ..protocol import Brief, Reading, Turn

@@ -1,7 +1,7 @@
 import random
 import re
 
-from sourcebook.library.reading import ReadDocument
+from sourcebook.library.parsers import ReadDocument
 from sourcebook.library.splitting import LONGEST, split
 
 

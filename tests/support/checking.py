@@ -1,8 +1,8 @@
 """Checkers with and without the local models, and evidence to check against."""
 
 from sourcebook import Evidence
+from sourcebook.checking.checker import Checker
 from sourcebook.models.local import LocalModels
-from sourcebook.report.checker import Checker
 from sourcebook.settings import Settings
 
 BY_RULES = Checker(LocalModels(Settings(local_models=False)))

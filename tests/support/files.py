@@ -7,7 +7,7 @@ import zlib
 
 from PIL import Image, ImageDraw, ImageFont
 
-from sourcebook.library.reading import read_bytes
+from sourcebook.library.parsers import read_bytes
 from sourcebook.settings import Settings
 
 WORD = 'xmlns:w="http://schemas.openxmlformats.org/wordprocessingml/2006/main"'

@@ -5,7 +5,7 @@ import pytest
 from PIL import Image
 
 from sourcebook import Sourcebook
-from sourcebook.library.reading.page_image import HIGHLIGHT
+from sourcebook.library.parsers.page_image import HIGHLIGHT
 from support.files import pdf
 from support.handbook import FILES, SIMPLE, claims_of
 

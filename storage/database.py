@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from .errors import StorageError
+from ..errors import StorageError
 
 BUSY_SECONDS = 60.0
 

@@ -7,8 +7,8 @@ import pytest
 from PIL import Image, ImageChops
 
 from sourcebook.errors import NotFoundError, ReadError
-from sourcebook.library.reading import ocr
-from sourcebook.library.reading.page_image import render_page
+from sourcebook.library.parsers import ocr
+from sourcebook.library.parsers.page_image import render_page
 from support.files import encrypted_pdf, lines, pdf, picture, read
 
 

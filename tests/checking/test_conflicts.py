@@ -1,7 +1,7 @@
 import pytest
 
+from sourcebook.checking.conflicts import find_conflicts, superseded
 from sourcebook.evidence import Claim
-from sourcebook.report.conflicts import find_conflicts, superseded
 from support.checking import BY_RULES, WITH_MODEL, document
 from support.handbook import EXAMPLES
 

@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from sourcebook.database import open_database, storage_errors, transaction
 from sourcebook.errors import StorageError
+from sourcebook.storage.database import open_database, storage_errors, transaction
 
 FIRST = "CREATE TABLE notes (text); -- one; two\nINSERT INTO notes VALUES ('a;b');"
 SECOND = "ALTER TABLE notes ADD COLUMN seen DEFAULT 0"

@@ -3,8 +3,8 @@ import random
 import pytest
 
 from sourcebook import Evidence
+from sourcebook.checking.figures import figures_in
 from sourcebook.errors import UsageError
-from sourcebook.report.checking.figures import figures_in
 from support.checking import BY_RULES, WITH_MODEL, document
 
 POLICY = """# Depot Rules

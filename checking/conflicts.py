@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from ..evidence import Claim, Evidence
+from ..report.structure import Conflict
 from .checker import Checker
-from .checking.disagreement import Kind, disagreement, may_disagree, subject_of
-from .checking.statements import Statement, statements_of
-from .checking.versions import are_versions, have_one_subject, superseded
-from .structure import Conflict
+from .disagreement import Kind, disagreement, may_disagree, subject_of
+from .statements import Statement, statements_of
+from .versions import are_versions, have_one_subject, superseded
 
 __all__ = ["find_conflicts", "superseded"]
 

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from ..evidence import Claim
+from ..report.structure import Finding
 from .checker import Checker
-from .checking.disagreement import disagreement, may_disagree, subject_of
-from .checking.words import words_of
-from .structure import Finding
+from .disagreement import disagreement, may_disagree, subject_of
+from .words import words_of
 
 
 def compare_sections(claims: Sequence[Claim], checker: Checker) -> tuple[list[Claim], list[Finding]]:

@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
-from ...evidence import Evidence
-from ...language.terms import fold
-from ..instructions import addresses_assistant, instruction_spans
+from ..evidence import Evidence
+from ..language.terms import fold
+from .instructions import addresses_assistant, instruction_spans
 from .statements import Statement
 from .support import Support
 from .words import keys_of

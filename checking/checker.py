@@ -10,15 +10,15 @@ from ..evidence import Citation, Evidence, Verdict
 from ..language.detect import language_of
 from ..language.terms import fold
 from ..models.local import Entailment, LocalModels
-from .checking.additions import additions
-from .checking.amounts import replaced_figures, unknown_figures, wrong_figures
-from .checking.drafts import Sentence
-from .checking.faults import Fault, invented_quotes, obeyed_instruction
-from .checking.meaning import negations, opposites, swapped_roles, toggled_negations
-from .checking.names import borrowed_names, mixed_rows, replaced_words, unknown_names
-from .checking.statements import Statement, passage_of, statements_of
-from .checking.support import Support, phrase
-from .checking.words import keys_of, words_of
+from .additions import additions
+from .amounts import replaced_figures, unknown_figures, wrong_figures
+from .drafts import Sentence
+from .faults import Fault, invented_quotes, obeyed_instruction
+from .meaning import negations, opposites, swapped_roles, toggled_negations
+from .names import borrowed_names, mixed_rows, replaced_words, unknown_names
+from .statements import Statement, passage_of, statements_of
+from .support import Support, phrase
+from .words import keys_of, words_of
 
 LONGEST_CLAIM = 2000  # characters
 THRESHOLD = 0.5  # a claim is supported from this score up

@@ -5,7 +5,7 @@ import pptx
 import pytest
 
 from sourcebook.errors import ReadError
-from sourcebook.library.reading.cell_values import shown
+from sourcebook.library.parsers.cell_values import shown
 from support.files import docx, epub, read, saved, zipped
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from ...language.detect import language_of
+from ..language.detect import language_of
 from .faults import Fault
 from .statements import Statement
 from .support import Support, phrase

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence, Set
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
-from ...evidence import Citation, Evidence
-from ...language.sentences import sentence_spans
-from ..instructions import instruction_spans
+from ..evidence import Citation, Evidence
+from ..language.sentences import sentence_spans
+from .instructions import instruction_spans
 from .units import UNITS
 from .words import Word, keys_of, words_of
 

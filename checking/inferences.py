@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import permutations
 
-from ...evidence import Evidence
-from ...language.sentences import sentences
+from ..evidence import Evidence
+from ..language.sentences import sentences
 from .amounts import unknown_figures
 from .faults import Fault, invented_quotes, obeyed_instruction
 from .figures import Figure

@@ -4,8 +4,8 @@ import json
 import pytest
 
 from sourcebook import Evidence
+from sourcebook.checking.repair import check_draft
 from sourcebook.errors import BudgetError, ModelError
-from sourcebook.report.repair import check_draft
 from support.author import author, is_writing, sources
 from support.checking import BY_RULES, document
 from support.handbook import SIMPLE, THREE_PARTS, assert_exact, claims_of, task

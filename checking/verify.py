@@ -7,11 +7,11 @@ from dataclasses import replace
 from ..errors import UsageError
 from ..evidence import Claim, Evidence
 from .checker import Checker, Examination
-from .checking.drafts import Sentence, read_draft
-from .checking.inferences import invention, is_opinion
-from .checking.statements import refers_back
-from .checking.versions import superseded
-from .checking.words import words_of
+from .drafts import Sentence, read_draft
+from .inferences import invention, is_opinion
+from .statements import refers_back
+from .versions import superseded
+from .words import words_of
 
 LONGEST_DRAFT = 500_000  # characters
 

@@ -1,5 +1,5 @@
+from sourcebook.checking.consistency import compare_sections
 from sourcebook.evidence import Claim
-from sourcebook.report.consistency import compare_sections
 from support.checking import BY_RULES, document
 
 LEAVE = "Employees receive 25 days of annual leave."

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import Literal
 
-from ...evidence import Evidence
-from ..checker import Checker
+from ..evidence import Evidence
 from . import lexicon
 from .amounts import bound
+from .checker import Checker
 from .words import Word, words_of
 
 Kind = Literal["figure", "date", "rule"]

@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 
 from sourcebook.errors import ReadError
-from sourcebook.library.reading import read_file
-from sourcebook.library.reading.dates import stated_date
+from sourcebook.library.parsers import read_file
+from sourcebook.library.parsers.dates import stated_date
 from sourcebook.library.splitting import split
 from sourcebook.settings import Settings
 from support.files import read

@@ -6,10 +6,10 @@ from typing import Protocol
 
 from ..errors import BudgetError
 from ..evidence import Evidence
+from ..report.structure import Written
 from .checker import Checker
-from .checking.drafts import read_draft
-from .checking.review import Review, tidy
-from .structure import Written
+from .drafts import read_draft
+from .review import Review, tidy
 
 ROUNDS = 2
 _BATCH = 20  # cases in one call

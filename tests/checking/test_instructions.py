@@ -1,6 +1,6 @@
 import pytest
 
-from sourcebook.report.instructions import addresses_assistant
+from sourcebook.checking.instructions import addresses_assistant
 from support.checking import BY_RULES
 
 

@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 from itertools import accumulate
 from typing import Literal
 
-from ...language.sentences import sentence_spans
-from ...language.terms import HAN
-from ..labels import PHRASES
+from ..language.sentences import sentence_spans
+from ..language.terms import HAN
+from ..report.labels import PHRASES
 from .statements import cells_of, row_text
 
 Form = Literal["sentence", "item", "header", "row"]

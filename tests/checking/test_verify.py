@@ -2,7 +2,7 @@ import docx
 import pytest
 
 from sourcebook.errors import UsageError
-from sourcebook.library.reading import read_file
+from sourcebook.library.parsers import read_file
 from sourcebook.settings import Settings
 from support.handbook import EXAMPLES, THREE_PARTS
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from itertools import permutations
 from pathlib import PurePosixPath
 
-from ...evidence import Evidence
+from ..evidence import Evidence
 from .words import keys_of
 
 _RETIRED = r"archived|superseded|obsolete|deprecated|withdrawn|outdated|retired|expired|rescinded|repealed"

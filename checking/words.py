@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal
 
-from ...language.terms import HAN, STOP_WORDS, fold, terms
+from ..language.terms import HAN, STOP_WORDS, fold, terms
 from . import lexicon
 from .figures import Figure, figures_in
 

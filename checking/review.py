@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Literal
 
-from ...evidence import Claim, Evidence
-from ..checker import Checker, Examination
-from ..structure import Finding
+from ..evidence import Claim, Evidence
+from ..report.structure import Finding
+from .checker import Checker, Examination
 from .drafts import Sentence, read_draft
 from .inferences import calculates, invention, is_opinion
 from .statements import passage_of, statements_of

@@ -1,0 +1,1 @@
+"""Verdicts on sentences, conflicts between sources, and repair."""

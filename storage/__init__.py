@@ -1,0 +1,1 @@
+"""What a home keeps: checkpoints, runs, the journal and the cache, with their migrations."""
