@@ -107,7 +107,7 @@ class Ranker:
         stored = meta(self.view.db, "embedding_model")
         if not (self._load_vectors and stored and WORD.search(query) and self.view.size):
             return None
-        if stored != self.models.embedding_name:
+        if not self.models.made_vectors_of(stored):
             raise UsageError(
                 f"This library was embedded with {stored}, not {self.models.embedding_name}. "
                 f"Set embedding_model back, or embed it again. {_HOW_TO_EMBED}."

@@ -32,8 +32,7 @@ def made_by_another_model(db: sqlite3.Connection, models: LocalModels) -> bool:
 
 
 def _same_model(db: sqlite3.Connection, models: LocalModels) -> bool:
-    name = meta(db, "embedding_model")
-    return name is not None and name == models.embedding_name
+    return models.made_vectors_of(meta(db, "embedding_model"))
 
 
 def embed(store: Store, models: LocalModels, passages: Sequence[int], progress: Progress) -> None:

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from ..errors import ModelError
 from ..language.detect import language_of
 from ..settings import Settings
-from .preparing import identity, prepared
+from .preparing import REVISIONS, identity, prepared
 
 if TYPE_CHECKING:
     from .encoder import Encoder
@@ -52,10 +52,25 @@ class LocalModels:
 
     @cached_property
     def embedding_name(self) -> str:
-        """Vectors can be compared only if they were made under one name."""
+        """The model and its revision, which are recorded with stored vectors."""
+        name = self._settings.embedding_model
         if url := self._settings.embedding_base_url:
-            return f"{self._settings.embedding_model}@{urlsplit(url).hostname}"
-        return identity(self._settings.embedding_model)
+            return f"{name}@{urlsplit(url).hostname}"
+        if "@" in (known_as := identity(name)):
+            return known_as
+        revision = REVISIONS.get(name)
+        if revision is None and self.enabled:
+            with self._using("embedding_model") as encoder:
+                revision = encoder.config.get("revision")
+        return f"{name}@{revision}" if revision else name
+
+    def made_vectors_of(self, recorded: str | None) -> bool:
+        """Whether vectors recorded under this name can be compared with new ones."""
+        if recorded is None:
+            return False
+        # Version 0.1 recorded a hub model's name without its revision.
+        unversioned = not self._settings.embedding_base_url and recorded == self._settings.embedding_model
+        return unversioned or recorded == self.embedding_name
 
     def can_embed(self, text: str) -> bool:
         return bool(self._settings.embedding_base_url) or self._knows("embedding_model", text)

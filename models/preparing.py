@@ -13,7 +13,14 @@ from platformdirs import user_cache_path
 from ..evidence import digest
 from ..language.terms import HAN
 
-_LAYOUT = "v1"  # changes with the prepared files' format, so that two versions never share any
+# The commit of each model that sourcebook chooses. Any other is pinned in its setting, as `name@revision`.
+REVISIONS = {
+    "Xenova/all-MiniLM-L6-v2": "751bff37182d3f1213fa05d7196b954e230abad9",
+    "cross-encoder/ms-marco-MiniLM-L6-v2": "233902d25c440f23af6f7d6e94d2946bac0bee0a",
+    "cross-encoder/nli-deberta-v3-xsmall": "a150876415327c80daeff35ca6f68f5ed8cf5c24",
+    "mixedbread-ai/mxbai-rerank-xsmall-v1": "b5c6e9da73abc3711f593f705371cdbe9e0fe422",
+}
+_LAYOUT = "v1"  # raise it when the prepared files' format changes, or a commit above is replaced
 _SAFETENSORS = "model.safetensors"
 _BUILDABLE = ("bert", "deberta-v2")
 _POOLING = "1_Pooling/config.json"
@@ -57,7 +64,8 @@ def prepared(name: str) -> Path:
 
 def _prepare(name: str, target: Path) -> None:
     source = Path(name).expanduser()
-    if not source.is_dir():
+    on_hub = not source.is_dir()
+    if on_hub:
         source = _download(name)
     print(f"Preparing the model {name}. This is done once.", file=sys.stderr)
     config = _read_json(source / "config.json")
@@ -75,22 +83,28 @@ def _prepare(name: str, target: Path) -> None:
     pooling = _read_json(source / _POOLING) if (source / _POOLING).exists() else {}
     config["first_token_pooling"] = bool(pooling.get("pooling_mode_cls_token"))
     config["languages"] = _languages(source, config)
+    config["revision"] = source.name if on_hub else None  # the hub's cache names a folder after its commit
     (target / "config.json").write_text(json.dumps(config), "utf-8")
 
 
 def _download(name: str) -> Path:
-    if not re.fullmatch(r"\w[\w.-]*(/\w[\w.-]*)?", name):
+    repository, _, revision = name.partition("@")
+    if not re.fullmatch(r"\w[\w.-]*(/\w[\w.-]*)?", repository):
         raise FileNotFoundError("there is no such folder")
 
-    from huggingface_hub import hf_hub_download, list_repo_files
+    from huggingface_hub import constants, hf_hub_download, list_repo_files
 
-    print(f"Fetching the model {name}.", file=sys.stderr)
-    present = list_repo_files(name)
-    config = Path(str(hf_hub_download(name, "config.json")))
+    if not constants.HF_HUB_OFFLINE:
+        print(f"Fetching the model {name}.", file=sys.stderr)
+    config = Path(str(hf_hub_download(repository, "config.json", revision=revision or REVISIONS.get(name))))
+    if constants.HF_HUB_OFFLINE:
+        return config.parent  # the hub's cache, as it is
+    commit = config.parent.name
+    present = list_repo_files(repository, revision=commit)
     weights = _choose_weights(present, _read_json(config))
     for file in ("tokenizer.json", "README.md", _POOLING, weights, f"{weights}_data", f"{weights}.data"):
         if file in present:
-            hf_hub_download(name, file)
+            hf_hub_download(repository, file, revision=commit)
     return config.parent
 
 
