@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ..language.sentences import Span, sentence_spans
+from .parsers.comments import COMMENT_START, is_comment
 from .parsers.document import LONGEST_HEADING, ReadDocument
 
 LONGEST = 1000
@@ -38,7 +39,9 @@ def split(document: ReadDocument) -> list[Piece]:
         while found := _TEXT.search(text, start, end):
             start = found.start()
             turned = bisect_right(offsets, start)
-            cut = _cut(text, start, end)
+            cut = _cut_comment(text, start, end) or _cut(text, start, end)
+            if comment := COMMENT_START.search(text, start, cut):
+                cut = comment.start()
             if turned < len(offsets) and offsets[turned] < cut:
                 cut = _end_of_sentence(text, start, offsets[turned], cut)
             page = document.pages[turned - 1][1] if turned else None
@@ -62,6 +65,16 @@ def _sections(text: str) -> Iterator[tuple[int, int, list[str]]]:
             path = [*(above for above in path if above[0] < level), (level, match[2].strip())]
             start = match.end() - 1
     yield start, len(text), [name for _, name in path]
+
+
+def _cut_comment(text: str, start: int, end: int) -> int | None:
+    """A comment has passages of its own, and each starts with its mark."""
+    if not is_comment(text[start : start + 20]):
+        return None
+    latest = min(end, start + LONGEST)
+    if (cut := text.find("\n", start, latest + 1)) > 0:
+        return cut
+    return end if end == latest else max(text.rfind(" [comment: ", start, latest), 0)
 
 
 def _cut(text: str, start: int, end: int) -> int:

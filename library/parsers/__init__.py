@@ -1,6 +1,8 @@
 """Files as clean text. `docs/formats.md` describes each format and the limits."""
 
+from .comments import is_comment
 from .document import ReadDocument
 from .formats import SUFFIXES, read_bytes, read_file
+from .tables import Column, Table
 
-__all__ = ["SUFFIXES", "ReadDocument", "read_bytes", "read_file"]
+__all__ = ["SUFFIXES", "Column", "ReadDocument", "Table", "is_comment", "read_bytes", "read_file"]

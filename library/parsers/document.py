@@ -1,18 +1,22 @@
 """What every reader makes: blocks, laid out as one clean text."""
 
 import re
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
 from ...errors import ReadError
 from ...settings import Settings
+from .figures import stated_scale, stated_unit
+from .tables import Table
 
 # `more` continues the block before it on a new page. `table` holds whole rows, one a line.
-Kind = Literal["heading", "paragraph", "item", "table", "code", "more"]
+Kind = Literal["heading", "paragraph", "item", "table", "code", "more", "comment"]
 Problem = tuple[int | None, str]
 
 LONGEST_HEADING = 200
 _LOOKS_LIKE_MARKUP = re.compile(r"#{1,6} |```")
+_LONGEST_CAPTION = 300
 _BLANK_LINES = re.compile(r"\n\s*\n")
 
 
@@ -24,6 +28,10 @@ class ReadDocument:
     date: str | None = None
     pages: list[tuple[int, int]] = field(default_factory=list)  # offset in the text, page number
     problems: list[Problem] = field(default_factory=list)  # page, cause
+    tables: list[Table] = field(default_factory=list)
+    page_labels: dict[int, str] = field(default_factory=dict)  # printed page numbers, where they differ
+    left_out: list[str] = field(default_factory=list)  # on purpose, such as "hidden sheet 'Costs'"
+    attachments: list["ReadDocument"] = field(default_factory=list)  # each with its file name as its id
 
 
 @dataclass(slots=True)
@@ -33,6 +41,8 @@ class Block:
     level: int = 0  # a heading's rank from 1, or an item's depth from 0
     page: int | None = None
     bold: bool = False
+    table: Table | None = None
+    row_pages: Sequence[int] = ()  # the page of each line of a table
 
 
 @dataclass
@@ -44,6 +54,9 @@ class Content:
     date: str | None = None
     problems: list[Problem] = field(default_factory=list)
     heading_is_title: bool = True  # whether an opening heading names the whole document
+    page_labels: dict[int, str] = field(default_factory=dict)
+    left_out: list[str] = field(default_factory=list)
+    attachments: list[tuple[str, bytes]] = field(default_factory=list)  # file name, content
 
 
 def check_pages(count: int, settings: Settings) -> None:
@@ -74,10 +87,11 @@ def with_one_header(rows: list[list[str]]) -> list[list[str]]:
     return [[f"{above} {below}".strip() for above, below in zip(*rows[:2], strict=True)], *rows[2:]]
 
 
-def lay_out(blocks: list[Block], title: str = "") -> tuple[str, list[tuple[int, int]]]:
-    """The text, and the offset at which each page starts."""
+def lay_out(blocks: list[Block], title: str = "") -> ReadDocument:
+    """The text, with the place of each page and table in it."""
+    document = ReadDocument(title=title)
+    blocks = list(_comments_last(blocks))
     parts: list[str] = []
-    pages: list[tuple[int, int]] = []
     length, previous = 0, ""
     for index, block in enumerate(blocks):
         kind, text = block.kind, block.text
@@ -96,12 +110,64 @@ def lay_out(blocks: list[Block], title: str = "") -> tuple[str, list[tuple[int, 
         if parts:
             parts.append(gap)
             length += len(gap)
-        if block.page is not None and (not pages or pages[-1][1] != block.page):
-            pages.append((length, block.page))
+        for offset, page in _page_starts(block):
+            if not document.pages or document.pages[-1][1] != page:
+                document.pages.append((length + offset, page))
+        if block.table:
+            block.table.start, block.table.end = length, length + len(text)
+            _take_context(block.table, blocks[max(index - 4, 0) : index], blocks[index + 1 : index + 2])
+            document.tables.append(block.table)
         parts.append(text)
         length += len(text)
         previous = kind
-    return "".join(parts), pages
+    document.text = "".join(parts)
+    for table in document.tables:
+        table.load(document.text)
+    return document
+
+
+def _comments_last(blocks: list[Block]) -> Iterator[Block]:
+    """Comments wait for the end of their section or page, so that they break up no list or sentence."""
+    waiting: list[Block] = []
+    for block in blocks:
+        if block.kind == "comment":
+            waiting.append(block)
+            continue
+        if waiting and block.kind != "more" and (block.kind == "heading" or block.page != waiting[-1].page):
+            yield from waiting
+            waiting = []
+        yield block
+    yield from waiting
+
+
+def _page_starts(block: Block) -> Iterator[tuple[int, int]]:
+    if block.row_pages:
+        offset = 0
+        for line, page in zip(block.text.split("\n"), block.row_pages, strict=True):
+            yield offset, page
+            offset += len(line) + 1
+    elif block.page is not None:
+        yield 0, block.page
+
+
+def _take_context(table: Table, before: list[Block], after: list[Block]) -> None:
+    """A table without a caption or scale of its own takes them from the text around it."""
+    above: list[str] = []
+    for block in reversed(before):
+        if block.kind == "table":
+            break
+        above.append(block.text[-_LONGEST_CAPTION:])
+        if len(block.text) > _LONGEST_CAPTION:
+            above[-1] = above[-1].rpartition(". ")[2]
+            break
+    if not table.caption and above:
+        # A note in brackets stands under the title that it belongs to.
+        table.caption = " ".join(reversed(above[: 1 + above[0].startswith(("(", "（"))]))
+    notes = [block.text for block in after if block.kind == "paragraph" and len(block.text) < 120]
+    for text in (table.caption, *above, *(note for note in notes if not note.endswith(":"))):
+        if not table.scale_note and (scale := stated_scale(text)):
+            table.scale, table.scale_note = scale, text
+            table.unit = table.unit or stated_unit(text).replace("%", "")
 
 
 def _has_body(blocks: list[Block], index: int) -> bool:

@@ -36,7 +36,7 @@ _NO_TITLE = re.compile(r"\d{1,2}[.)].*|(?:Sheet|Slide|Tabelle|工作表) ?\d+")
 
 
 def read_file(path: Path, settings: Settings) -> Iterator[ReadDocument]:
-    """One document, or one for each row of a `.jsonl` file. A `ReadError` gives the cause alone."""
+    """A document and then its attachments, or each row of a `.jsonl` file. Errors give the cause alone."""
     try:
         status = path.stat()
         if not stat.S_ISREG(status.st_mode):
@@ -51,6 +51,7 @@ def read_file(path: Path, settings: Settings) -> Iterator[ReadDocument]:
         document = read_bytes(data, path.suffix or ".txt", settings)  # such as README
         document.title = document.title or unwrap(clean(path.stem))
         yield document
+        yield from document.attachments
 
 
 def read_bytes(data: bytes, suffix: str, settings: Settings) -> ReadDocument:
@@ -90,5 +91,8 @@ def _finish(content: Content) -> ReadDocument:
     if _NO_TITLE.fullmatch(heading) or not content.heading_is_title:
         heading = ""
     title = unwrap(clean(content.title)) or heading[:LONGEST_HEADING]
-    text, pages = lay_out(blocks, title if len(blocks) > 1 else "")
-    return ReadDocument(None, title, text, stated_date(text) or content.date, pages, content.problems)
+    document = lay_out(blocks, title if len(blocks) > 1 else "")
+    document.title, document.date = title, stated_date(document.text) or content.date
+    document.problems, document.left_out = content.problems, content.left_out
+    document.page_labels = content.page_labels
+    return document

@@ -49,4 +49,6 @@ def _document(line: str) -> ReadDocument:
         raise ReadError("has no text")
     title = unwrap(clean(str(row.get("title") or "")))
     blocks = read_plain(text).blocks if "\n" in text else [Block("paragraph", text)]
-    return ReadDocument(key, title or key, lay_out(blocks)[0], parse_date(str(row.get("date", ""))))
+    document = lay_out(blocks)
+    document.id, document.title, document.date = key, title or key, parse_date(str(row.get("date", "")))
+    return document

@@ -7,7 +7,8 @@ from lxml import etree
 
 from ...errors import ReadError
 from .characters import clean, unwrap
-from .document import Block, table_block
+from .document import Block
+from .table_builder import Merge, table_blocks
 
 Element = Any
 
@@ -115,8 +116,7 @@ class _Walker:
         elif tag in ("ul", "ol"):
             self._list(element, depth)
         elif tag == "table" and _holds_data(element):
-            self.blocks += [Block("paragraph", text_of(caption)) for caption in element.findall("caption")]
-            self.blocks.append(table_block(_rows(element)))
+            self.blocks += _table(element)
         else:
             self.walk(element, depth)
 
@@ -174,21 +174,28 @@ def _holds_data(table: Element) -> bool:
     return any(len(row) > 1 or row.find("th") is not None for row in table.iter("tr"))
 
 
-def _rows(table: Element) -> list[list[str]]:
-    """A cell that spans rows is repeated in each, so that every row stands alone."""
+def _table(table: Element) -> list[Block]:
     for block in table.iter("p", "div", "li"):
         block.text, block.tail = " " + (block.text or ""), " " + (block.tail or "")
     rows: list[list[str]] = []
-    hanging: dict[int, tuple[int, str]] = {}  # column: last row, text
-    for index, row in enumerate(table.iter("tr")):
+    merges: list[Merge] = []
+    hanging: dict[int, int] = {}  # by column, the last row that a cell above covers
+    header_rows = 0
+    lines = sorted(table.iter("tr"), key=lambda row: row.getparent().tag == "tfoot")
+    for index, row in enumerate(lines):
         cells: list[str] = []
-        for cell in [*row.iterchildren("td", "th"), None]:
-            while (above := hanging.get(len(cells))) and above[0] >= index:
-                cells.append(above[1])
-            if cell is not None:
-                last_row = index + min(_number(cell.get("rowspan"), 1), _WIDEST_SPAN) - 1
-                for text in [text_of(cell)] + [""] * (min(_number(cell.get("colspan"), 1), _WIDEST_SPAN) - 1):
-                    hanging[len(cells)] = (last_row, text)
-                    cells.append(text)
+        for cell in row.iterchildren("td", "th"):
+            while hanging.get(len(cells), -1) >= index:
+                cells.append("")
+            down = _number(cell.get("rowspan"), 1) or len(lines)
+            across = min(_number(cell.get("colspan"), 1), _WIDEST_SPAN) or 1
+            if down * across > 1:
+                merges.append(Merge(index, len(cells), down, across))
+                hanging.update(dict.fromkeys(range(len(cells), len(cells) + across), index + down - 1))
+            cells += [text_of(cell)] + [""] * (across - 1)
         rows.append(cells)
-    return rows
+        if header_rows == index and (row.getparent().tag == "thead" or row.find("td") is None):
+            header_rows += 1
+    labelled = all([cell.tag for cell in row] == ["th", "td"] for row in lines)
+    caption = " ".join(map(text_of, table.findall("caption")))
+    return table_blocks(rows, merges, 0 if labelled else header_rows % len(lines) or None, caption)
