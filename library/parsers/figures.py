@@ -6,7 +6,7 @@ from decimal import Decimal
 
 _CODES = "USD|EUR|GBP|JPY|CNY|RMB|CHF|CAD|AUD|NZD|HKD|SGD|INR|SEK|NOK|DKK|ZAR|BRL|MXN|KRW|PLN"
 CURRENCY = rf"(?:(?:US|NT|HK|NZ|[ACSR])?\$|[€£¥￥₹₩]|{_CODES})"
-_DASHES = "-−–—‒―"
+_DASHES = "−–—‒―-"  # the hyphen is last, for use in a character class
 _MARKS = r"(?: ?(?:[⁰¹²³⁴-⁹][⁰¹²³⁴-⁹,]*|[*†‡]+|\(\w\)|\[\w{1,2}\]))*"  # of footnotes
 _FIGURE = re.compile(
     rf"(?P<before>(?:[(（+{_DASHES}] ?|{CURRENCY} ?){{0,3}})"
