@@ -6,6 +6,8 @@ from typing import Any, Literal, Self
 
 from pydantic import BaseModel, model_validator
 
+Status = Literal["current", "superseded", "deprecated", "archived", "draft"]
+
 
 def digest(*parts: Any) -> str:
     """A short stable hash of plain data."""
@@ -18,6 +20,7 @@ class Citation(BaseModel):
     document: str
     version: str
     page: int | None = None
+    page_label: str | None = None  # the printed page number, where it differs
     start: int
     end: int
     quote: str
@@ -35,11 +38,16 @@ class Evidence(BaseModel):
     headings: list[str] = []
     version: str = ""
     page: int | None = None
+    page_label: str | None = None  # the printed page number, where it differs
     start: int = 0
     end: int = 0
     score: float = 0.0
     kind: Literal["document", "web", "tool", "inference"] = "document"
     date: str | None = None  # ISO: the date a document gives itself, or the day a page was fetched
+    status: Status = "current"  # of its document
+    status_reason: str = ""  # the words or the folder that say so
+    comment: bool = False  # a reviewer's remark, which is not the document's own word
+    caption: str = ""  # of the table that its rows are from, with the scale
     lead: "Evidence | None" = None  # the list lead-in or table header that this text continues
 
     @model_validator(mode="after")
@@ -60,6 +68,7 @@ class Evidence(BaseModel):
             document=self.document,
             version=self.version,
             page=self.page,
+            page_label=self.page_label,
             start=self.start + start,
             end=self.start + start + len(quote),
             quote=quote,

@@ -4,21 +4,28 @@ import json
 import os
 import re
 import sqlite3
+from bisect import bisect_left
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path, PurePath
+from typing import Generic, TypeVar
 
 from ..errors import NotFoundError
 from ..evidence import Unread
-from .memo import Memo
+from .metadata import FIRST_PAGE, Metadata, describe, with_name
+from .parsers import ReadDocument
 from .places import Source, absolute, load_sources, locate, shown
 from .results import DocumentInfo, Scope
+from .store import meta
+
+T = TypeVar("T")
 
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f]")  # a name is printed, and must stay on its line
 
 
-@dataclass(slots=True)
+@dataclass
 class Entry:
     id: int
     file: int
@@ -29,15 +36,63 @@ class Entry:
     date: str | None
     pages: int
     passages: int
+    part: str | None  # an attachment's name
+    earlier: str  # the versions that earlier readers made of the same bytes
+    stored_metadata: str | None
+    stored_labels: str
+    opening: str  # of a document that has no stored metadata
     path: str
+    folder: str
     name: str
+    stable_id: str
 
     @property
     def document(self) -> str:
-        return self.path if self.row is None else self.row
+        if self.row is not None:
+            return self.row
+        return self.path if self.part is None else f"{self.path}{os.sep}{self.part}"
+
+    @cached_property
+    def metadata(self) -> Metadata:
+        if self.stored_metadata is None:
+            stated = describe(ReadDocument(self.row, self.title, self.opening))
+        else:
+            stated = json.loads(self.stored_metadata)
+        return with_name(stated, self.name if self.row is None else "", self.title, self.date)
+
+    @cached_property
+    def page_labels(self) -> dict[int | None, str]:
+        return {int(page): label for page, label in json.loads(self.stored_labels).items()}
 
     def info(self) -> DocumentInfo:
-        return DocumentInfo(**{field: getattr(self, field) for field in DocumentInfo.model_fields})
+        return DocumentInfo(
+            document=self.document,
+            name=self.name,
+            title=self.title,
+            version=self.version,
+            date=self.date,
+            pages=self.pages,
+            passages=self.passages,
+            path=self.path,
+            id=self.stable_id,
+            file_name=(self.part or self.path).replace(os.sep, "/").rpartition("/")[2],
+            folder=self.folder,
+            **self.metadata,
+        )
+
+
+class _ByPath(Generic[T]):
+    """Finds what lies at or below a path without looking at the rest."""
+
+    def __init__(self, items: list[tuple[str, T]]) -> None:
+        self._items = sorted(((path + os.sep, item) for path, item in items), key=lambda pair: pair[0])
+
+    def under(self, path: str) -> Iterator[T]:
+        prefix = path.rstrip(os.sep) + os.sep
+        place = bisect_left(self._items, prefix, key=lambda pair: pair[0])
+        while place < len(self._items) and self._items[place][0].startswith(prefix):
+            yield self._items[place][1]
+            place += 1
 
 
 class Catalog:
@@ -47,7 +102,11 @@ class Catalog:
         files = db.execute("SELECT id, source, path, problems FROM files").fetchall()
         outages = db.execute("SELECT source, path, reason FROM outages").fetchall()
         documents = db.execute(
-            "SELECT id, file, row, title, version, content, date, pages, passages FROM documents"
+            """SELECT id, file, row, title, version, content, date, pages, passages,
+                      part, coalesce(earlier, ''), metadata, coalesce(page_labels, '{}'),
+                      iif(metadata IS NULL AND row IS NULL, substr(text, 1, ?), '')
+               FROM documents LEFT JOIN details ON document = id""",
+            (FIRST_PAGE,),
         ).fetchall()
 
         places = {file: _place(sources[source], path) for file, source, path, _ in files}
@@ -57,28 +116,32 @@ class Catalog:
         named = [places[row[1]] for row in documents] + [place for place, _, _ in faults]
         names = _unique_names(dict(named), {row[2] for row in documents})
 
+        tag = meta(db, "tag")
+        folders = {file: _folder(sources[source], path) for file, source, path, _ in files}
         self.entries = []
         for row in documents:
-            path = places[row[1]][0]
-            self.entries.append(Entry(*row, path, names[path] if row[2] is None else row[2]))  # type: ignore[call-arg]
+            file, row_id, part = row[1], row[2], f"/{row[9]}" if row[9] else ""
+            path = places[file][0]
+            known_as = (names[path] + part, f"{tag}-{file}{part}") if row_id is None else (row_id, row_id)
+            self.entries.append(Entry(*row, path, folders[file], *known_as))  # type: ignore[call-arg]
         self.entries.sort(key=lambda entry: entry.name)
-        self._scopes = Memo(16)
-        self._by_name = {entry.name: entry for entry in self.entries}
-        self._by_document = {entry.document: entry for entry in self.entries}
+        self._by_key = {entry.stable_id: entry for entry in self.entries}
+        self._by_key |= {entry.name: entry for entry in self.entries}
+        self._by_key |= {entry.document: entry for entry in self.entries}
         self._unread = [
             Unread(document=path, name=names[path], page=page, reason=reason)
             for (path, _), page, reason in faults
         ]
         self._unread.sort(key=lambda unread: (unread.name, unread.page or 0))
 
-    def get(self, document_or_name: str) -> Entry | None:
-        return self._by_document.get(document_or_name) or self._by_name.get(document_or_name)
+    def get(self, key: str) -> Entry | None:
+        """By its document, its name or its id."""
+        return self._by_key.get(key)
 
-    def find(self, document_or_name: str | Path) -> Entry:
-        key = shown(document_or_name)
-        entry = self.get(key) or self._by_document.get(shown(self.locate(document_or_name)))
+    def find(self, key: str | Path) -> Entry:
+        entry = self.get(shown(key)) or self.get(shown(self.locate(key)))
         if entry is None:
-            raise NotFoundError(f"No document '{key}' is in the library.")
+            raise NotFoundError(f"No document '{shown(key)}' is in the library.")
         return entry
 
     def file_of(self, item: str | Path) -> Path:
@@ -91,36 +154,44 @@ class Catalog:
         return locate(absolute(path), self.sources)
 
     def within(self, scope: Scope) -> list[Entry]:
+        """In order of name. The work grows with the scope, and not with the library."""
         if scope is None:
             return self.entries
-
-        def select() -> list[Entry]:
-            ids, covers = self._read(scope)
-            return [entry for entry in self.entries if entry.document in ids or covers(entry.path)]
-
-        return self._scopes.get(repr(scope), select)
+        named, paths = self._read(scope)
+        found = named + [entry for path in paths for entry in self._entries_by_path.under(path)]
+        return sorted({entry.id: entry for entry in found}.values(), key=lambda entry: entry.name)
 
     def unread(self, scope: Scope) -> list[Unread]:
         if scope is None:
             return [unread.model_copy() for unread in self._unread]
-        ids, covers = self._read(scope)
-        return [u.model_copy() for u in self._unread if u.document in ids or covers(u.document)]
+        named, paths = self._read(scope)
+        paths += [entry.document for entry in named if entry.row is None]
+        places = {place for path in paths for place in self._unread_by_path.under(path)}
+        return [self._unread[place].model_copy() for place in sorted(places)]
 
-    def _read(self, scope: Scope) -> tuple[set[str], Callable[[str], bool]]:
-        """The documents that a scope names, and a test of whether it holds a path."""
-        ids, paths = set(), set()
+    def _read(self, scope: Scope) -> tuple[list[Entry], list[str]]:
+        """The documents that a scope names, and its other paths."""
+        named, paths = [], []
         for item in [scope] if isinstance(scope, str | PurePath) else scope or ():
             if entry := self.get(shown(item)):
-                ids.add(entry.document)
+                named.append(entry)
             elif item:
-                paths.add(shown(self.locate(item)).rstrip(os.sep))
+                paths.append(shown(self.locate(item)))
+        return named, paths
 
-        def covers(path: str) -> bool:
-            while path and path not in paths:
-                path = path.rpartition(os.sep)[0]
-            return path in paths
+    @cached_property
+    def _entries_by_path(self) -> _ByPath[Entry]:
+        return _ByPath([(entry.path, entry) for entry in self.entries])
 
-        return ids, covers if paths else lambda _: False
+    @cached_property
+    def _unread_by_path(self) -> _ByPath[int]:
+        return _ByPath([(unread.document, place) for place, unread in enumerate(self._unread)])
+
+
+def _folder(source: Source, stored: bytes) -> str:
+    if not stored:
+        return shown(source.path.parent.name)
+    return f"{shown(source.path.name)}/{stored.decode(errors='backslashreplace')}".rpartition("/")[0]
 
 
 def _place(source: Source, stored: bytes) -> tuple[str, int]:

@@ -10,6 +10,7 @@ from typing import Any
 
 from ..evidence import digest
 from ..language.terms import terms
+from .metadata import Metadata
 from .names import DEFINES, IS_ABOUT, MENTIONS, defined_terms, heading_name, key_of, names_in, subjects
 from .parsers import ReadDocument
 from .splitting import Piece, split
@@ -18,6 +19,7 @@ from .splitting import Piece, split
 @dataclass
 class Indexed:
     document: tuple[Any, ...]
+    details: tuple[Any, ...]
     passages: list[tuple[Any, ...]]
     postings: list[tuple[str, str, str]]
 
@@ -41,7 +43,7 @@ def content_of(document: ReadDocument) -> str:
     return digest(version_of(document), document.title, document.date, document.pages)
 
 
-def index(document: ReadDocument) -> Indexed:
+def index(document: ReadDocument, metadata: Metadata) -> Indexed:
     pieces = split(document)
     texts = [document.text[piece.start : piece.end] for piece in pieces]
     passages: list[tuple[Any, ...]] = []
@@ -72,7 +74,7 @@ def index(document: ReadDocument) -> Indexed:
     pages = max((page for _, page in document.pages), default=0)
     hashes = version_of(document), content_of(document)
     row = document.id, document.title, *hashes, document.date, pages, len(pieces), document.text
-    return Indexed(row, passages, postings)
+    return Indexed(row, (None, "", json.dumps(metadata), "{}"), passages, postings)
 
 
 def _entities(
@@ -101,8 +103,9 @@ def insert(db: sqlite3.Connection, file: int, documents: Sequence[Indexed]) -> N
     for indexed in documents:
         row = file, *indexed.document
         document = db.execute("INSERT INTO documents VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row).lastrowid
+        db.execute("INSERT INTO details VALUES (?, ?, ?, ?, ?)", (document, *indexed.details))
         db.executemany(
-            "INSERT INTO passages VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            "INSERT INTO passages VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, '')",
             [(id_, document, *passage) for id_, passage in enumerate(indexed.passages, last)],
         )
         last += len(indexed.passages)
@@ -120,7 +123,8 @@ def delete_documents(db: sqlite3.Connection, documents: Sequence[int]) -> None:
         db.execute(
             f"DELETE FROM postings WHERE rowid IN (SELECT id FROM passages WHERE document {chosen})", ids
         )
-        db.execute(f"DELETE FROM passages WHERE document {chosen}", ids)
+        for table in ("passages", "details", "tables"):
+            db.execute(f"DELETE FROM {table} WHERE document {chosen}", ids)
         db.execute(f"DELETE FROM documents WHERE id {chosen}", ids)
 
 

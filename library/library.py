@@ -21,13 +21,14 @@ from .meanings import meanings
 from .memo import Memo
 from .neighbourhoods import neighbourhood
 from .parsers import SUFFIXES
+from .passages import Row, passage_of
 from .places import absolute, exists, holder, real, shown
 from .ranking import Ranker
 from .removing import remove
 from .results import Community, DocumentInfo, Hop, Progress, Scope, SyncResult
 from .store import Store, meta
 from .syncing import Sync
-from .view import Layout, Row, View, passage_of
+from .view import Layout, View
 from .walking import Listing, walk
 
 MODES = ("auto", "naive", "hybrid", "local", "global", "chain", "words")

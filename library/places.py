@@ -71,7 +71,7 @@ def save_source(db: sqlite3.Connection, path: Path, library_file: Path, id_: int
     found = folder_identity(path)
     beside = os.path.relpath(path, library_file.parent) if path.drive == library_file.drive else path
     row = id_, os.fsencode(path), os.fsencode(beside), found
-    saved = db.execute("INSERT OR REPLACE INTO sources VALUES (?, ?, ?, ?)", row)
+    saved = db.execute("INSERT OR REPLACE INTO sources VALUES (?, ?, ?, ?, 0)", row)
     return Source(saved.lastrowid or 0, path, found)
 
 

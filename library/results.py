@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from pydantic import BaseModel
 
-from ..evidence import Passage, Unread
+from ..evidence import Passage, Status, Unread
 
 # Absolute files and folders, or document ids. None is the whole library, and an empty one is nothing.
 Scope = Sequence[str] | None
@@ -31,6 +31,17 @@ class DocumentInfo(BaseModel):
     pages: int = 0  # the last page with text; 0 if it has no pages
     passages: int = 0
     path: str  # its file
+    id: str = ""  # stays the same when the file is edited, renamed or moved
+    file_name: str = ""
+    folder: str = ""  # from the folder that was added, itself included, down to the file
+    organisations: list[str] = []  # named on its first page, the issuer first
+    aliases: list[str] = []  # their names without a legal form, and their tickers
+    period_end: str | None = None  # of the period that it reports on
+    fiscal_year: int | None = None  # as its issuer counts
+    quarter: int | None = None
+    years: list[int] = []  # that people may call it by: its fiscal year or date, and those in its name
+    status: Status = "current"
+    status_reason: str = ""  # the words or the folder that say so
 
 
 class Hop(BaseModel):

@@ -73,7 +73,43 @@ MIGRATIONS = [
     );
     CREATE VIRTUAL TABLE instances USING fts5vocab (postings, instance);
     CREATE VIRTUAL TABLE vocabulary USING fts5vocab (postings, row);
+    """,
     """
+    -- A document's id is this tag and its file's number. No number is used twice.
+    INSERT INTO meta SELECT 'tag', printf('%06x', abs(value) % 16777216) FROM meta WHERE key = 'texts';
+    INSERT INTO meta SELECT 'last_file', coalesce(max(id), 0) FROM files;
+
+    ALTER TABLE sources ADD COLUMN linked INTEGER NOT NULL DEFAULT 0;  -- added only by way of links
+    CREATE TABLE aliases (      -- other paths for a source, or for a place in it
+        source INTEGER NOT NULL,
+        path BLOB NOT NULL,     -- relative to the source
+        alias BLOB NOT NULL,
+        beside BLOB             -- a link's own path relative to this file, or NULL for a former place
+    );
+    CREATE TABLE links (        -- symbolic links inside the sources
+        source INTEGER NOT NULL,
+        path BLOB NOT NULL,
+        target BLOB NOT NULL    -- relative to the link's folder
+    );
+    ALTER TABLE files ADD COLUMN notices TEXT NOT NULL DEFAULT '[]';  -- JSON: what was left out on purpose
+
+    CREATE TABLE details (      -- none for a document of format 1, until it is read again
+        document INTEGER PRIMARY KEY,
+        part TEXT,                  -- the name of an attachment
+        earlier TEXT NOT NULL,      -- the versions that earlier readers made of the same bytes, one a line
+        metadata TEXT NOT NULL,     -- JSON: see `Metadata`
+        page_labels TEXT NOT NULL   -- JSON: printed numbers by page, where they differ
+    );
+    ALTER TABLE passages ADD COLUMN caption TEXT NOT NULL DEFAULT '';  -- of the table that it is part of
+    CREATE TABLE tables (
+        id INTEGER PRIMARY KEY,
+        document INTEGER NOT NULL,
+        start INTEGER NOT NULL,
+        end INTEGER NOT NULL,
+        record TEXT NOT NULL    -- JSON: all but the rows, which are in the document's text
+    );
+    CREATE INDEX tables_in_order ON tables (document, start);
+    """,
 ]
 
 

@@ -17,6 +17,7 @@ from ..evidence import digest
 from ..settings import Settings
 from . import indexing
 from .files import File, known_files, stamp_of
+from .metadata import describe
 from .parsers import SUFFIXES, read_file
 from .places import (
     Source,
@@ -30,10 +31,10 @@ from .places import (
     shown,
 )
 from .results import Progress
-from .store import Store
+from .store import Store, meta
 from .walking import Listing, out_of_reach
 
-INDEX_VERSION = 1  # raise it when reading, splitting, terms or names change: every file is then read again
+INDEX_VERSION = 2  # raise it when reading, splitting, terms or names change: every file is then read again
 _SECONDS_A_TRANSACTION = 1.0
 
 
@@ -217,11 +218,12 @@ class Sync:
         try:
             for document in read_file(file.path, self._settings):
                 document.title = document.title.encode(errors="replace").decode()
+                metadata = describe(document)
                 read.problems += document.problems
                 if stored and (id_ := stored.pop((document.id, indexing.content_of(document)), None)):
                     read.kept.add(id_)
                 else:
-                    read.rows.append(indexing.index(document))
+                    read.rows.append(indexing.index(document, metadata))
         except (SourcebookError, OSError) as error:
             read.problems.append((None, shown(str(error))))
             if not isinstance(error, ReadError) or isinstance(error.__cause__, OSError | SourcebookError):
@@ -234,8 +236,11 @@ class Sync:
         """Returns whether every row was let in."""
         file = read.file
         if file.id is None:
-            insert = "INSERT INTO files VALUES (NULL, ?, ?, '', '', '', 0, '[]')"
-            file.id = db.execute(insert, file.place).lastrowid or 0
+            db.execute("UPDATE meta SET value = value + 1 WHERE key = 'last_file'")
+            file.id = meta(db, "last_file")
+            db.execute(
+                "INSERT INTO files VALUES (?, ?, ?, '', '', '', 0, '[]', '[]')", (file.id, *file.place)
+            )
         stored = db.execute("SELECT id FROM documents WHERE file = ?", (file.id,)).fetchall()
         indexing.delete_documents(db, [id_ for (id_,) in stored if id_ not in read.kept])
         taken = db.execute(

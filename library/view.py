@@ -8,16 +8,16 @@ import json
 import sqlite3
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ..evidence import Evidence, Passage
+from ..evidence import Passage
 from .catalog import Catalog, Entry
 from .indexing import in_context
 from .memo import Memo
 from .names import HAS_HAN
+from .passages import Row, passage_of
 from .results import Scope
 
 Places = NDArray[np.int64]
@@ -44,15 +44,6 @@ class Layout:
         self.place_of[self.ids] = np.arange(len(self.ids))
         self.postings = Memo(2000)
         self.derived = Memo(32)
-
-
-class Row(NamedTuple):
-    start: int
-    page: int | None
-    headings: str
-    lead: str | None
-    names: str
-    text: str
 
 
 class View:
@@ -154,18 +145,6 @@ class View:
         """One joined string crosses from SQLite to numpy ten times as fast as rows do."""
         joined = self.db.execute(query, values).fetchone()[0]
         return np.fromstring(joined, np.int64, sep=",") if joined else np.zeros(0, np.int64)
-
-
-def passage_of(entry: Entry, row: Row, score: float = 0.0) -> Passage:
-    shared: dict[str, Any] = {
-        field: getattr(entry, field) for field in ("document", "name", "title", "version", "date")
-    }
-    shared["headings"] = row.headings.split("\n") if row.headings else []
-    lead = None
-    if row.lead:
-        start, page, text = json.loads(row.lead)
-        lead = Evidence(**shared, start=start, page=page, text=text)
-    return Passage(**shared, start=row.start, page=row.page, text=row.text, score=score, lead=lead)
 
 
 def best(scores: Scores, k: int, floor: float = 0.0) -> list[int]:

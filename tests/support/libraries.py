@@ -70,7 +70,7 @@ def everything(library, queries=()) -> dict:
     documents = library.documents()
     modes = "auto", "words", "local", "global", "chain"
     return {
-        "documents": documents,
+        "documents": [info.model_dump(exclude={"id"}) for info in documents],
         "texts": [library.text(info.document) for info in documents],
         "passages": [library.passages(info.document) for info in documents],
         "unread": library.unread(),
