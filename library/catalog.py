@@ -6,7 +6,7 @@ import re
 import sqlite3
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path, PurePath
@@ -55,7 +55,7 @@ class Entry:
     @cached_property
     def metadata(self) -> Metadata:
         if self.stored_metadata is None:
-            stated = describe(ReadDocument(self.row, self.title, self.opening))
+            stated = describe(ReadDocument(None, self.title, self.opening))
         else:
             stated = json.loads(self.stored_metadata)
         return with_name(stated, self.name if self.row is None else "", self.title, self.date)
@@ -87,6 +87,9 @@ class _ByPath(Generic[T]):
     def __init__(self, items: list[tuple[str, T]]) -> None:
         self._items = sorted(((path + os.sep, item) for path, item in items), key=lambda pair: pair[0])
 
+    def __iter__(self) -> Iterator[T]:
+        return (item for _, item in self._items)
+
     def under(self, path: str) -> Iterator[T]:
         prefix = path.rstrip(os.sep) + os.sep
         place = bisect_left(self._items, prefix, key=lambda pair: pair[0])
@@ -99,7 +102,7 @@ class Catalog:
     def __init__(self, db: sqlite3.Connection, library_file: Path) -> None:
         self.sources = load_sources(db, library_file)
         sources = {source.id: source for source in self.sources.values()}
-        files = db.execute("SELECT id, source, path, problems FROM files").fetchall()
+        files = db.execute("SELECT id, source, path, problems, notices FROM files").fetchall()
         outages = db.execute("SELECT source, path, reason FROM outages").fetchall()
         documents = db.execute(
             """SELECT id, file, row, title, version, content, date, pages, passages,
@@ -109,15 +112,17 @@ class Catalog:
             (FIRST_PAGE,),
         ).fetchall()
 
-        places = {file: _place(sources[source], path) for file, source, path, _ in files}
+        places = {file: _place(sources[source], path) for file, source, path, *_ in files}
         faults = [(_place(sources[source], path), None, reason) for source, path, reason in outages]
-        for file, _, _, problems in files:
+        omissions = []
+        for file, _, _, problems, notices in files:
             faults += [(places[file], page, reason) for page, reason in json.loads(problems)]
-        named = [places[row[1]] for row in documents] + [place for place, _, _ in faults]
+            omissions += [(places[file], None, notice) for notice in json.loads(notices)]
+        named = [places[row[1]] for row in documents] + [place for place, _, _ in faults + omissions]
         names = _unique_names(dict(named), {row[2] for row in documents})
 
         tag = meta(db, "tag")
-        folders = {file: _folder(sources[source], path) for file, source, path, _ in files}
+        folders = {file: _folder(sources[source], path) for file, source, path, *_ in files}
         self.entries = []
         for row in documents:
             file, row_id, part = row[1], row[2], f"/{row[9]}" if row[9] else ""
@@ -128,11 +133,7 @@ class Catalog:
         self._by_key = {entry.stable_id: entry for entry in self.entries}
         self._by_key |= {entry.name: entry for entry in self.entries}
         self._by_key |= {entry.document: entry for entry in self.entries}
-        self._unread = [
-            Unread(document=path, name=names[path], page=page, reason=reason)
-            for (path, _), page, reason in faults
-        ]
-        self._unread.sort(key=lambda unread: (unread.name, unread.page or 0))
+        self._unread, self._left_out = _notes(faults, names), _notes(omissions, names)
 
     def get(self, key: str) -> Entry | None:
         """By its document, its name or its id."""
@@ -162,12 +163,19 @@ class Catalog:
         return sorted({entry.id: entry for entry in found}.values(), key=lambda entry: entry.name)
 
     def unread(self, scope: Scope) -> list[Unread]:
+        return self._notes_within(self._unread, scope)
+
+    def left_out(self, scope: Scope) -> list[Unread]:
+        return self._notes_within(self._left_out, scope)
+
+    def _notes_within(self, notes: _ByPath[Unread], scope: Scope) -> list[Unread]:
         if scope is None:
-            return [unread.model_copy() for unread in self._unread]
-        named, paths = self._read(scope)
-        paths += [entry.document for entry in named if entry.row is None]
-        places = {place for path in paths for place in self._unread_by_path.under(path)}
-        return [self._unread[place].model_copy() for place in sorted(places)]
+            found = list(notes)
+        else:
+            named, paths = self._read(scope)
+            paths += [entry.document for entry in named if entry.row is None]
+            found = list({id(note): note for path in paths for note in notes.under(path)}.values())
+        return sorted((note.model_copy() for note in found), key=lambda note: (note.name, note.page or 0))
 
     def _read(self, scope: Scope) -> tuple[list[Entry], list[str]]:
         """The documents that a scope names, and its other paths."""
@@ -183,9 +191,11 @@ class Catalog:
     def _entries_by_path(self) -> _ByPath[Entry]:
         return _ByPath([(entry.path, entry) for entry in self.entries])
 
-    @cached_property
-    def _unread_by_path(self) -> _ByPath[int]:
-        return _ByPath([(unread.document, place) for place, unread in enumerate(self._unread)])
+
+def _notes(found: Sequence[tuple[tuple[str, int], int | None, str]], names: dict[str, str]) -> _ByPath[Unread]:
+    return _ByPath(
+        [(path, Unread(document=path, name=names[path], page=page, reason=why)) for (path, _), page, why in found]
+    )
 
 
 def _folder(source: Source, stored: bytes) -> str:

@@ -30,6 +30,7 @@ class File:
     documents: int = 0
     status: os.stat_result | None = None  # as this sync found it
     fault: str = ""  # why it could not be opened
+    same_bytes: bool = False
     untouched: bool = False  # its size and mtime are as they were
 
     @property

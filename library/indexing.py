@@ -6,6 +6,7 @@ import sqlite3
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from ..evidence import digest
@@ -14,12 +15,14 @@ from .metadata import Metadata
 from .names import DEFINES, IS_ABOUT, MENTIONS, defined_terms, heading_name, key_of, names_in, subjects
 from .parsers import ReadDocument
 from .splitting import Piece, split
+from .tables import caption_at, table_records
 
 
 @dataclass
 class Indexed:
     document: tuple[Any, ...]
     details: tuple[Any, ...]
+    tables: list[tuple[int, int, str]]
     passages: list[tuple[Any, ...]]
     postings: list[tuple[str, str, str]]
 
@@ -40,10 +43,16 @@ def version_of(document: ReadDocument) -> str:
 
 
 def content_of(document: ReadDocument) -> str:
-    return digest(version_of(document), document.title, document.date, document.pages)
+    layout = sorted(document.page_labels.items()), [table.to_record() for table in document.tables]
+    return digest(version_of(document), document.title, document.date, document.pages, layout)
 
 
-def index(document: ReadDocument, metadata: Metadata) -> Indexed:
+def row_and_part(document: ReadDocument, file: Path) -> tuple[str | None, str | None]:
+    """A row's id is unique in the library, and an attachment's name only in its file."""
+    return (document.id, None) if file.suffix.lower() == ".jsonl" else (None, document.id)
+
+
+def index(document: ReadDocument, metadata: Metadata, file: Path, earlier: str = "") -> Indexed:
     pieces = split(document)
     texts = [document.text[piece.start : piece.end] for piece in pieces]
     passages: list[tuple[Any, ...]] = []
@@ -67,14 +76,17 @@ def index(document: ReadDocument, metadata: Metadata) -> Indexed:
                 _lead(document, piece, lead),
                 "\n".join(names),
                 text,
+                caption_at(document.tables, piece.start, piece.end),
             )
         )
         postings.append((" ".join(head), " ".join(body), " ".join(marks)))
         previous = piece.headings
     pages = max((page for _, page in document.pages), default=0)
     hashes = version_of(document), content_of(document)
-    row = document.id, document.title, *hashes, document.date, pages, len(pieces), document.text
-    return Indexed(row, (None, "", json.dumps(metadata), "{}"), passages, postings)
+    row_id, part = row_and_part(document, file)
+    details = part, earlier, json.dumps(metadata), json.dumps(document.page_labels)
+    row = row_id, document.title, *hashes, document.date, pages, len(pieces), document.text
+    return Indexed(row, details, table_records(document, pieces), passages, postings)
 
 
 def _entities(
@@ -104,8 +116,9 @@ def insert(db: sqlite3.Connection, file: int, documents: Sequence[Indexed]) -> N
         row = file, *indexed.document
         document = db.execute("INSERT INTO documents VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row).lastrowid
         db.execute("INSERT INTO details VALUES (?, ?, ?, ?, ?)", (document, *indexed.details))
+        db.executemany("INSERT INTO tables VALUES (NULL, ?, ?, ?, ?)", [(document, *t) for t in indexed.tables])
         db.executemany(
-            "INSERT INTO passages VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, '')",
+            "INSERT INTO passages VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             [(id_, document, *passage) for id_, passage in enumerate(indexed.passages, last)],
         )
         last += len(indexed.passages)

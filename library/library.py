@@ -25,9 +25,10 @@ from .passages import Row, passage_of
 from .places import absolute, exists, holder, real, shown
 from .ranking import Ranker
 from .removing import remove
-from .results import Community, DocumentInfo, Hop, Progress, Scope, SyncResult
+from .results import Community, DocumentInfo, Hop, Progress, Scope, SyncResult, TableInfo
 from .store import Store, meta
 from .syncing import Sync
+from .tables import StoredTable, list_tables, load_tables
 from .view import Layout, View
 from .walking import Listing, walk
 
@@ -46,6 +47,7 @@ class Library:
         self._store = Store(self._home / "libraries" / f"{settings.library}.db")
         self._has_embedder = settings.local_models or bool(settings.embedding_base_url)
         self._catalogs, self._layouts, self._vectors = Memo(1), Memo(1), Memo(1)
+        self._tables = Memo(4)
         self._made: dict[str, embedding.Vector] = {}
         self._embedding = threading.Lock()
 
@@ -105,6 +107,22 @@ class Library:
         with self._store.reading() as db:
             entry = self._catalog(db).find(document_or_name)
             return [passage_of(entry, Row(*row)) for row in db.execute(query, (entry.id,))]
+
+    def tables(self, scope: Scope = None) -> list[TableInfo]:
+        """The tables in scope, without their rows."""
+        with self._store.reading() as db:
+            return [info for entry in self._catalog(db).within(scope) for info in list_tables(db, entry)]
+
+    def load_tables(self, document: str | Path, start: int = 0, end: int | None = None) -> list[StoredTable]:
+        """A document's tables that overlap a span, with their rows. They are shared, so do not edit them."""
+        with self._store.reading() as db:
+            entry = self._catalog(db).find(document)
+            key = entry.document, entry.name, entry.content, start, end
+            return list(self._tables.get(key, lambda: load_tables(db, entry, start, end)))
+
+    def left_out(self, scope: Scope = None) -> list[Unread]:
+        with self._store.reading() as db:
+            return self._catalog(db).left_out(scope)
 
     def unread(self, scope: Scope = None) -> list[Unread]:
         with self._store.reading() as db:
@@ -292,7 +310,7 @@ def _outermost(listings: dict[Path, Listing]) -> dict[Path, Listing]:
 
 def _difference(before: Catalog, after: Catalog, moved: dict[str, str], scope: list[str]) -> SyncResult:
     old = {moved.get(entry.document, entry.document): entry.content for entry in before.entries}
-    result = SyncResult(failed=after.unread(scope))
+    result = SyncResult(failed=after.unread(scope), left_out=after.left_out(scope))
     result.removed = sorted(old.keys() - {entry.document for entry in after.entries})
     for entry in after.within(scope):
         if entry.document not in old:

@@ -27,7 +27,7 @@ class Metadata(TypedDict, total=False):
     status_reason: str
 
 
-def describe(document: ReadDocument) -> Metadata:
+def describe(document: ReadDocument, is_row: bool = False) -> Metadata:
     """What the text says. Also gives the document the date and title that its first page implies."""
     page = _first_page(document)
     found = Metadata()
@@ -44,7 +44,7 @@ def describe(document: ReadDocument) -> Metadata:
         found["quarter"] = period.quarter
     if reason:
         found["status"], found["status_reason"] = status, reason
-    if document.id is None:
+    if not is_row:
         document.date = document.date or (None if period.end and _FORM.search(page) else opening_date(page))
         # The heading of an official form names the authority, which is the same for all who file it.
         if organisations and (form := _FORM.search(page, 0, 400)):

@@ -19,6 +19,7 @@ class SyncResult(BaseModel):
     removed: list[str] = []
     unchanged: list[str] = []
     failed: list[Unread] = []
+    left_out: list[Unread] = []  # on purpose: hidden sheets, rows and slides, and sourcebook's own reports
     unembedded: int = 0  # passages that still wait for vectors
 
 
@@ -42,6 +43,24 @@ class DocumentInfo(BaseModel):
     years: list[int] = []  # that people may call it by: its fiscal year or date, and those in its name
     status: Status = "current"
     status_reason: str = ""  # the words or the folder that say so
+
+
+class TableInfo(BaseModel):
+    """A table without its rows."""
+
+    document: str
+    name: str
+    title: str  # of its document
+    version: str
+    start: int
+    end: int
+    page: int | None
+    headings: list[str]
+    caption: str
+    columns: list[list[str]]  # each column's headers, from the top
+    rows: int
+    unit: str
+    scale: int
 
 
 class Hop(BaseModel):

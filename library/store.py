@@ -96,7 +96,7 @@ MIGRATIONS = [
     CREATE TABLE details (      -- none for a document of format 1, until it is read again
         document INTEGER PRIMARY KEY,
         part TEXT,                  -- the name of an attachment
-        earlier TEXT NOT NULL,      -- the versions that earlier readers made of the same bytes, one a line
+        earlier TEXT NOT NULL,      -- the versions that earlier readers made of the same bytes
         metadata TEXT NOT NULL,     -- JSON: see `Metadata`
         page_labels TEXT NOT NULL   -- JSON: printed numbers by page, where they differ
     );

@@ -11,6 +11,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from importlib.util import find_spec
 from pathlib import Path
+from typing import NamedTuple
 
 from ..errors import ReadError, SourcebookError
 from ..evidence import digest
@@ -18,7 +19,8 @@ from ..settings import Settings
 from . import indexing
 from .files import File, known_files, stamp_of
 from .metadata import describe
-from .parsers import SUFFIXES, read_file
+from .parsers import SUFFIXES, ReadDocument, read_file
+from .parsers.progress import reporting_pages
 from .places import (
     Source,
     absorb,
@@ -44,6 +46,14 @@ class _Read:
     rows: list[indexing.Indexed] = field(default_factory=list)
     kept: set[int] = field(default_factory=set)  # documents that are as they were
     problems: list[tuple[int | None, str]] = field(default_factory=list)
+    notices: list[str] = field(default_factory=list)
+
+
+class _Stored(NamedTuple):
+    id: int
+    content: str
+    version: str
+    earlier: str
 
 
 class Sync:
@@ -147,7 +157,8 @@ class Sync:
             self._progress("checking", done, len(changed))
             outdated, known = self._outdated(file), file.hash
             file.refresh(self._settings.max_file_mb)
-            (same if file.hash == known and not outdated else different).append(file)
+            file.same_bytes = file.hash == known
+            (same if file.same_bytes and not outdated else different).append(file)
         new = [file for file in different if file.id is None]
         left_behind = self._left_behind(new) if new else []
         vanished: dict[tuple[str, str], list[File]] = {}
@@ -204,33 +215,52 @@ class Sync:
         return refused
 
     def _read(self, file: File) -> _Read:
-        read, stored = _Read(file), {}
-        if file.id is not None:
-            with self._store.reading() as db:
-                rows = db.execute("SELECT row, content, id FROM documents WHERE file = ?", (file.id,))
-                stored = {(row, content): id_ for row, content, id_ in rows}
+        read, stored = _Read(file), self._stored(file)
         if file.fault:
             read.problems.append((None, file.fault))
-            read.kept = set(stored.values()) if file.untouched else set()
+            read.kept = {old.id for old in stored.values()} if file.untouched else set()
             return read
-        if not file.reader.startswith(f"{INDEX_VERSION}:"):
-            stored = {}
+        new_reader = not file.reader.startswith(f"{INDEX_VERSION}:")
         try:
-            for document in read_file(file.path, self._settings):
-                document.title = document.title.encode(errors="replace").decode()
-                metadata = describe(document)
-                read.problems += document.problems
-                if stored and (id_ := stored.pop((document.id, indexing.content_of(document)), None)):
-                    read.kept.add(id_)
-                else:
-                    read.rows.append(indexing.index(document, metadata))
+            with reporting_pages(lambda done, total: self._progress("reading pages", done, total)):
+                for document in read_file(file.path, self._settings):
+                    self._take(read, document, stored, new_reader)
         except (SourcebookError, OSError) as error:
-            read.problems.append((None, shown(str(error))))
+            cause = shown(str(error))
+            if new_reader and file.same_bytes and stored and not read.rows:
+                read.kept = {old.id for old in stored.values()}
+                cause += "; its text is kept as an earlier version of sourcebook read it"
+            read.problems.append((None, cause))
             if not isinstance(error, ReadError) or isinstance(error.__cause__, OSError | SourcebookError):
                 file.hash = ""  # the fault is not in its bytes, so try again next time
         if file.edited_since_refresh():
             file.hash = ""
         return read
+
+    def _stored(self, file: File) -> dict[str | None, _Stored]:
+        """Its documents, by row or attachment."""
+        if file.id is None:
+            return {}
+        query = """SELECT coalesce(row, part), id, content, version, coalesce(earlier, '')
+                   FROM documents LEFT JOIN details ON document = id WHERE file = ?"""
+        with self._store.reading() as db:
+            return {key: _Stored(*rest) for key, *rest in db.execute(query, (file.id,))}
+
+    def _take(
+        self, read: _Read, document: ReadDocument, stored: dict[str | None, _Stored], new_reader: bool
+    ) -> None:
+        row, part = indexing.row_and_part(document, read.file.path)
+        document.title = document.title.encode(errors="replace").decode()
+        metadata = describe(document, is_row=row is not None)
+        where = f"attachment '{part}': " if part else ""
+        read.problems += [(page, where + cause) for page, cause in document.problems]
+        read.notices += [where + notice for notice in document.left_out]
+        old = stored.get(document.id)
+        if old and not new_reader and old.content == indexing.content_of(document):
+            read.kept.add(old.id)
+        else:
+            earlier = f"{old.earlier} {old.version}".strip() if old and new_reader and read.file.same_bytes else ""
+            read.rows.append(indexing.index(document, metadata, read.file.path, earlier))
 
     def _write(self, db: sqlite3.Connection, read: _Read) -> bool:
         """Returns whether every row was let in."""
@@ -252,9 +282,11 @@ class Sync:
         if refused:
             read.problems.append((None, _refusal(list(refused))))
         file.reader = self._reader
+        notes = json.dumps(read.problems), json.dumps(read.notices)
         db.execute(
-            "UPDATE files SET stamp = ?, hash = ?, reader = ?, withheld = 0, problems = ? WHERE id = ?",
-            (file.stamp, "" if refused else file.hash, file.reader, json.dumps(read.problems), file.id),
+            """UPDATE files SET stamp = ?, hash = ?, reader = ?, withheld = 0, problems = ?, notices = ?
+               WHERE id = ?""",
+            (file.stamp, "" if refused else file.hash, file.reader, *notes, file.id),
         )
         return not refused
 
