@@ -4,4 +4,15 @@ from .library import MODES, Library
 from .results import Community, DocumentInfo, Hop, Progress, Scope, SyncResult, TableInfo
 from .tables import StoredTable
 
-__all__ = ["MODES", "Community", "DocumentInfo", "Hop", "Library", "Progress", "Scope", "StoredTable", "SyncResult", "TableInfo"]
+__all__ = [
+    "MODES",
+    "Community",
+    "DocumentInfo",
+    "Hop",
+    "Library",
+    "Progress",
+    "Scope",
+    "StoredTable",
+    "SyncResult",
+    "TableInfo",
+]

@@ -192,9 +192,14 @@ class Catalog:
         return _ByPath([(entry.path, entry) for entry in self.entries])
 
 
-def _notes(found: Sequence[tuple[tuple[str, int], int | None, str]], names: dict[str, str]) -> _ByPath[Unread]:
+def _notes(
+    found: Sequence[tuple[tuple[str, int], int | None, str]], names: dict[str, str]
+) -> _ByPath[Unread]:
     return _ByPath(
-        [(path, Unread(document=path, name=names[path], page=page, reason=why)) for (path, _), page, why in found]
+        [
+            (path, Unread(document=path, name=names[path], page=page, reason=why))
+            for (path, _), page, why in found
+        ]
     )
 
 

@@ -116,7 +116,9 @@ def insert(db: sqlite3.Connection, file: int, documents: Sequence[Indexed]) -> N
         row = file, *indexed.document
         document = db.execute("INSERT INTO documents VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row).lastrowid
         db.execute("INSERT INTO details VALUES (?, ?, ?, ?, ?)", (document, *indexed.details))
-        db.executemany("INSERT INTO tables VALUES (NULL, ?, ?, ?, ?)", [(document, *t) for t in indexed.tables])
+        db.executemany(
+            "INSERT INTO tables VALUES (NULL, ?, ?, ?, ?)", [(document, *t) for t in indexed.tables]
+        )
         db.executemany(
             "INSERT INTO passages VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             [(id_, document, *passage) for id_, passage in enumerate(indexed.passages, last)],

@@ -227,7 +227,7 @@ class Library:
             with self._store.reading() as db:
                 after = self._catalog(db)
             result = _difference(before, after, sync.moved, [str(target) for target in targets])
-            if result.removed or result.updated:
+            if result.removed or sync.replaced:
                 self._tidy()
         documents = [entry.id for entry in after.within([str(target) for target in targets])]
         result.unembedded = self._embed(documents, vectors, progress)
@@ -309,13 +309,14 @@ def _outermost(listings: dict[Path, Listing]) -> dict[Path, Listing]:
 
 
 def _difference(before: Catalog, after: Catalog, moved: dict[str, str], scope: list[str]) -> SyncResult:
-    old = {moved.get(entry.document, entry.document): entry.content for entry in before.entries}
+    old = {moved.get(entry.document, entry.document): entry for entry in before.entries}
     result = SyncResult(failed=after.unread(scope), left_out=after.left_out(scope))
     result.removed = sorted(old.keys() - {entry.document for entry in after.entries})
     for entry in after.within(scope):
         if entry.document not in old:
             result.added.append(entry.document)
         else:
-            same = old[entry.document] == entry.content
+            was = old[entry.document]
+            same = was.content == entry.content or was.version in entry.earlier
             (result.unchanged if same else result.updated).append(entry.document)
     return result

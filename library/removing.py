@@ -38,7 +38,10 @@ def remove(db: sqlite3.Connection, catalog: Catalog, items: Sequence[str | Path]
     db.execute("PRAGMA secure_delete = ON")
     delete_documents(db, [entry.id for entry in entries])
     db.executemany("UPDATE files SET withheld = 1 WHERE id = ?", {(entry.file,) for entry in entries})
-    db.executemany("UPDATE files SET withheld = 1, problems = '[]', notices = '[]' WHERE id = ?", [(id_,) for id_ in chosen])
+    db.executemany(
+        "UPDATE files SET withheld = 1, problems = '[]', notices = '[]' WHERE id = ?",
+        [(id_,) for id_ in chosen],
+    )
     sources = {source.id: source for source in catalog.sources.values()}
     for row, source, stored in db.execute("SELECT rowid, source, path FROM outages").fetchall():
         if holder(sources[source].file(stored), paths):

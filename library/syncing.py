@@ -61,6 +61,7 @@ class Sync:
 
     def __init__(self, store: Store, settings: Settings, progress: Progress, restore: bool) -> None:
         self.moved: dict[str, str] = {}  # old path to new, for the files of a source that moved
+        self.replaced = False  # whether any stored document was read anew
         self._store, self._settings, self._progress = store, settings, progress
         self._restore = restore  # whether to bring back what the user removed
         limits = settings.ocr, settings.max_file_mb, settings.max_unpacked_mb, settings.max_pages
@@ -259,7 +260,9 @@ class Sync:
         if old and not new_reader and old.content == indexing.content_of(document):
             read.kept.add(old.id)
         else:
-            earlier = f"{old.earlier} {old.version}".strip() if old and new_reader and read.file.same_bytes else ""
+            earlier = (
+                f"{old.earlier} {old.version}".strip() if old and new_reader and read.file.same_bytes else ""
+            )
             read.rows.append(indexing.index(document, metadata, read.file.path, earlier))
 
     def _write(self, db: sqlite3.Connection, read: _Read) -> bool:
@@ -272,7 +275,9 @@ class Sync:
                 "INSERT INTO files VALUES (?, ?, ?, '', '', '', 0, '[]', '[]')", (file.id, *file.place)
             )
         stored = db.execute("SELECT id FROM documents WHERE file = ?", (file.id,)).fetchall()
-        indexing.delete_documents(db, [id_ for (id_,) in stored if id_ not in read.kept])
+        outdated = [id_ for (id_,) in stored if id_ not in read.kept]
+        indexing.delete_documents(db, outdated)
+        self.replaced |= bool(outdated)
         taken = db.execute(
             "SELECT row FROM documents WHERE row IN (SELECT value FROM json_each(?)) ORDER BY row",
             (json.dumps([indexed.document[0] for indexed in read.rows]),),

@@ -29,7 +29,9 @@ class StoredTable:
         if header := self.grid.header_span:
             lead = json.dumps([header[0], self.info.page, self._slice(*header)])
         page, headings = _page_at(self._pages, start), "\n".join(self.info.headings)
-        return passage_of(self._entry, Row(start, page, headings, lead, "", self._slice(start, end), _caption(self.grid)))
+        return passage_of(
+            self._entry, Row(start, page, headings, lead, "", self._slice(start, end), _caption(self.grid))
+        )
 
     def cite(self, row: int, column: int) -> Citation:
         """One cell. The citation's `passage` is the key of `evidence(row)`."""
@@ -44,7 +46,9 @@ def table_records(document: ReadDocument, pieces: Sequence[Piece]) -> list[tuple
     """The span and the record of each table of a document that was read."""
     records = []
     for table in document.tables:
-        first, last = (bisect_right(document.pages, at, key=lambda page: page[0]) for at in (table.start, table.end))
+        first, last = (
+            bisect_right(document.pages, at, key=lambda page: page[0]) for at in (table.start, table.end)
+        )
         piece = pieces[max(0, bisect_right(pieces, table.start, key=lambda piece: piece.start) - 1)]
         record = {
             "table": table.to_record(),
@@ -69,7 +73,9 @@ def list_tables(db: sqlite3.Connection, entry: Entry) -> list[TableInfo]:
 
 
 def load_tables(db: sqlite3.Connection, entry: Entry, start: int, end: int | None) -> list[StoredTable]:
-    query = "SELECT record FROM tables WHERE document = ? AND end > ? AND start < coalesce(?, end) ORDER BY start"
+    query = (
+        "SELECT record FROM tables WHERE document = ? AND end > ? AND start < coalesce(?, end) ORDER BY start"
+    )
     records = [record for (record,) in db.execute(query, (entry.id, start, end))]
     if not records:
         return []
@@ -78,7 +84,9 @@ def load_tables(db: sqlite3.Connection, entry: Entry, start: int, end: int | Non
     for record in records:
         stored = json.loads(record)
         grid = Table.from_record(stored["table"], text)
-        found.append(StoredTable(_info(entry, record), grid, entry, text[grid.start : grid.end], stored["pages"]))
+        found.append(
+            StoredTable(_info(entry, record), grid, entry, text[grid.start : grid.end], stored["pages"])
+        )
     return found
 
 
@@ -100,7 +108,9 @@ def _info(entry: Entry, record: str) -> TableInfo:
 
 def _caption(table: Table) -> str:
     """With the words that state its scale."""
-    return table.caption if table.scale_note in table.caption else f"{table.caption} {table.scale_note}".strip()
+    return (
+        table.caption if table.scale_note in table.caption else f"{table.caption} {table.scale_note}".strip()
+    )
 
 
 def _page_at(pages: Sequence[tuple[int, int]], offset: int) -> int | None:

@@ -36,15 +36,17 @@ def test_tables_are_listed_without_rows_and_loaded_with_a_citation_for_each_cell
 
 def test_every_passage_of_a_long_table_carries_its_caption():
     rows = "".join(f"| Hut {n} | {n} |\n" for n in range(300))
-    library = library_of({"a.md": f"# Huts\n\nFuel used (in thousands)\n\n| Hut | Litres |\n|---|---|\n{rows}"})
+    library = library_of(
+        {"a.md": f"# Huts\n\nFuel used (in thousands)\n\n| Hut | Litres |\n|---|---|\n{rows}"}
+    )
     captions = [passage.caption for passage in library.passages("a.md") if "| Hut" in passage.text]
     assert len(captions) > 3 and set(captions) == {"Fuel used (in thousands)"}
 
 
 def test_an_edit_replaces_the_table_and_a_removal_takes_it_away():
-    library = library_of({"a.csv": "Hut,Beds\nNorth,4\n"})
-    assert library.load_tables("a.csv")[0].grid.rows == [["North", "4"]]
-    library.add(write("docs", {"a.csv": "Hut,Beds\nNorth,6\n"}))
-    assert library.load_tables("a.csv")[0].grid.rows == [["North", "6"]]
-    library.remove("a.csv")
+    library = library_of({"a.md": "| Hut | Beds |\n|---|---|\n| North | 4 |"})
+    assert library.load_tables("a.md")[0].grid.rows == [["North", "4"]]
+    library.add(write("docs", {"a.md": "| Hut | Beds |\n|---|---|\n| North | 6 |"}))
+    assert library.load_tables("a.md")[0].grid.rows == [["North", "6"]]
+    library.remove("a.md")
     assert library.tables() == library.check() == []
