@@ -1,9 +1,10 @@
-"""Turns BERT or DeBERTa-v3 safetensors into an int8 ONNX graph, so that no torch is needed.
+"""Turns BERT, RoBERTa or DeBERTa-v3 safetensors into an int8 ONNX graph, so that no torch is needed.
 
 The graph reads one unpadded sequence. Weights go to a side file as they are converted, which keeps
 memory low while building and lets onnxruntime map them rather than copy them.
 """
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -28,7 +29,7 @@ def build(source: Path, config: dict[str, Any], target: Path) -> None:
         (target / _WEIGHTS).open("wb") as weights,
     ):
         graph = _Graph(tensors, weights)
-        encoder = (_Deberta if config["model_type"] == "deberta-v2" else _Bert)(graph, config)
+        encoder = _ENCODERS[config["model_type"]](graph, config)
         output = encoder.output()
     model = helper.make_model(
         helper.make_graph(
@@ -60,7 +61,7 @@ class _Graph:
         self._tensors = tensors
         self._weights = weights
         stored = tensors.keys()
-        self.names = {name.removeprefix("bert.").removeprefix("deberta."): name for name in stored}
+        self.names = {re.sub(r"^(?:bert|roberta|deberta)\.", "", name): name for name in stored}
 
     def tensor(self, name: str) -> NDArray[np.float32]:
         return np.asarray(self._tensors.get_tensor(self.names[name]), np.float32)
@@ -116,7 +117,7 @@ class _Graph:
 
 class _Bert:
     inputs: Sequence[str] = ("ids", "types", "positions")
-    pooler_activation = "Tanh"
+    pooler, pooler_activation, classifier = "pooler.dense", "Tanh", "classifier"
 
     def __init__(self, graph: _Graph, config: dict[str, Any]) -> None:
         self.graph = graph
@@ -129,10 +130,10 @@ class _Bert:
         hidden = self.normalise(self.embeddings(), "embeddings")
         for number in range(self.config["num_hidden_layers"]):
             hidden = self.layer(hidden, f"encoder.layer.{number}")
-        if "classifier.weight" not in graph.names:
+        if f"{self.classifier}.weight" not in graph.names:
             return hidden
-        pooled = graph.exact_linear(graph.apply("Gather", hidden, graph.integers(0)), "pooler.dense")
-        return graph.exact_linear(graph.apply(self.pooler_activation, pooled), "classifier")
+        pooled = graph.exact_linear(graph.apply("Gather", hidden, graph.integers(0)), self.pooler)
+        return graph.exact_linear(graph.apply(self.pooler_activation, pooled), self.classifier)
 
     def embeddings(self) -> str:
         tables = zip(("word", "token_type", "position"), self.inputs, strict=True)
@@ -167,6 +168,19 @@ class _Bert:
         graph = self.graph
         gain, bias = (graph.constant(graph.tensor(f"{layer}.LayerNorm.{p}")) for p in ("weight", "bias"))
         return graph.apply("LayerNormalization", value, gain, bias, epsilon=self.config["layer_norm_eps"])
+
+
+class _Roberta(_Bert):
+    """It has one token type, and counts positions from after the padding token."""
+
+    inputs = ("ids", "positions")
+    pooler, classifier = "classifier.dense", "classifier.out_proj"
+
+    def embeddings(self) -> str:
+        graph = self.graph
+        positions = graph.apply("Add", "positions", graph.integers(self.config["pad_token_id"] + 1))
+        only_type = graph.constant(graph.tensor("embeddings.token_type_embeddings.weight")[0])
+        return graph.apply("Sum", graph.look_up("word", "ids"), graph.look_up("position", positions), only_type)
 
 
 class _Deberta(_Bert):
@@ -209,3 +223,6 @@ class _Deberta(_Bert):
         table = graph.constant(factor * projected.reshape(-1, self.heads, self.head_size).transpose(1, 2, 0))
         in_use = graph.apply("Slice", table, "first", "last", graph.integers(2))
         return graph.apply("GatherElements", graph.apply("MatMul", tokens, in_use), distances, axis=2)
+
+
+_ENCODERS = {"bert": _Bert, "roberta": _Roberta, "xlm-roberta": _Roberta, "deberta-v2": _Deberta}

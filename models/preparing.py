@@ -22,7 +22,7 @@ REVISIONS = {
 }
 _LAYOUT = "v1"  # raise it when the prepared files' format changes, or a commit above is replaced
 _SAFETENSORS = "model.safetensors"
-_BUILDABLE = ("bert", "deberta-v2")
+_BUILDABLE = ("bert", "roberta", "xlm-roberta", "deberta-v2")
 _POOLING = "1_Pooling/config.json"
 _INT8_GRAPHS = ("onnx/model_quantized.onnx", "model_quantized.onnx")
 _GRAPHS = ("model.onnx", "onnx/model.onnx")
@@ -113,7 +113,7 @@ def _choose_weights(present: Collection[str], config: dict[str, Any]) -> str:
     for file in (*_INT8_GRAPHS, *buildable, *_GRAPHS):
         if file in present:
             return file
-    raise ValueError("it has neither a model.onnx nor BERT or DeBERTa-v3 weights in model.safetensors")
+    raise ValueError("it has neither a model.onnx nor BERT, RoBERTa or DeBERTa-v3 safetensors")
 
 
 def _languages(source: Path, config: dict[str, Any]) -> list[str] | None:
