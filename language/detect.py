@@ -43,11 +43,15 @@ _WORD = re.compile(r"[¿¡]|[A-Za-zÀ-ÖØ-öø-ɏ]+(?:'(?=\w\w))?")
 _HAN = re.compile("[\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff]")
 _KANA = re.compile("[\u3041-\u3096\u30a1-\u30fa]")
 _EAST_ASIAN_GRAMMAR = re.compile("[的是吗嗎呢了和与與么麼哪谁誰请請怎何のはをがにと。]")
+_LATIN = re.compile("[A-Za-z]")
+_OTHER_LATIN = re.compile("[åæøðþ\u0100-\u0151\u0154-\u024f\u1e00-\u1eff]")
+_OTHER_SCRIPT = re.compile("[\u0370-\u1cff\uac00-\ud7af]")
+_PROSE_WORDS = 25
 _SAMPLE = 4000  # characters; more do not change the answer
 
 
 def language_of(text: str) -> str:
-    """en, zh, ja, de, fr, es, pt or it. English when unsure."""
+    """An ISO 639 code. English when unsure."""
     text = unicodedata.normalize("NFKC", text[:_SAMPLE]).replace("’", "'").strip()
     words = _WORD.findall(text)
     scores = {code: _score(code, words) for code in _WORDS}
@@ -55,8 +59,22 @@ def language_of(text: str) -> str:
     if han + kana and _is_east_asian(text, han + kana, words, max(scores.values())):
         return "ja" if kana * 8 > han else "zh"
     best, second = sorted(scores, key=scores.__getitem__, reverse=True)[:2]
+    if _needs_identifier(text, words, scores):
+        import py3langid  # it takes 80 MB, which English never needs
+
+        return str(py3langid.classify(text)[0])
     # One foreign word may be part of a name ("Rio de Janeiro population"), unless it is all there is.
     return best if scores[best] >= min(2, len(words)) and scores[best] > scores[second] else "en"
+
+
+def _needs_identifier(text: str, words: list[str], scores: dict[str, int]) -> bool:
+    """Whether it may be in a language whose function words are not listed here."""
+    if len(_OTHER_SCRIPT.findall(text)) > len(_LATIN.findall(text)) / 2:
+        return True
+    lower = [word for word in words if word.islower()]
+    if len(lower) >= _PROSE_WORDS:
+        return scores["en"] < max(scores.values()) or scores["en"] < len(lower) / 12
+    return scores["en"] < 2 and any(_OTHER_LATIN.search(word) for word in lower)
 
 
 def _score(code: str, words: list[str]) -> int:
@@ -82,6 +100,10 @@ def _is_east_asian(text: str, characters: int, words: list[str], function_words:
     if _EAST_ASIAN_GRAMMAR.search(text):
         return characters > function_words
     return not function_words and bool(_HAN.match(text.rstrip("?!. ")[-1]))  # "pip install 报错"
+
+
+def function_words(language: str) -> frozenset[str]:
+    return _WORDS.get(language, frozenset())
 
 
 def language_code(name: str) -> str:

@@ -6,7 +6,8 @@ Span = tuple[int, int]
 
 # Closing marks belong to the sentence, even where a tokeniser has set them off by a space.
 _STOP = re.compile(
-    r"""[.!?…]+(?:["'”’)\]⁰¹²³⁴-⁹]|\[\d{1,3}\]| (?:''|[)”])(?=\s|$))*|[。！？][。！？!?]*[”’」』）》】]*|\n"""
+    r"""[.!?…]+(?:["'”’)\]⁰¹²³⁴-⁹]|\[\d{1,3}\]| (?:''|[)”])(?=\s|$))*"""
+    r"""|[。！？।؟][。！？!?]*[”’」』）》】]*|\n"""
 )
 _NEXT_WORD = re.compile(r"""\s+["'“‘(\[`*]* ?(\w+|\S)""")
 _LAST_WORD = re.compile(r"[\w.&/’'-]*\Z")
@@ -68,6 +69,8 @@ def sentences(text: str) -> list[str]:
 
 def _ends_sentence(text: str, start: int, stop: re.Match[str]) -> bool:
     mark, before = stop[0], text[max(start, stop.start() - 30) : stop.start()]
+    if mark[0] in "।؟":
+        return True
     if mark[0] in "。！？":
         closed = mark[-1] not in "。！？!?"
         in_title = before.rfind("《") > before.rfind("》")

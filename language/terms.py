@@ -10,8 +10,11 @@ import unicodedata
 import Stemmer
 
 HAN = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff"
-_TOKEN = re.compile(rf"([{HAN}]+)|([^\W_{HAN}]+)")
-_SILENT = re.compile("[\u0300-\u036f\u00ad\u200c\u200d\u2060\ufeff]")  # accents, soft hyphens, joiners
+_UNSPACED = f"{HAN}\u0e01-\u0eff\u1000-\u109f\u1780-\u17d3"  # also Thai, Lao, Burmese and Khmer
+_INDIC = "\u0900-\u0963\u0966-\u0dff"  # their vowel signs are not letters to `re`
+WORDS = re.compile(rf"([{_UNSPACED}]+)|([{_INDIC}]+|[^\W_{_UNSPACED}]+)")
+# Accents, Hebrew and Arabic vowel points, soft hyphens and joiners.
+_SILENT = re.compile("[\u0300-\u036f\u05b0-\u05bd\u064b-\u0652\u00ad\u200c\u200d\u2060\ufeff]")
 _STOP_WORDS = """a about after all also am an and any are as at be been being both but by can could did do
 does each for from had has have he her here him his how i if in into is it its me my of on or our s she
 should so some such t than that the their them then there these they this those to us was we were what when
@@ -37,7 +40,7 @@ class _TermsOfWord(dict[bytes, str]):
 
     def __missing__(self, word: bytes) -> str:
         found: list[str] = []
-        for han, letters in _TOKEN.findall(fold(word.decode(errors="replace"))):
+        for han, letters in WORDS.findall(fold(word.decode(errors="replace"))):
             if han:
                 found += [han[i : i + 2] for i in range(max(1, len(han) - 1))]
             elif letters not in STOP_WORDS:

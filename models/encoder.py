@@ -17,16 +17,25 @@ _MAX_THREADS = 4
 
 # One sequence at a time in the whole process: each run already uses the cores, and more only use memory.
 _running = threading.Lock()
+# XLM-R's vocabulary takes 300 MB, so the models that have it share one tokenizer.
+_tokenizers: dict[tuple[str, int], Any] = {}
+
+
+def _load_tokenizer(file: Path, limit: int) -> Any:
+    tokenizer = Tokenizer.from_file(file)
+    tokenizer.padding = None
+    tokenizer.truncation = Truncation(limit)
+    return tokenizer.compile()
 
 
 class Encoder:
     def __init__(self, folder: Path) -> None:
         self.config: dict[str, Any] = json.loads((folder / "config.json").read_bytes())
-        tokenizer = Tokenizer.from_file(folder / "tokenizer.json")
-        tokenizer.padding = None
         limit = min(_MAX_TOKENS, self.config.get("max_position_embeddings", _MAX_TOKENS))
-        tokenizer.truncation = Truncation(limit)
-        self._tokenizer = tokenizer.compile()
+        key = self.config.get("vocabulary", str(folder)), limit
+        if key not in _tokenizers:
+            _tokenizers[key] = _load_tokenizer(folder / "tokenizer.json", limit)
+        self._tokenizer = _tokenizers[key]
 
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = min(_MAX_THREADS, os.cpu_count() or 1)
@@ -44,7 +53,7 @@ class Encoder:
         Sequences are never batched: int8 scales follow the whole input, so a text's result would
         depend on its neighbours.
         """
-        cut = [text[:_MAX_CHARACTERS].encode(errors="replace").decode() for text in texts]
+        cut = [text[:_MAX_CHARACTERS].encode(errors="replace").decode().strip() for text in texts]
         with _running:
             # "[SEP]" in a document is text, not a separator.
             encoding = self._tokenizer.encode(cut if len(cut) > 1 else cut[0], encode_special_tokens=True)

@@ -180,7 +180,9 @@ class _Roberta(_Bert):
         graph = self.graph
         positions = graph.apply("Add", "positions", graph.integers(self.config["pad_token_id"] + 1))
         only_type = graph.constant(graph.tensor("embeddings.token_type_embeddings.weight")[0])
-        return graph.apply("Sum", graph.look_up("word", "ids"), graph.look_up("position", positions), only_type)
+        return graph.apply(
+            "Sum", graph.look_up("word", "ids"), graph.look_up("position", positions), only_type
+        )
 
 
 class _Deberta(_Bert):

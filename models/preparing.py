@@ -16,8 +16,10 @@ from ..language.terms import HAN
 # The commit of each model that sourcebook chooses. Any other is pinned in its setting, as `name@revision`.
 REVISIONS = {
     "Xenova/all-MiniLM-L6-v2": "751bff37182d3f1213fa05d7196b954e230abad9",
+    "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1": "1427fd652930e4ba29e8149678df786c240d8825",
     "cross-encoder/ms-marco-MiniLM-L6-v2": "233902d25c440f23af6f7d6e94d2946bac0bee0a",
     "cross-encoder/nli-deberta-v3-xsmall": "a150876415327c80daeff35ca6f68f5ed8cf5c24",
+    "ibm-granite/granite-embedding-107m-multilingual": "d6cffd338414d6a1c1f5decfad5fec62eebc90d5",
     "mixedbread-ai/mxbai-rerank-xsmall-v1": "b5c6e9da73abc3711f593f705371cdbe9e0fe422",
 }
 _LAYOUT = "v1"  # raise it when the prepared files' format changes, or a commit above is replaced
@@ -83,6 +85,8 @@ def _prepare(name: str, target: Path) -> None:
     pooling = _read_json(source / _POOLING) if (source / _POOLING).exists() else {}
     config["first_token_pooling"] = bool(pooling.get("pooling_mode_cls_token"))
     config["languages"] = _languages(source, config)
+    if config.get("model_type") == "xlm-roberta":
+        config["vocabulary"] = digest(_read_json(source / "tokenizer.json")["model"])
     config["revision"] = source.name if on_hub else None  # the hub's cache names a folder after its commit
     (target / "config.json").write_text(json.dumps(config), "utf-8")
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 from ...evidence import Claim, Evidence
 from ...report.structure import ABSTRACT
-from .excerpts import Excerpt, stands_alone, word_count
+from ...retrieval.excerpts import Excerpt, stands_alone, word_count
 from .expecting import gives_expected
 from .relevance import Match, Relevance
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ...evidence import Evidence
 from ...language.terms import terms
-from .excerpts import Excerpt, excerpts_of, is_quotable, word_count
+from ...retrieval.excerpts import Excerpt, excerpts_of, is_quotable, word_count
 from .expecting import gives_expected
 from .reading import Reading
 from .relevance import Match, Relevance, Scored

@@ -5,8 +5,8 @@ import re
 from collections.abc import Sequence
 
 from ...evidence import Evidence
+from ...retrieval.excerpts import Excerpt, excerpts_of, is_quotable
 from ..questions import subject_terms
-from .excerpts import Excerpt, excerpts_of, is_quotable
 from .relevance import Match, Relevance, with_headings
 from .wording import is_han
 

@@ -11,10 +11,10 @@ from ...library import Library, Scope
 from ...plans import ExecutionRecord, Plan
 from ...report.labels import label
 from ...report.structure import Outline, SectionPlan
+from ...retrieval.excerpts import Excerpt, is_quotable, stands_alone, word_count
 from ..protocol import Brief
 from ..questions import split, subject
 from .choosing import Choice, choose, choose_all, choose_chain, choose_read, current_only
-from .excerpts import Excerpt, is_quotable, stands_alone, word_count
 from .judging import is_doubtful, is_foreign, is_on_subject, strength
 from .kinds import broad_subject, is_about_library, is_broad, is_multi_hop
 from .phrases import phrase

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from ...evidence import Evidence
 from ...library import Library
+from ...retrieval.excerpts import excerpts_of, is_quotable
 from ..questions import is_question
-from .excerpts import excerpts_of, is_quotable
 from .expecting import gives_expected, has_figure
 from .relevance import Match, Relevance, sizes_of, weighed, with_headings
 

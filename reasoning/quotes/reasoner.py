@@ -8,13 +8,13 @@ from ...evidence import Claim, Evidence
 from ...library import Library, Scope
 from ...plans import Clarification, ExecutionRecord, Plan, Reflection, Task
 from ...report.structure import Outline, SectionPlan, Written
+from ...retrieval.excerpts import Excerpt
 from ...settings import Settings
 from ..protocol import Brief, Reading, Turn
 from ..questions import Part, as_part, is_comparison, parts, split, subject
 from . import clarifying, conversation, searching, writing
 from .abstract import abstract
 from .choosing import choose, choose_all, current_only
-from .excerpts import Excerpt
 from .judging import confidence, found_in, strength
 from .kinds import is_about_library, is_broad, without_kind
 from .outlining import Outliner

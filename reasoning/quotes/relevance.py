@@ -9,8 +9,8 @@ from ...evidence import Evidence
 from ...language.terms import terms
 from ...library import Library
 from ...library.indexing import in_context
+from ...retrieval.excerpts import Excerpt, excerpts_of, is_quotable
 from ..questions import Part, subject, subject_terms
-from .excerpts import Excerpt, excerpts_of, is_quotable
 from .expecting import gives_expected, has_figure
 from .wording import Wording, share_of
 

@@ -9,7 +9,7 @@ from ...errors import UsageError
 from ...evidence import Evidence
 from ...language.terms import terms
 from ...library import Library, Scope
-from .excerpts import Excerpt, excerpts_of, is_quotable
+from ...retrieval.excerpts import Excerpt, excerpts_of, is_quotable
 from .titles import chapter_of
 
 _PASSAGES = 3

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from ...evidence import Evidence
 from ...language.detect import language_of
 from ...language.terms import terms
+from ...retrieval.excerpts import word_count
 from ..questions import as_part, is_question, split
-from .excerpts import word_count
 from .phrases import phrase
 
 _TITLE_WORDS = 16

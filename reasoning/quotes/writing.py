@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from ...evidence import Claim, Evidence
 from ...language.terms import terms
-from .excerpts import Excerpt, excerpts_of, is_clean, word_count
+from ...retrieval.excerpts import Excerpt, excerpts_of, is_clean, word_count
 
 
 def named_excerpts(entries: Sequence[str], evidence: Mapping[str, Evidence]) -> list[Excerpt]:

@@ -21,7 +21,12 @@ QUESTIONS = {
         "Gödel Schrödinger letters",
         "no smoking",
         "a la carte menu prices",
-        "Кто может подать апелляцию?",
+    ],
+    "ru": ["Кто может подать апелляцию?", "Сколько стоит GitHub Copilot в месяц?"],
+    "tr": ["Hangi kanal acil durumlar için ayrılmıştır?"],
+    "nl": [
+        "Iedere werknemer heeft recht op vijfentwintig vakantiedagen per jaar en moet deze in overleg met de "
+        "leidinggevende opnemen voordat het jaar voorbij is want anders vervallen de dagen zonder vergoeding"
     ],
     "zh": [
         "谁可以申诉？",

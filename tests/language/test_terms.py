@@ -25,3 +25,8 @@ def test_chinese_is_paired_between_other_words():
 )
 def test_ways_of_typing_give_the_same_terms(typed, clean):
     assert terms(typed) == terms(clean) != []
+
+
+def test_hindi_words_stay_whole_and_thai_is_matched_in_pairs():
+    assert len(terms("हिन्दी भाषा")) == 2
+    assert set(terms("วันลา")) <= set(terms("พนักงานมีวันลาสิบวัน"))

@@ -1,9 +1,9 @@
 import pytest
 
 from sourcebook import Evidence
-from sourcebook.reasoning.quotes.excerpts import excerpts_of, is_quotable
 from sourcebook.reasoning.quotes.titles import joint_heading, title_of
 from sourcebook.reasoning.quotes.writing import as_claims, repeats, within_budget
+from sourcebook.retrieval.excerpts import excerpts_of, is_quotable
 
 
 def passage(text, **more):

@@ -4,11 +4,11 @@ import re
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from ...checking.instructions import instruction_spans
-from ...checking.statements import cells_of
-from ...evidence import Evidence
-from ...language.sentences import sentence_spans
-from ...language.terms import HAN
+from ..checking.instructions import instruction_spans
+from ..checking.statements import cells_of
+from ..evidence import Evidence
+from ..language.sentences import sentence_spans
+from ..language.terms import HAN
 
 Form = Literal["sentence", "item", "header", "row"]
 

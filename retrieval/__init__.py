@@ -1,0 +1,1 @@
+"""The evidence pipeline: parse, candidates, features, rank, select."""
