@@ -16,7 +16,7 @@ from ..errors import NotFoundError
 from ..evidence import Unread
 from .metadata import FIRST_PAGE, Metadata, describe, with_name
 from .parsers import ReadDocument
-from .places import Source, absolute, load_sources, locate, shown
+from .places import Places, Source, shown
 from .results import DocumentInfo, Scope
 from .store import meta
 
@@ -100,8 +100,8 @@ class _ByPath(Generic[T]):
 
 class Catalog:
     def __init__(self, db: sqlite3.Connection, library_file: Path) -> None:
-        self.sources = load_sources(db, library_file)
-        sources = {source.id: source for source in self.sources.values()}
+        self.places = Places(db, library_file)
+        sources = {source.id: source for source in self.places.sources.values()}
         files = db.execute("SELECT id, source, path, problems, notices FROM files").fetchall()
         outages = db.execute("SELECT source, path, reason FROM outages").fetchall()
         documents = db.execute(
@@ -140,7 +140,9 @@ class Catalog:
         return self._by_key.get(key)
 
     def find(self, key: str | Path) -> Entry:
-        entry = self.get(shown(key)) or self.get(shown(self.locate(key)))
+        entry = self.get(shown(key)) or self.get(shown(path := self.places.find(key)))
+        if entry is None:
+            entry = next(filter(None, (self.get(shown(p)) for p in self.places.behind_links([path]))), None)
         if entry is None:
             raise NotFoundError(f"No document '{shown(key)}' is in the library.")
         return entry
@@ -148,11 +150,11 @@ class Catalog:
     def file_of(self, item: str | Path) -> Path:
         """The file or folder behind a path, a document or a name."""
         entry = self.get(shown(item))
-        return self.locate(entry.path if entry else item)
+        return self.places.find(entry.path if entry else item)
 
-    def locate(self, path: str | Path) -> Path:
-        path = os.fspath(path).replace("\0", "\\0")  # no file has this name, and the system refuses to look
-        return locate(absolute(path), self.sources)
+    def under(self, path: Path) -> list[Entry]:
+        """The documents that are stored at or below a path."""
+        return list(self._entries_by_path.under(shown(path)))
 
     def within(self, scope: Scope) -> list[Entry]:
         """In order of name. The work grows with the scope, and not with the library."""
@@ -184,8 +186,12 @@ class Catalog:
             if entry := self.get(shown(item)):
                 named.append(entry)
             elif item:
-                paths.append(shown(self.locate(item)))
-        return named, paths
+                path = self.places.find(item)
+                named += [entry] if (entry := self.get(shown(path))) else []
+                paths += [] if entry else [path]
+        if paths:
+            paths += self.places.behind_links(paths)
+        return named, [shown(path) for path in paths]
 
     @cached_property
     def _entries_by_path(self) -> _ByPath[Entry]:

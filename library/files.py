@@ -17,6 +17,11 @@ def stamp_of(status: os.stat_result) -> str:
     return f"{status.st_dev}:{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}:{status.st_ino}"
 
 
+def content_hash(path: Path) -> str:
+    with path.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()[:32]
+
+
 @dataclass
 class File:
     source: Source
@@ -26,6 +31,7 @@ class File:
     hash: str = ""  # empty if the file must be read again
     reader: str = ""
     withheld: bool = False
+    named: bool = False  # it was added by its own name
     has_problems: bool = False
     documents: int = 0
     status: os.stat_result | None = None  # as this sync found it
@@ -41,6 +47,11 @@ class File:
     def device(self) -> int:
         return int(self.stamp.partition(":")[0])
 
+    def is_same_inode(self, status: os.stat_result) -> bool:
+        """Whether this is the very file that was read, unedited. A rename changes only its ctime."""
+        then, now = self.stamp.split(":"), stamp_of(status).split(":")
+        return (then[:3], then[4]) == (now[:3], now[4])
+
     def refresh(self, max_mb: float) -> None:
         """Take the stamp and hash of the file as it is now."""
         assert self.status
@@ -53,8 +64,7 @@ class File:
             self.hash = stamp  # it will be refused, so do not spend time on its bytes
             return
         try:
-            with self.path.open("rb") as stream:
-                self.hash = hashlib.file_digest(stream, "sha256").hexdigest()[:32]
+            self.hash = content_hash(self.path)
         except OSError as error:
             self.hash, self.fault = "", f"it cannot be opened: {error.strerror or error}"
 
@@ -68,7 +78,7 @@ class File:
 def known_files(db: sqlite3.Connection, source: Source, under: Path) -> list[File]:
     prefix = source.stored(under)
     rows = db.execute(
-        """SELECT path, id, stamp, hash, reader, withheld, problems != '[]',
+        """SELECT path, id, stamp, hash, reader, withheld, named, problems != '[]',
                   (SELECT count(*) FROM documents WHERE file = files.id)
            FROM files WHERE source = ? AND path >= ? AND path <= ?""",
         (source.id, prefix, prefix + b"0" if prefix else b"\xff" * 300),  # "0" follows "/"

@@ -1,5 +1,6 @@
 """A named library: one SQLite file of documents, kept true to the disk and searched in several ways."""
 
+import copy
 import sqlite3
 import threading
 from collections.abc import Iterable, Iterator, Sequence
@@ -17,10 +18,10 @@ from .catalog import Catalog
 from .chains import follow
 from .communities import communities, survey
 from .graph import Graph
+from .guards import require_sources, spare_sources
 from .meanings import meanings
 from .memo import Memo
 from .neighbourhoods import neighbourhood
-from .parsers import SUFFIXES
 from .passages import Row, passage_of
 from .places import absolute, exists, holder, real, shown
 from .ranking import Ranker
@@ -30,7 +31,6 @@ from .store import Store, meta
 from .syncing import Sync
 from .tables import StoredTable, list_tables, load_tables
 from .view import Layout, View
-from .walking import Listing, walk
 
 MODES = ("auto", "naive", "hybrid", "local", "global", "chain", "words")
 MAX_QUERY_CHARACTERS = 20_000
@@ -70,12 +70,46 @@ class Library:
         """Sync again what was added before. What was removed stays out."""
         with self._store.reading() as db:
             catalog = self._catalog(db)
-        paths = list(catalog.sources)
+        sources = catalog.places.sources
+        paths = list(sources)
         if scope is not None:
             asked = {catalog.file_of(item) for item in scope if item}
             paths = [path for path in paths if holder(path, asked)]
-            paths += [path for path in asked if holder(path, catalog.sources)]
+            paths += [path for path in asked if holder(path, sources)]
         return self._sync(paths, False, vectors, progress or _silence)
+
+    def catch_up(self, progress: Progress | None = None) -> list[str]:
+        """Sync if any file has changed. If the library cannot be written now, return those files' names."""
+        changed = Sync(self._store, self._settings, _silence).differences()
+        if changed and (self._store.read_only or self._store.is_busy()):
+            return sorted(shown(path.name) for path in changed)
+        if changed:
+            self.sync(progress=progress)
+        return []
+
+    def require(self, scope: Scope) -> None:
+        """Raise if a source of this scope cannot be reached, so that its absence is not taken for news."""
+        with self._store.reading() as db:
+            require_sources(db, self._catalog(db), scope)
+
+    def spare(self, target: Path, sources: Iterable[str] = ()) -> None:
+        """Raise if writing to `target` would destroy a document of the library, or one under `sources`."""
+        with self._store.reading() as db:
+            catalog = self._catalog(db)
+        spare_sources(target, catalog, sources, self._settings)
+
+    @contextmanager
+    def snapshot(self) -> Iterator["Library"]:
+        """This library as it is now, whatever any process writes until the block ends."""
+        frozen = copy.copy(self)
+        with self._store.snapshot() as frozen._store:
+            yield frozen
+
+    def current_version(self, document: str, version: str) -> str | None:
+        """Today's version of a text whose file has not changed since, or None. New readers make new texts."""
+        with self._store.reading() as db:
+            entry = self._catalog(db).get(document)
+        return entry.version if entry and version in (entry.version, *entry.earlier.split()) else None
 
     def remove(self, *paths: str | Path) -> list[str]:
         """Forget files, folders or documents, and return the documents."""
@@ -218,18 +252,14 @@ class Library:
         with self._store.sole_writer(progress):
             with self._store.reading() as db:
                 before = self._catalog(db)
-            targets = {before.locate(path) for path in paths}
-            listings = {target: walk(target, self._home, SUFFIXES) for target in sorted(targets)}
-            for target, listing in listings.items() if adding else ():
-                _refuse_if_empty(target, listing, before)
-            sync = Sync(self._store, self._settings, progress, restore=adding)
-            sync.run(_outermost(listings))
+            sync = Sync(self._store, self._settings, progress, adding)
+            sync.run(paths, before)
             with self._store.reading() as db:
                 after = self._catalog(db)
-            result = _difference(before, after, sync.moved, [str(target) for target in targets])
+            result = sync.result(before, after)
             if result.removed or sync.replaced:
                 self._tidy()
-        documents = [entry.id for entry in after.within([str(target) for target in targets])]
+        documents = [entry.id for entry in after.within(sync.scope)]
         result.unembedded = self._embed(documents, vectors, progress)
         return result
 
@@ -278,45 +308,3 @@ class Library:
 
 def _silence(stage: str, done: int, total: int) -> None:
     return
-
-
-def _refuse_if_empty(target: Path, listing: Listing, catalog: Catalog) -> None:
-    """A folder that was added before may have been emptied since, and that is worth syncing."""
-    if target in listing.files or any(path.suffix.lower() in SUFFIXES for path in listing.files):
-        return
-    if target in catalog.sources or catalog.within([str(target)]) or catalog.unread([str(target)]):
-        return
-    if listing.outages:
-        path, reason = min(listing.outages.items())
-        raise UsageError(f"Cannot add '{shown(target)}': {shown(path)} cannot be reached: {reason}.")
-    others = ", ".join(sorted({path.suffix.lower() for path in listing.files}))
-    raise UsageError(
-        f"'{shown(target)}' holds no document that can be read{f', only {others}' if others else ''}. "
-        f"The supported types are {', '.join(sorted(SUFFIXES))}."
-    )
-
-
-def _outermost(listings: dict[Path, Listing]) -> dict[Path, Listing]:
-    """Paths within another are merged into it, since they may be hidden from its own walk."""
-    merged: dict[Path, Listing] = {}
-    for target, listing in listings.items():
-        if outer := holder(target, merged):
-            merged[outer].files |= listing.files
-            merged[outer].outages |= listing.outages
-        else:
-            merged[target] = listing
-    return merged
-
-
-def _difference(before: Catalog, after: Catalog, moved: dict[str, str], scope: list[str]) -> SyncResult:
-    old = {moved.get(entry.document, entry.document): entry for entry in before.entries}
-    result = SyncResult(failed=after.unread(scope), left_out=after.left_out(scope))
-    result.removed = sorted(old.keys() - {entry.document for entry in after.entries})
-    for entry in after.within(scope):
-        if entry.document not in old:
-            result.added.append(entry.document)
-        else:
-            was = old[entry.document]
-            same = was.content == entry.content or was.version in entry.earlier
-            (result.unchanged if same else result.updated).append(entry.document)
-    return result

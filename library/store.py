@@ -1,15 +1,17 @@
 """A library's file: its format, its connections and its one writer at a time."""
 
 import os
+import shutil
 import sqlite3
+import tempfile
 import threading
 import weakref
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any, Literal
 
-from ..storage.database import open_database, storage_errors, transaction
+from ..storage.database import address_of, open_database, storage_errors, transaction
 from .results import Progress
 
 # Paths are bytes, because a file's name need not be text. Long columns come last, so that scans skip them.
@@ -91,6 +93,7 @@ MIGRATIONS = [
         path BLOB NOT NULL,
         target BLOB NOT NULL    -- relative to the link's folder
     );
+    ALTER TABLE files ADD COLUMN named INTEGER NOT NULL DEFAULT 0;  -- it was added by its own name
     ALTER TABLE files ADD COLUMN notices TEXT NOT NULL DEFAULT '[]';  -- JSON: what was left out on purpose
 
     CREATE TABLE details (      -- none for a document of format 1, until it is read again
@@ -112,6 +115,8 @@ MIGRATIONS = [
     """,
 ]
 
+_PATIENCE_SECONDS = 5
+
 
 def meta(db: sqlite3.Connection, key: str) -> Any:
     return db.execute("SELECT value FROM meta WHERE key = ?", (key,)).fetchone()[0]
@@ -123,6 +128,7 @@ class Store:
         self._idle: list[tuple[sqlite3.Connection, int | None]] = []  # each with the inode that it opened
         weakref.finalize(self, _close, self._idle)
         self._lock = threading.Lock()
+        self._copies: dict[tuple[int, int], Path] = {}
 
     @property
     def read_only(self) -> bool:
@@ -135,7 +141,7 @@ class Store:
             if self._idle and self._idle[-1][1] != self._inode():
                 _close(self._idle)  # the file was deleted or replaced
             idle = self._idle.pop() if self._idle else None
-        db, inode = idle or (open_database(self.path, MIGRATIONS, "library"), self._inode())
+        db, inode = idle or (self._open(), self._inode())
         try:
             with storage_errors(self.path):
                 yield db
@@ -145,6 +151,28 @@ class Store:
             else:
                 with self._lock:
                     self._idle.append((db, inode))
+
+    def _open(self) -> sqlite3.Connection:
+        path = self._upgraded_copy() if self.read_only else None
+        db = open_database(path or self.path, MIGRATIONS, "library")
+        if path:
+            db.execute("PRAGMA query_only = ON")
+        return db
+
+    def _upgraded_copy(self) -> Path | None:
+        """A file of an older format that may not be written is upgraded in a temporary copy."""
+        with self._lock, storage_errors(self.path):
+            with closing(sqlite3.connect(address_of(self.path), uri=True)) as original:
+                if not 0 < original.execute("PRAGMA user_version").fetchone()[0] < len(MIGRATIONS):
+                    return None
+                state = meta(original, "texts"), meta(original, "vectors")
+                if state not in self._copies:
+                    folder = tempfile.mkdtemp(prefix="sourcebook-")
+                    weakref.finalize(self, shutil.rmtree, folder)
+                    with closing(sqlite3.connect(Path(folder, self.path.name))) as copy:
+                        original.backup(copy)
+                    self._copies[state] = Path(folder, self.path.name)
+            return self._copies[state]
 
     def _inode(self) -> int | None:
         try:
@@ -185,6 +213,23 @@ class Store:
         finally:
             lock.release()
 
+    def is_busy(self) -> bool:
+        """Whether another add or remove is at work, and stays so for a few seconds."""
+        from filelock import FileLock, Timeout
+
+        try:
+            with FileLock(f"{self.path}.lock", timeout=_PATIENCE_SECONDS):
+                return False
+        except Timeout:
+            return True
+
+    @contextmanager
+    def snapshot(self) -> Iterator["Store"]:
+        """A store whose reads all see this moment. Its writes go to the file as usual."""
+        with self.reading() as db:
+            meta(db, "texts")  # a transaction takes its view at its first read
+            yield _Snapshot(self, db)
+
     def give_space_back(self) -> None:
         with self.connection() as db:
             db.executescript("PRAGMA incremental_vacuum")  # `execute` would free one page
@@ -195,6 +240,7 @@ class Store:
             "documents without a file": "documents WHERE file NOT IN (SELECT id FROM files)",
             "documents that lack passages": """documents WHERE passages !=
                 (SELECT count(*) FROM passages WHERE document = documents.id)""",
+            "tables without a document": "tables WHERE document NOT IN (SELECT id FROM documents)",
             "passages without a document": "passages WHERE document NOT IN (SELECT id FROM documents)",
             "passages missing from the index": "passages WHERE id NOT IN (SELECT rowid FROM postings)",
             "index entries without a passage": "postings WHERE rowid NOT IN (SELECT id FROM passages)",
@@ -212,6 +258,17 @@ class Store:
     def close(self) -> None:
         with self._lock:
             _close(self._idle)
+
+
+class _Snapshot(Store):
+    def __init__(self, store: Store, db: sqlite3.Connection) -> None:
+        vars(self).update(vars(store))
+        self._db, self._turn = db, threading.RLock()
+
+    @contextmanager
+    def reading(self) -> Iterator[sqlite3.Connection]:
+        with self._turn, storage_errors(self.path):
+            yield self._db
 
 
 def _close(idle: list[tuple[sqlite3.Connection, int | None]]) -> None:

@@ -21,10 +21,28 @@ _MACHINERY = frozenset(
 class Listing:
     files: dict[Path, os.stat_result] = field(default_factory=dict)
     outages: dict[Path, str] = field(default_factory=dict)  # what could not be reached, and why
+    links: dict[Path, Path] = field(default_factory=dict)  # the symbolic links met, and where each leads
+    targets: dict[Path, Path] = field(default_factory=dict)  # the real path of each file behind a link
+
+    def include(self, inner: "Listing") -> None:
+        """Add what a walk of a path within found, but no file a second time under another name."""
+        listed = {*self.files, *self.targets.values()} if inner.targets else ()
+        for path, status in inner.files.items():
+            if path not in inner.targets:
+                self.files[path] = status
+            elif inner.targets[path] not in listed:
+                self.files[path], self.targets[path] = status, inner.targets[path]
+        self.outages |= inner.outages
+        self.links |= inner.links
 
 
 def identity(status: os.stat_result) -> str:
     return f"{status.st_dev}:{status.st_ino}"
+
+
+def is_walked(relative: Path) -> bool:
+    """Whether a walk goes down to this path."""
+    return not any(part.startswith(_HIDDEN) or part in _MACHINERY for part in relative.parts)
 
 
 def walk(root: Path, home: Path, readable: frozenset[str]) -> Listing:
@@ -32,9 +50,12 @@ def walk(root: Path, home: Path, readable: frozenset[str]) -> Listing:
     listing = Listing()
     wanted = readable | DOCUMENT_SUFFIXES
     # A link that leads back up would bring in the folder's neighbours.
-    seen = {home, *_real(root).parents} - {_real(root)}
+    barred = {home, *_real(root).parents} - {_real(root)}
+    seen = set(barred)
     # Links wait until all else is listed, so that a file is known by its real name.
     waiting = deque([(root, _real(root))])
+    if os.path.islink(root):  # noqa: PTH114 (never raises)
+        listing.links[root] = waiting[0][1]
     while waiting:
         path, real = waiting.popleft()
         if real in seen:
@@ -50,12 +71,16 @@ def walk(root: Path, home: Path, readable: frozenset[str]) -> Listing:
                         continue
                     child = path / entry.name
                     if entry.is_symlink():
-                        waiting.append((child, _real(child)))
+                        waiting.append((child, target := _real(child)))
+                        if target not in barred and (child.suffix.lower() in wanted or os.path.isdir(child)):  # noqa: PTH112
+                            listing.links[child] = target
                     elif entry.is_dir() or child.suffix.lower() in wanted:
                         waiting.appendleft((child, real / entry.name))
             elif stat.S_ISREG(status.st_mode) and (path == root or path.suffix.lower() in wanted):
                 seen.add(real)
                 listing.files[path] = status
+                if real != path:
+                    listing.targets[path] = real
         except FileNotFoundError:
             continue  # deleted just now, or a broken link: `out_of_reach` judges what was known there
         except OSError as error:

@@ -63,7 +63,7 @@ class Bibliography:
         passage, name = self.passage(citation), name_of(citation)
         kind = passage.kind if passage else "document"
         url = next((text for text in (name, citation.document) if _URL.fullmatch(text)), None)
-        details = [label("page", self.language, page=citation.page)] if citation.page else []
+        details = [page_of(citation, self.language)] if citation.page else []
         if kind in ("tool", "inference"):
             details.append(label("tool_result" if kind == "tool" else "inference", self.language))
         if passage and passage.date:
@@ -97,6 +97,13 @@ class Bibliography:
                 quotes.append(quote)
             reached = max(reached, citation.end)
         return [label("quotation", self.language, text=quote) for quote in dict.fromkeys(quotes)]
+
+
+def page_of(citation: Citation, language: str) -> str:
+    """The printed number comes first, and then the one to type into a viewer."""
+    if citation.page_label:
+        return label("printed_page", language, label=one_line(citation.page_label), page=citation.page)
+    return label("page", language, page=citation.page)
 
 
 def name_of(citation: Citation) -> str:

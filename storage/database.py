@@ -65,7 +65,7 @@ def open_database(path: Path, migrations: Sequence[str], kind: str) -> sqlite3.C
         if path.exists() and path.stat().st_size == 1:  # SQLite would take it for empty, and write over it
             raise StorageError(f"{path} {_DAMAGED}.")
         connection = sqlite3.connect(
-            _address(path), uri=True, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False
+            address_of(path), uri=True, timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False
         )
         try:
             with transaction(connection, write=False):
@@ -79,7 +79,7 @@ def open_database(path: Path, migrations: Sequence[str], kind: str) -> sqlite3.C
     return connection
 
 
-def _address(path: Path) -> str:
+def address_of(path: Path) -> str:
     address = path.absolute().as_uri()
     writable = os.access(path, os.W_OK) and os.access(path.parent, os.W_OK)
     if writable or not path.exists():

@@ -8,7 +8,7 @@ from html import escape
 from ...evidence import Claim
 from ...language.terms import HAN
 from ..blocks import one_line
-from ..references import name_of
+from ..references import name_of, page_of
 from ..structure import ABSTRACT, Change
 from .edition import Edition
 
@@ -72,7 +72,9 @@ class Redline:
         label = self._edition.label
         html = f"<dt>{escape(label(key))}</dt>"
         for citation in claim.citations:
-            where = name_of(citation) + (f" · {label('page', page=citation.page)}" if citation.page else "")
+            where = name_of(citation) + (
+                f" · {page_of(citation, self._edition.language)}" if citation.page else ""
+            )
             quote = label("quotation", text=_plain(citation.quote))
             html += f'<dd>{escape(quote)} <span class="detail">{escape(_plain(where))}</span></dd>'
         return html

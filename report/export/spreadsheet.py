@@ -9,7 +9,7 @@ from itertools import groupby
 from ...evidence import Claim
 from ..blocks import one_line
 from ..layout import reports_search, sections_of
-from ..references import name_of
+from ..references import name_of, page_of
 from ..structure import ABSTRACT
 from .edition import Edition
 
@@ -66,7 +66,7 @@ def _verdict(edition: Edition, claim: Claim) -> str:
 
 def _sources(edition: Edition, claim: Claim) -> str:
     places = [
-        f"{name_of(c)} ({edition.label('page', page=c.page)})" if c.page else name_of(c)
+        f"{name_of(c)} ({page_of(c, edition.language)})" if c.page else name_of(c)
         for c in claim.citations
         if claim.verdict != "unsupported"
     ]

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from sourcebook.errors import NotFoundError, UsageError
-from sourcebook.library import files, syncing
+from sourcebook.library import files, reading, syncing
 from support.libraries import found, library_of, names, open_library, write
 
 DOCS = {
@@ -20,8 +20,8 @@ ALL = sorted(DOCS)
 @pytest.fixture
 def reads(monkeypatch):
     """The names of the files that were really read."""
-    seen, read_file = [], syncing.read_file
-    monkeypatch.setattr(syncing, "read_file", lambda path, s: seen.append(path.name) or read_file(path, s))
+    seen, read_file = [], reading.read_file
+    monkeypatch.setattr(reading, "read_file", lambda path, s: seen.append(path.name) or read_file(path, s))
     return seen
 
 
