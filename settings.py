@@ -3,6 +3,7 @@
 import difflib
 import json
 import os
+import re
 import tomllib
 from collections.abc import Mapping
 from pathlib import Path
@@ -14,6 +15,7 @@ from pydantic import (
     BaseModel,
     ConfigDict,
     Field,
+    JsonValue,
     NonNegativeFloat,
     NonNegativeInt,
     PositiveFloat,
@@ -28,15 +30,37 @@ from .errors import UsageError
 SETTINGS_FILE = "sourcebook.toml"
 TOOL_SETTINGS = ("tools", "mcp_servers")  # live objects, and entries that may hold keys
 SECRETS = frozenset({"api_key", "embedding_api_key", "tavily_api_key", "server_token"})
+_SECRET_OPTION = re.compile(
+    r"api_?key|secret|password|credential|headers|(access|session|auth|ad)_token", re.I
+)
+_MANAGED_OPTIONS = {"model", "messages", "base_url", "stream", "max_retries"}
+_MANAGED_OPTIONS |= {"max_tokens", "max_completion_tokens", "max_output_tokens"}
 
 
 def _chat_model(value: Any) -> Any:
     if value is None or (isinstance(value, str) and value.strip()) or hasattr(value, "ainvoke"):
         return value
-    raise ValueError("should be a name such as openai:gpt-4.1-mini, or a LangChain chat model")
+    raise ValueError("should be a name such as openai:gpt-5.4-mini, or a LangChain chat model")
+
+
+def _model_options(options: dict[str, JsonValue]) -> dict[str, JsonValue]:
+    for name, value in options.items():
+        if _SECRET_OPTION.search(name):
+            raise ValueError(
+                f"'{name}' could hold a key, and these are stored and traced: set `api_key`, "
+                "or pass a LangChain chat model"
+            )
+        if name in _MANAGED_OPTIONS:
+            raise ValueError(f"'{name}' is set by sourcebook, from its own settings")
+        if name in ("extra_body", "model_kwargs"):
+            if not isinstance(value, dict):
+                raise ValueError(f"'{name}' should be a table")
+            _model_options(value)
+    return options
 
 
 ChatModel = Annotated[Any, AfterValidator(_chat_model)]
+ModelOptions = Annotated[dict[str, JsonValue], AfterValidator(_model_options)]
 Url = Annotated[str, Field(pattern=r"^https?://\S+$")]
 LibraryName = Annotated[str, Field(pattern=r"^\w[\w .-]{0,63}$")]
 
@@ -97,7 +121,9 @@ class Settings(PipelineSettings):
     checker_model: ChatModel = None
     base_url: Url | None = None
     api_key: SecretStr | None = None
-    temperature: float | None = Field(default=0.0, ge=0, le=2)
+    temperature: float | None = Field(default=None, ge=0, le=2)
+    reasoning_effort: str | None = Field(default=None, min_length=1)
+    model_options: ModelOptions = {}
     context_tokens: int | None = Field(default=None, ge=512)
     request_timeout: PositiveFloat = 120.0
     model_max_attempts: int = Field(default=5, ge=1, le=20)

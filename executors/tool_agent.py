@@ -8,9 +8,8 @@ from typing import Any, TypeVar
 from langchain.agents import create_agent
 from langchain.agents.middleware import AgentMiddleware, ModelRequest
 from langchain.agents.middleware.types import ToolCallRequest
-from langchain_core.language_models import BaseChatModel
+from langchain_core.language_models import GenericFakeChatModel
 from langchain_core.messages import AIMessage, AnyMessage, ToolMessage
-from langchain_core.outputs import ChatResult
 
 from ..models.gateway import Gateway
 from .context import TaskContext
@@ -22,17 +21,6 @@ _MOST_REPEATS = 2
 _MOST_CALLS_A_STEP = 8
 
 
-class _ThroughGateway(BaseChatModel):
-    """`create_agent` wants a model, but `ToolAgent` answers each call before it gets here."""
-
-    @property
-    def _llm_type(self) -> str:
-        return "sourcebook"
-
-    def _generate(self, *_: Any, **__: Any) -> ChatResult:
-        raise AssertionError("every model call goes through the gateway")
-
-
 class ToolAgent(AgentMiddleware):
     def __init__(self, context: TaskContext, gateway: Gateway, calls: ToolCalls) -> None:
         self.stopped: str | None = None  # why the loop was ended for the model
@@ -41,7 +29,9 @@ class ToolAgent(AgentMiddleware):
         self._steps = 0
         self._allowed: list[str | None] = []  # the ids of this step's calls that may run
         self._node = contextvars.copy_context()
-        self._graph = create_agent(_ThroughGateway(), self._forms, middleware=[self], checkpointer=False)
+        # `create_agent` needs a model, but `awrap_model_call` sends every call to the gateway instead.
+        unused = GenericFakeChatModel(messages=iter(()))
+        self._graph = create_agent(unused, self._forms, middleware=[self], checkpointer=False)
 
     async def run(self, messages: Sequence[AnyMessage]) -> list[AnyMessage]:
         """Think, act and observe until the model answers or is stopped."""
@@ -52,7 +42,7 @@ class ToolAgent(AgentMiddleware):
         return list(state["messages"])
 
     async def _in_node(self, work: Coroutine[Any, Any, _T]) -> _T:
-        """Back in the run's context, where warnings reach its stream."""
+        """Back in the run's context, where its callbacks see the call and warnings reach its stream."""
         return await asyncio.create_task(work, context=self._node.copy())
 
     async def awrap_model_call(self, request: ModelRequest, handler: Any) -> AIMessage:

@@ -5,7 +5,7 @@ import contextlib
 import time
 from collections.abc import AsyncIterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import TypedDict
 
 from pydantic import BaseModel
 
@@ -17,6 +17,21 @@ RESEARCH_SPEND = 0.6
 RESEARCH_TIME = 0.7
 
 
+class CallRecord(TypedDict):
+    """One attempt, as the journal and the payload keep it."""
+
+    role: str
+    model: str
+    task_id: str | None
+    input_tokens: int
+    output_tokens: int
+    estimated: bool
+    cost_usd: float | None
+    outcome: str
+    error: str | None
+    at: float
+
+
 class Usage(BaseModel):
     model_calls: int = 0
     input_tokens: int = 0
@@ -24,18 +39,18 @@ class Usage(BaseModel):
     cost_usd: float | None = 0.0  # None when any call's price is unknown
 
 
-def total(calls: Sequence[dict[str, Any]]) -> Usage:
-    costs = [call["cost_usd"] for call in calls]
+def total(calls: Sequence[CallRecord]) -> Usage:
+    costs = [cost for call in calls if (cost := call["cost_usd"]) is not None]
     return Usage(
         model_calls=len(calls),
         input_tokens=sum(call["input_tokens"] for call in calls),
         output_tokens=sum(call["output_tokens"] for call in calls),
-        cost_usd=None if None in costs else round(sum(costs), 10),
+        cost_usd=round(sum(costs), 10) if len(costs) == len(calls) else None,
     )
 
 
 @dataclass(eq=False)
-class Amount:
+class Spend:
     tokens: int = 0
     cost: float = 0.0
 
@@ -44,11 +59,11 @@ class Budget:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._started = time.monotonic()
-        self._spent = Amount()
-        self._reserved: list[Amount] = []
+        self._spent = Spend()
+        self._reserved: list[Spend] = []
         self._released = asyncio.Event()
 
-    def spend(self, call: dict[str, Any]) -> None:
+    def spend(self, call: CallRecord) -> None:
         self._spent.tokens += call["input_tokens"] + call["output_tokens"]
         self._spent.cost += call["cost_usd"] or 0.0
 
@@ -65,7 +80,7 @@ class Budget:
         return BudgetError(f"The time ran out: `timeout` is {self._settings.timeout:g} s.")
 
     @contextlib.asynccontextmanager
-    async def reserve(self, most: Amount, final: bool) -> AsyncIterator[None]:
+    async def reserve(self, most: Spend, final: bool) -> AsyncIterator[None]:
         """Hold the most that a call can use. Calls in flight often use less, so they are waited for."""
         while True:
             self.check_time(final)
@@ -82,7 +97,7 @@ class Budget:
             self._reserved.remove(most)
             self._released.set()
 
-    def _passed_cap(self, more: Sequence[Amount], final: bool) -> str | None:
+    def _passed_cap(self, more: Sequence[Spend], final: bool) -> str | None:
         share = 1 if final else RESEARCH_SPEND
         passes = "would pass" if final else "would leave too little for the report under"
         tokens, cost = self._settings.max_run_tokens, self._settings.max_cost

@@ -1,7 +1,7 @@
 """Prompts, and making them fit a model's context."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from langchain_core.messages import BaseMessage, convert_to_openai_messages
 
@@ -16,6 +16,8 @@ class Prompt:
     system: str
     user: str
     evidence: Sequence[str] = ()  # best first; shortened or dropped from the end to fit
+    # Set by the gateway with its answer: how many blocks, from the end, the model did not see whole.
+    left_out: int = field(default=0, init=False, compare=False)
 
     def fit(self, tokens: int | None) -> list[Message]:
         """Messages within `tokens` if that can be. Some of the best evidence always stays."""
@@ -32,6 +34,19 @@ class Prompt:
                 left -= size
         return self._messages(blocks)
 
+    def missing_from(self, messages: list[Message]) -> int:
+        """How many blocks of evidence are not whole in these fitted messages."""
+        text, at = messages[-1]["content"], len(self.user)
+        for shown, block in enumerate(self.evidence):
+            if not text.startswith(block, at + 2):
+                return len(self.evidence) - shown
+            at += len(block) + 2
+        return 0
+
+    def clean(self, reply: str) -> str:
+        """Text from the reply, without any markup that the model copied from this prompt."""
+        return reply
+
     def _messages(self, blocks: list[str]) -> list[Message]:
         system = [{"role": "system", "content": self.system}] if self.system else []
         return [*system, {"role": "user", "content": "\n\n".join([self.user, *blocks])}]
@@ -41,6 +56,7 @@ class Conversation:
     """A tool loop so far. Its evidence is the tools' results."""
 
     def __init__(self, messages: Sequence[BaseMessage]) -> None:
+        self.left_out = 0
         self._messages: list[Message] = [
             {key: value for key, value in convert_to_openai_messages(each).items() if key != "name"}
             | each.additional_kwargs.get("native", {})
@@ -57,6 +73,9 @@ class Conversation:
             each | {"content": _shortened(str(each["content"]), share)} if each["role"] == "tool" else each
             for each in self._messages
         ]
+
+    def missing_from(self, messages: list[Message]) -> int:
+        return sum(fitted != whole for fitted, whole in zip(messages, self._messages, strict=True))
 
 
 def _shortened(text: str, tokens: int) -> str:

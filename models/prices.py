@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 from typing import Any
 
-import genai_prices
-
 from ..settings import Settings
 from .exchange import Provider
 
@@ -28,17 +26,27 @@ class Price:
     def known(self) -> bool:
         return self.given is not None or self.listed is not None
 
-    def of(self, input_tokens: int, output_tokens: int, cached_tokens: int = 0) -> float | None:
+    def of(
+        self, input_tokens: int, output_tokens: int, cache_read: int = 0, cache_write: int = 0
+    ) -> float | None:
         if self.given is not None:
             return (input_tokens * self.given[0] + output_tokens * self.given[1]) / 1e6
         if self.listed is None:
             return None
+        cache_read = min(cache_read, input_tokens)
+        import genai_prices
+
         usage = genai_prices.Usage(
             input_tokens=input_tokens,
             output_tokens=output_tokens,
-            cache_read_tokens=min(cached_tokens, input_tokens),
+            cache_read_tokens=cache_read,
+            cache_write_tokens=min(cache_write, input_tokens - cache_read),
         )
         return float(self.listed.model.calc_price(usage, self.listed.provider).total_price)
+
+    def most(self, input_tokens: int, output_tokens: int) -> float:
+        """A provider may write the whole prompt to its cache, which can cost more than reading it."""
+        return max(self.of(input_tokens, output_tokens, 0, written) or 0.0 for written in (0, input_tokens))
 
 
 def price_of(provider: Provider, settings: Settings) -> Price:
@@ -49,6 +57,8 @@ def price_of(provider: Provider, settings: Settings) -> Price:
     # An open model under its tag or repository name costs what its host asks, which no list knows.
     if provider.vendor == "ollama" or (provider.vendor is None and set(provider.model) & set(":/")):
         return Price()
+    import genai_prices
+
     vendor = _LIST_NAMES.get(provider.vendor or "", provider.vendor)
     try:
         return Price(listed=genai_prices.calc_price(genai_prices.Usage(), provider.model, provider_id=vendor))

@@ -1,46 +1,30 @@
 """From a model's name to the place it runs, and the key that may be sent there. Everything here blocks."""
 
 import functools
-import os
-from collections.abc import Mapping
-from typing import Any, NamedTuple
+import re
+from collections.abc import Callable, Mapping
+from typing import Any, TypeVar
 
-import httpx
-from dotenv import dotenv_values
+import httpx2
 
 from ..errors import UsageError
 from ..settings import Settings
-from .exchange import Habits, Provider
-from .faults import plain_line
-from .openai_protocol import OpenAIProtocol
+from .endpoints import SERVICES, api_root, azure_root, environment, secrets_in, service_at
+from .exchange import Capabilities, Provider
+from .network import bypass_proxy, is_loopback
+from .redaction import plain_line
+
+T = TypeVar("T")
 
 ROLES = ("planner", "researcher", "writer", "checker")
-OLLAMA_CONTEXT = 4096  # its default on most machines; past it, it cuts the prompt and says nothing
-
-
-class Service(NamedTuple):
-    url: str | None
-    url_variable: str
-    key_variable: str
-
-
-SERVICES = {
-    "openai": Service("https://api.openai.com/v1", "OPENAI_BASE_URL", "OPENAI_API_KEY"),
-    "azure_openai": Service(None, "AZURE_OPENAI_ENDPOINT", "AZURE_OPENAI_API_KEY"),
-    "deepseek": Service("https://api.deepseek.com/v1", "DEEPSEEK_API_BASE", "DEEPSEEK_API_KEY"),
-    "openrouter": Service("https://openrouter.ai/api/v1", "OPENROUTER_API_BASE", "OPENROUTER_API_KEY"),
-    "ollama": Service("http://localhost:11434/v1", "OLLAMA_HOST", "OLLAMA_API_KEY"),
-}
-_HOSTS = {httpx.URL(service.url).host: name for name, service in SERVICES.items() if service.url}
 
 
 def connect(settings: Settings) -> dict[str, Provider]:
     """A provider for each role. Roles that name one model share it."""
     chosen = {role: getattr(settings, f"{role}_model") or settings.model for role in ROLES}
     if chosen["writer"] is None:
-        raise UsageError("No chat model is set. Name one with `model`, such as openai:gpt-4.1-mini.")
-    dotenv = dotenv_values(".env", encoding="utf-8-sig")
-    variables = {name: value.strip() for name, value in {**dotenv, **os.environ}.items() if value}
+        raise UsageError("No chat model is set. Name one with `model`, such as openai:gpt-5.4-mini.")
+    variables = {name: value.strip() for name, value in environment().items() if value}
     names = [model for model in (settings.model, *chosen.values()) if isinstance(model, str)]
     made: dict[str | int, Provider] = {}
     providers = {}
@@ -55,8 +39,9 @@ def connect(settings: Settings) -> dict[str, Provider]:
 
 
 @functools.lru_cache(maxsize=256)
-def _habits(endpoint: str, model: str) -> Habits:
-    return Habits()
+def _capabilities(endpoint: str, model: str, *chosen: object) -> Capabilities:
+    """`chosen` are settings that the model may refuse, so that another value gets its own try."""
+    return Capabilities()
 
 
 def _split(name: str) -> tuple[str | None, str]:
@@ -68,33 +53,66 @@ def _split(name: str) -> tuple[str | None, str]:
     return None, name.strip()
 
 
-def _langchain_providers() -> Mapping[str, Any]:
-    from langchain.chat_models.base import _BUILTIN_PROVIDERS
+@functools.cache
+def _langchain_providers() -> list[str]:
+    """LangChain's public API lists its providers only in the error for an unknown one."""
+    from langchain.chat_models import init_chat_model
 
-    return _BUILTIN_PROVIDERS
+    try:
+        init_chat_model("any", model_provider="unknown")
+    except ValueError as error:
+        return re.findall(r"\w+", str(error).rpartition(":")[2])
+    return []
+
+
+def _provider_of(name: str, settings: Settings) -> str:
+    if provider := _split(name)[0] or (settings.base_url and "openai"):
+        return provider
+    # A name with a tag or a vendor is a local or routed model: guessing could send documents elsewhere.
+    if not set(name) & set(":/") and (provider := _inferred_provider(name.strip())):
+        return provider
+    raise UsageError(
+        f"Cannot tell where the model '{name}' runs. Put its provider first, as in ollama:{name}, "
+        "or set `base_url`."
+    )
+
+
+@functools.lru_cache(maxsize=64)
+def _inferred_provider(name: str) -> str | None:
+    """The provider whose integration LangChain chooses for a bare name."""
+    from langchain.chat_models import init_chat_model
+
+    try:
+        package = type(init_chat_model(name, api_key="unused")).__module__
+    except ImportError as error:
+        package = str(error)
+    except ValueError:
+        return None
+    found = re.search(r"langchain[_-]([\w-]+)", package)
+    provider = found[1].replace("-", "_") if found else None
+    return "bedrock" if provider == "aws" else provider
 
 
 def _named(name: str, main: str, settings: Settings, variables: Mapping[str, str]) -> Provider:
     prefix, model = _split(name)
     if not model:
         raise UsageError(f"The model '{name}' has no name after its provider.")
-    # `base_url` and `api_key` belong to the main model's provider, and go to no other.
+    # `base_url`, `api_key` and `model_options` belong to the main model's provider, and go to no other.
     home = _provider_of(main, settings)
-    provider = (home if home in SERVICES and settings.base_url else None) if prefix is None else prefix
-    provider = provider or _provider_of(name, settings)
+    provider = prefix or (home if settings.base_url else _provider_of(name, settings))
     base_url = settings.base_url if provider == home else None
+    options = settings.model_options if provider == home else {}
     key = settings.api_key.get_secret_value().strip() if settings.api_key and provider == home else None
     if provider not in SERVICES:
         key = key or variables.get(f"{provider.upper()}_API_KEY")
-        return _initialised(name, provider, model, base_url, key, settings)
+        return _initialised(name, provider, {"base_url": base_url, "api_key": key, **options}, settings)
 
     service = SERVICES[provider]
     address = base_url or variables.get(service.url_variable) or service.url
     if address is None:
         raise UsageError(f"The model '{name}' needs `base_url` or {service.url_variable}.")
-    url = _chat_url(provider, address, model, variables)
-    owner = "azure_openai" if url.host.endswith(".azure.com") else _HOSTS.get(url.host)
-    local = url.host in ("localhost", "127.0.0.1", "::1")
+    url = _chat_root(provider, address, model, variables)
+    owner, local = service_at(url), is_loopback(url.host)
     # A key from the environment goes to its own service, or where the user pointed that service.
     vendor = owner or (provider if _split(main if prefix is None else name)[0] or not base_url else None)
     variable = SERVICES[vendor or "openai"].key_variable if vendor or local else None
@@ -105,71 +123,59 @@ def _named(name: str, main: str, settings: Settings, variables: Mapping[str, str
     if key and not (key.isascii() and key.isprintable()):
         raise UsageError(f"The key for '{name}' has a character that no key has: copy it again.")
     header = {"api-key": key or ""} if vendor == "azure_openai" else {"authorization": f"Bearer {key}"}
-    lengths = ("max_completion_tokens", "max_tokens")
-    return OpenAIProtocol(
-        name=name,
-        model=model,
-        vendor=vendor,
-        url=url,
-        headers=header if key else {},
-        secrets=[secret for secret in (key, url.password) if secret],
-        key_hint=hint,
-        habits=_habits(str(url), model),
-        temperature=settings.temperature,
-        length_fields=lengths if owner in ("openai", "azure_openai") else (lengths[1], lengths[0]),
-        context_tokens=OLLAMA_CONTEXT if provider == "ollama" or url.port == 11434 else None,
+    secrets = [*filter(None, [key]), *secrets_in(url)]
+
+    from .openai_model import OpenAIModel
+
+    capabilities = _capabilities(str(url), model, settings.temperature, settings.reasoning_effort)
+    return _set_up(
+        name,
+        secrets,
+        lambda: OpenAIModel(
+            name, model, vendor, url, header if key else {}, secrets, hint, capabilities, settings, options
+        ),
     )
 
 
-def _provider_of(name: str, settings: Settings) -> str:
-    if provider := _split(name)[0] or (settings.base_url and "openai"):
-        return provider
-    from langchain.chat_models.base import _attempt_infer_model_provider
-
-    # A name with a tag or a vendor is a local or routed model: guessing could send documents elsewhere.
-    if not set(name) & set(":/") and (provider := _attempt_infer_model_provider(name.strip())):
-        return provider
-    raise UsageError(
-        f"Cannot tell where the model '{name}' runs. Put its provider first, as in ollama:{name}, "
-        "or set `base_url`."
-    )
-
-
-def _chat_url(provider: str, address: str, model: str, variables: Mapping[str, str]) -> httpx.URL:
-    try:
-        url = httpx.URL(address if "://" in address else f"http://{address}")
-    except httpx.InvalidURL as error:
-        raise UsageError(f"The model's address is not a URL: {error}") from None
+def _chat_root(provider: str, address: str, model: str, variables: Mapping[str, str]) -> httpx2.URL:
+    url = api_root(address)
     if provider == "ollama" and "://" not in address and url.port is None:
         url = url.copy_with(port=11434)
-    path = url.path.rstrip("/").removesuffix("/chat/completions")
-    if not path and (provider == "azure_openai" or url.host.endswith(".azure.com")):
-        version = variables.get("OPENAI_API_VERSION")
-        path = f"/openai/deployments/{model}" if version else "/openai/v1"
-        url = url.copy_merge_params({"api-version": version}) if version else url
-    return url.copy_with(path=f"{path or '/v1'}/chat/completions")
+    if url.path.strip("/"):
+        return url
+    if "azure_openai" in (provider, service_at(url)):
+        return azure_root(url, model, variables.get("OPENAI_API_VERSION"))
+    return url.copy_with(path="/v1")
 
 
-def _initialised(
-    name: str, provider: str, model: str, base_url: str | None, key: str | None, settings: Settings
-) -> Provider:
+def _initialised(name: str, provider: str, given: dict[str, Any], settings: Settings) -> Provider:
     from langchain.chat_models import init_chat_model
 
     from .langchain_model import LangChainModel
 
-    given = {"base_url": base_url, "api_key": key, "temperature": settings.temperature, "max_retries": 0}
-    options: dict[str, Any] = {option: value for option, value in given.items() if value is not None}
+    model, address = _split(name)[1], given["base_url"]
+    chosen = {"temperature": settings.temperature, "reasoning_effort": settings.reasoning_effort}
+    options: dict[str, Any] = {key: value for key, value in (chosen | given).items() if value is not None}
+    if address:
+        bypass_proxy(api_root(address).host)
+    chat = _set_up(
+        name,
+        [given["api_key"] or ""],
+        lambda: init_chat_model(model, model_provider=provider, max_retries=0, **options),
+    )
+    capabilities = _capabilities(address or provider, model, *chosen.values())
+    hint = "set `api_key`, or the provider's own variable"
+    return LangChainModel(name, model, provider, chat, capabilities, hint)
+
+
+def _set_up(name: str, secrets: list[str], make: Callable[[], T]) -> T:
     try:
-        chat = init_chat_model(model, model_provider=provider, **options)
-    except ImportError:
-        package = _langchain_providers()[provider][0].partition(".")[0].replace("_", "-")
-        problem = f"needs a package: run pip install {package}"
-    except Exception as error:  # each integration raises its own classes
-        problem = f"cannot be set up: {plain_line(str(error), [key or ''])}"
-    else:
-        hint = "set `api_key`, or the provider's own variable"
-        return LangChainModel(name, model, provider, chat, _habits(base_url or provider, model), hint)
-    raise UsageError(f"The model '{name}' {problem}.")
+        return make()
+    except UsageError:
+        raise
+    except Exception as error:  # each integration raises its own classes; a missing one names its package
+        problem = plain_line(str(error), secrets)
+    raise UsageError(f"The model '{name}' cannot be set up: {problem}.")  # outside, to carry no key along
 
 
 def _given(chat: Any) -> Provider:
@@ -179,4 +185,4 @@ def _given(chat: Any) -> Provider:
     name = next((each for each in names if isinstance(each, str)), type(chat).__name__)
     address = getattr(chat, "openai_api_base", None) or getattr(chat, "base_url", None)
     kind = f"{type(chat).__module__}.{type(chat).__qualname__} {address}"
-    return LangChainModel(name, name, None, chat, _habits(kind, name))
+    return LangChainModel(name, name, None, chat, _capabilities(kind, name))

@@ -3,7 +3,7 @@
 import contextlib
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
 import json_repair
@@ -12,6 +12,7 @@ from pydantic import BaseModel, ValidationError
 
 from ..evidence import digest
 from ..settings import describe_invalid
+from .escapes import keep_backslashes
 from .exchange import Reply
 
 T = TypeVar("T", bound=BaseModel)
@@ -39,8 +40,8 @@ def _answer(content: str) -> str:
     return "" if _THOUGHT_START.match(after) else after.strip()
 
 
-def read_text(reply: Reply) -> str:
-    text = _answer(reply.content)
+def read_text(reply: Reply, clean: Callable[[str], str] = str) -> str:
+    text = clean(_answer(reply.content)).strip()
     if (fenced := _FENCED.fullmatch(text)) and "```" not in fenced[1]:
         text = fenced[1].strip()
     if not text:
@@ -48,16 +49,18 @@ def read_text(reply: Reply) -> str:
     return text
 
 
-def read_structured(reply: Reply, shape: type[T]) -> T:
+def read_structured(reply: Reply, shape: type[T], clean: Callable[[str], str] = str) -> T:
     text = reply.tool_calls[0]["arguments"] if reply.tool_calls else reply.content
     if not text.strip():
         raise UnusableError("it was empty")
     reasons = []
     for data in _candidates(text):
         try:
-            return _validated(data, shape)
+            return _validated(_cleaned(data, clean), shape)
         except UnusableError as error:
             reasons.append(str(error))
+        except RecursionError:
+            reasons.append("it was nested too deeply")
     raise UnusableError(reasons[0] if reasons else "it held no complete JSON object")
 
 
@@ -80,7 +83,7 @@ def read_step(reply: Reply) -> AIMessage:
 def _candidates(text: str) -> Iterator[Any]:
     """The JSON values in a text. The last comes first, since drafts and examples go before an answer."""
     with contextlib.suppress(ValueError, RecursionError):
-        data = json.loads(text, strict=False)
+        data = json.loads(keep_backslashes(text), strict=False)
         if not isinstance(data, str):
             yield data
             return
@@ -94,11 +97,11 @@ def _candidates(text: str) -> Iterator[Any]:
         spans.insert(0, (first.start(), last + 1))  # a stray quotation mark hides where an object ends
     for start, end in reversed(spans):
         with contextlib.suppress(ValueError, RecursionError):
-            yield json_repair.loads(text[start:end])
+            yield json_repair.loads(keep_backslashes(text[start:end]))
 
 
 def _object_spans(text: str) -> Iterator[tuple[int, int]]:
-    """Outermost objects that close. Mending one that does not would pass off half a reply as whole."""
+    """Outermost objects that close. Repairing one that does not would pass off half a reply as whole."""
     position = 0
     for _ in range(_MOST_OBJECTS):
         if not (opening := _OBJECT_START.search(text, position)):
@@ -131,6 +134,14 @@ def _validated(data: Any, shape: type[T]) -> T:
         return shape.model_validate(_without_nulls(data))
     except ValidationError as error:
         raise UnusableError(describe_invalid(error)[:400]) from None
+
+
+def _cleaned(data: Any, clean: Callable[[str], str]) -> Any:
+    if isinstance(data, dict):
+        return {key: _cleaned(value, clean) for key, value in data.items()}
+    if isinstance(data, list):
+        return [_cleaned(each, clean) for each in data]
+    return clean(data) if isinstance(data, str) else data
 
 
 def _without_nulls(data: Any) -> Any:

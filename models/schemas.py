@@ -2,15 +2,21 @@
 
 import functools
 import re
+from collections.abc import Mapping
 from typing import Any
 
 from pydantic import BaseModel
+
+from .exchange import ReplyFormat
+
+# JSON Schema keywords to add, by property name: {"tasks": {"maxItems": 6}}.
+Constraints = Mapping[str, Mapping[str, Any]]
 
 _NEEDLESS = ("title", "default", "examples", "$defs", "discriminator")
 
 
 @functools.lru_cache(maxsize=64)
-def reply_format(shape: type[BaseModel]) -> dict[str, Any]:
+def reply_format(shape: type[BaseModel]) -> ReplyFormat:
     full = shape.model_json_schema()
     definitions = full.get("$defs", {})
     strict, recursive = True, False
@@ -44,3 +50,21 @@ def reply_format(shape: type[BaseModel]) -> dict[str, Any]:
     if recursive:
         schema["$defs"] = {name: tidy(each, tuple(definitions)) for name, each in definitions.items()}
     return {"name": re.sub(r"[^a-zA-Z0-9_-]", "_", shape.__name__)[:64], "schema": schema, "strict": strict}
+
+
+def constrained(form: ReplyFormat, constraints: Constraints) -> ReplyFormat:
+    """A server that decodes by the schema then cannot run on, or choose what does not exist."""
+
+    def visit(node: Any) -> Any:
+        if isinstance(node, list):
+            return [visit(each) for each in node]
+        if not isinstance(node, dict):
+            return node
+        copy = {key: visit(value) for key, value in node.items()}
+        if node.get("type") == "object" and "properties" in node:
+            copy["properties"] = {
+                name: {**each, **constraints.get(name, {})} for name, each in copy["properties"].items()
+            }
+        return copy
+
+    return {**form, "schema": visit(form["schema"])}

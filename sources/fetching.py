@@ -7,11 +7,11 @@ from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any
 
-import httpx
+import httpx2
 from protego import Protego
 
 from ..errors import ReadError
-from ..models.openai_protocol import tls_context
+from ..models.network import client_options, connection_problem
 from ..settings import Settings
 from .addresses import is_allowed, is_public
 
@@ -26,26 +26,26 @@ class ForbiddenError(ReadError):
 
 @dataclass
 class Fetched:
-    url: httpx.URL
+    url: httpx2.URL
     status: int
-    headers: httpx.Headers
+    headers: httpx2.Headers
     body: bytes
     charset: str | None
     whole: bool  # false if it was longer than the limit
 
 
-def parse_url(address: str, base: httpx.URL | None = None) -> httpx.URL:
+def parse_url(address: str, base: httpx2.URL | None = None) -> httpx2.URL:
     try:
-        url = (base.join(address.strip()) if base else httpx.URL(address.strip())).copy_with(fragment=None)
+        url = (base.join(address.strip()) if base else httpx2.URL(address.strip())).copy_with(fragment=None)
         usable = url.scheme in ("http", "https") and url.host and 0 < _port(url) < 65536
-    except (httpx.InvalidURL, ValueError):
+    except (httpx2.InvalidURL, ValueError):
         usable = False
     if not usable:
         raise ForbiddenError("it is not an http or https address")
     return url
 
 
-def _port(url: httpx.URL) -> int:
+def _port(url: httpx2.URL) -> int:
     return url.port if url.port is not None else 443 if url.scheme == "https" else 80
 
 
@@ -54,16 +54,16 @@ class Fetcher:
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._robots: dict[httpx.URL, Protego] = {}
-        self._asking: defaultdict[httpx.URL, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self._robots: dict[httpx2.URL, Protego] = {}
+        self._asking: defaultdict[httpx2.URL, asyncio.Lock] = defaultdict(asyncio.Lock)
 
-    async def page(self, url: httpx.URL, trusted: bool) -> Fetched:
+    async def page(self, url: httpx2.URL, trusted: bool) -> Fetched:
         fetched = await self.fetch(url, trusted, robots=True)
         if not 200 <= fetched.status < 300:
             raise ReadError(f"the server answered HTTP {fetched.status}")
         return fetched
 
-    async def fetch(self, url: httpx.URL, trusted: bool, robots: bool = False, **post: Any) -> Fetched:
+    async def fetch(self, url: httpx2.URL, trusted: bool, robots: bool = False, **post: Any) -> Fetched:
         """`trusted` means that the user chose the URL, so that its own host may be a private one."""
         megabytes, seconds = self._settings.web_max_mb, self._settings.web_timeout
         try:
@@ -73,14 +73,14 @@ class Fetcher:
                 )
         except TimeoutError:
             raise ReadError(f"it took longer than {seconds:g} s (web_timeout)") from None
-        except (httpx.HTTPError, httpx.InvalidURL, OSError, UnicodeError, zlib.error) as error:
-            raise ReadError(f"it could not be fetched: {str(error) or type(error).__name__}") from None
+        except (httpx2.HTTPError, httpx2.InvalidURL, OSError, UnicodeError, zlib.error) as error:
+            raise ReadError(f"it could not be fetched: {connection_problem(error)}") from None
         if not fetched.whole:
             raise ReadError(f"it is over the limit of {megabytes:g} MB (web_max_mb)")
         return fetched
 
     async def _follow(
-        self, url: httpx.URL, chosen: httpx.URL | None, limit: int, robots: bool, post: dict[str, Any]
+        self, url: httpx2.URL, chosen: httpx2.URL | None, limit: int, robots: bool, post: dict[str, Any]
     ) -> Fetched:
         for _ in range(MOST_REDIRECTS + 1):
             addresses = await self._addresses(url, chosen)
@@ -93,7 +93,7 @@ class Fetcher:
             url = parse_url(fetched.headers["location"], url)
         raise ReadError(f"it redirects more than {MOST_REDIRECTS} times")
 
-    async def _addresses(self, url: httpx.URL, chosen: httpx.URL | None) -> list[str]:
+    async def _addresses(self, url: httpx2.URL, chosen: httpx2.URL | None) -> list[str]:
         """The checked addresses to connect to. None are needed for a host that the user named."""
         # No port is written for a scheme's usual one, so a move from http to https stays trusted.
         if chosen and (url.host, url.port) == (chosen.host, chosen.port):
@@ -105,7 +105,7 @@ class Fetcher:
             raise ForbiddenError(f"{url.netloc.decode()} is a private address, and not in web_allowed_hosts")
         return addresses
 
-    async def _rules(self, url: httpx.URL, chosen: httpx.URL | None) -> Protego:
+    async def _rules(self, url: httpx2.URL, chosen: httpx2.URL | None) -> Protego:
         place = url.copy_with(raw_path=b"/robots.txt")
         async with self._asking[place]:
             if place not in self._robots:
@@ -122,21 +122,21 @@ async def resolve(host: str, port: int) -> list[str]:
     return list(dict.fromkeys(str(entry[4][0]) for entry in found))
 
 
-async def _request(url: httpx.URL, addresses: list[str], limit: int, post: dict[str, Any]) -> Fetched:
+async def _request(url: httpx2.URL, addresses: list[str], limit: int, post: dict[str, Any]) -> Fetched:
     """Connects to the very addresses that were checked, since a second look-up could give others."""
     headers = {"host": url.netloc.decode(), "user-agent": AGENT, "accept-encoding": "gzip"}
     headers |= post.get("headers", {})
     *others, last = [url.copy_with(host=address) for address in addresses] or [url]
     # A proxy would look the name up for itself, so only hosts that the user named go through one.
-    client = await asyncio.to_thread(lambda: httpx.AsyncClient(verify=tls_context(), trust_env=not addresses))
+    client = await asyncio.to_thread(lambda: httpx2.AsyncClient(**client_options(url.host, not addresses)))
 
-    async def send(target: httpx.URL, connect: float | None) -> httpx.Response:
+    async def send(target: httpx2.URL, connect: float | None) -> httpx2.Response:
         request = client.build_request(
             "POST" if post else "GET",
             target,
             headers=headers,
             json=post.get("json"),
-            timeout=httpx.Timeout(None, connect=connect),
+            timeout=httpx2.Timeout(None, connect=connect),
             extensions={"sni_hostname": url.raw_host.decode()} if addresses else {},
         )
         return await client.send(request, stream=True)
@@ -145,12 +145,12 @@ async def _request(url: httpx.URL, addresses: list[str], limit: int, post: dict[
         for target in others:
             try:
                 return await _read(url, await send(target, 3), limit)
-            except (httpx.ConnectError, httpx.ConnectTimeout):
+            except (httpx2.ConnectError, httpx2.ConnectTimeout):
                 continue  # often an IPv6 address on a network without it
         return await _read(url, await send(last, None), limit)
 
 
-async def _read(url: httpx.URL, response: httpx.Response, limit: int) -> Fetched:
+async def _read(url: httpx2.URL, response: httpx2.Response, limit: int) -> Fetched:
     body, received = bytearray(), 0
     encoding = response.headers.get("content-encoding", "").lower()
     unpacker = zlib.decompressobj(zlib.MAX_WBITS | 32) if encoding in ("gzip", "x-gzip", "deflate") else None

@@ -14,19 +14,20 @@ from mcp.client.streamable_http import streamable_http_client
 from mcp.types import EmbeddedResource, TextContent, TextResourceContents, Tool
 
 from ..errors import SourcebookError
-from ..models.faults import plain_line, without_secrets
-from ..models.openai_protocol import tls_context
+from ..models.network import client_options, connection_problem
+from ..models.redaction import plain_line, without_secrets
+from ..settings import Settings
 from .mcp_config import parse_server
 
 
 class McpServer:
     """The SDK must be entered and left by one task, so each connection has a task of its own."""
 
-    def __init__(self, name: str, entry: Any, timeout: float) -> None:
+    def __init__(self, name: str, entry: Any, settings: Settings) -> None:
         self.name = name
         self.tools: list[Tool] = []
         self.problem: str | None = None
-        self._entry, self._timeout = entry, timeout
+        self._entry, self._settings, self._timeout = entry, settings, settings.tool_timeout
         self._secrets: list[str] = []
         self._ready, self._closing = asyncio.Event(), asyncio.Event()
         self._task = asyncio.create_task(self._hold())
@@ -82,19 +83,19 @@ class McpServer:
                 self._ready.set()
 
     async def _transport(self, stack: AsyncExitStack, log: Any) -> Any:
-        config = parse_server(self._entry)
+        config = await asyncio.to_thread(parse_server, self._entry, self._settings)
         self._secrets = config.secrets
         if config.url is None:
             command = StdioServerParameters(
                 command=config.command or "", args=config.args, env=config.env, cwd=config.cwd
             )
             return stdio_client(command, errlog=log)
+        options = await asyncio.to_thread(client_options, httpx2.URL(config.url).host)
+        http = await asyncio.to_thread(httpx2.AsyncClient, headers=config.headers, timeout=None, **options)
         if config.type == "sse" or (config.type is None and config.url.partition("?")[0].endswith("/sse")):
-            return sse_client(config.url, headers=config.headers)
-        verify = await asyncio.to_thread(tls_context)
-        http = await asyncio.to_thread(
-            httpx2.AsyncClient, headers=config.headers, timeout=None, verify=verify
-        )
+            return sse_client(
+                config.url, httpx_client_factory=lambda headers=None, timeout=None, auth=None: http
+            )
         return streamable_http_client(config.url, http_client=await stack.enter_async_context(http))
 
     def _failed(self, cause: str) -> None:
@@ -103,7 +104,7 @@ class McpServer:
     def _cause(self, error: BaseException) -> str:
         while isinstance(error, BaseExceptionGroup):
             error = error.exceptions[0]
-        return plain_line(str(error) or type(error).__name__, self._secrets)
+        return plain_line(connection_problem(error), self._secrets)
 
 
 def _text(block: Any) -> str:

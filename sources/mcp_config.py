@@ -1,16 +1,21 @@
-"""The usual `mcpServers` configuration, from the settings and from a JSON file."""
+"""MCP servers as other clients configure them, from the settings and from a JSON file."""
 
-import json
 import os
 import re
+from collections.abc import Mapping
+from pathlib import Path
 from typing import Any, Literal
 
+import json5
+from dotenv import dotenv_values
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field, ValidationError
 
 from ..errors import UsageError
+from ..models.endpoints import environment
 from ..settings import Settings, describe_invalid
 
-_VARIABLE = re.compile(r"\$\{(?:env:)?(\w+)(?::-([^}]*))?\}")
+_VARIABLE = re.compile(r"\$\{(?:env:)?(\w+|/|input:[^}]*)(?::-([^}]*))?\}")
+_EDITOR_FOLDERS = (".vscode", ".cursor")
 
 
 class ServerConfig(BaseModel):
@@ -21,6 +26,7 @@ class ServerConfig(BaseModel):
     command: str | None = None
     args: list[str] = []
     env: dict[str, str] = Field(default={}, repr=False)
+    env_file: Path | None = Field(default=None, validation_alias="envFile")
     cwd: str | None = None
     url: str | None = Field(default=None, pattern="^https?://", repr=False)
     headers: dict[str, str] = Field(default={}, repr=False)
@@ -38,15 +44,17 @@ class ServerConfig(BaseModel):
 
 def configured_servers(settings: Settings) -> dict[str, Any]:
     """Each enabled server's entry as written. Blocks."""
-    entries = settings.mcp_servers.get("mcpServers", settings.mcp_servers)
+    listed = _listed(settings.mcp_servers)
+    entries = settings.mcp_servers if listed is None else listed
     if path := settings.mcp_config:
         try:
-            config = json.loads(path.expanduser().read_text("utf-8-sig"))
-        except (OSError, ValueError) as error:
+            # VS Code allows comments and trailing commas.
+            in_file = _listed(json5.loads(path.expanduser().read_text("utf-8-sig")))
+        except (OSError, RecursionError, ValueError) as error:
             raise UsageError(f"Cannot read `mcp_config` ({path}): {error}") from None
-        if not isinstance(config, dict) or not isinstance(config.get("mcpServers"), dict):
-            raise UsageError(f'`mcp_config` ({path}) should be a JSON object with "mcpServers".')
-        entries = config["mcpServers"] | entries
+        if in_file is None:
+            raise UsageError(f'`mcp_config` ({path}) should be a JSON object with "mcpServers" or "servers".')
+        entries = in_file | entries
     return {
         name: entry
         for name, entry in entries.items()
@@ -54,27 +62,60 @@ def configured_servers(settings: Settings) -> dict[str, Any]:
     }
 
 
-def parse_server(entry: Any) -> ServerConfig:
-    """Raises ValueError with the cause."""
+def _listed(config: Any) -> dict[str, Any] | None:
+    """The entries under `mcpServers`, or under VS Code's `servers`."""
+    for key in ("mcpServers", "servers") if isinstance(config, dict) else ():
+        entries = config.get(key)
+        # In the settings, one server may itself be named "servers".
+        if isinstance(entries, dict) and not any(isinstance(entries.get(f), str) for f in ("command", "url")):
+            return entries
+    return None
+
+
+def parse_server(entry: Any, settings: Settings) -> ServerConfig:
+    """Raises ValueError with the cause. Blocks."""
+    workspace = _workspace(settings.mcp_config)
+    variables = environment() | {
+        "workspaceFolder": str(workspace),
+        "workspaceFolderBasename": workspace.name,
+        "userHome": os.path.expanduser("~"),  # noqa: PTH111 (Path.home raises for a user without one)
+        "pathSeparator": os.sep,
+        "/": os.sep,
+    }
     try:
-        config = ServerConfig.model_validate(_expanded(entry))
+        config = ServerConfig.model_validate(_expanded(entry, variables))
     except ValidationError as error:
         raise ValueError(describe_invalid(error)) from None
     if bool(config.command) == bool(config.url):
         raise ValueError("it needs either `command` or `url`")
+    if config.env_file:
+        with (workspace / config.env_file).open(encoding="utf-8-sig") as file:
+            config.env = {k: v for k, v in dotenv_values(stream=file).items() if v is not None} | config.env
     return config
 
 
-def _expanded(value: Any) -> Any:
+def _workspace(config_file: Path | None) -> Path:
+    """The project that an editor's file belongs to, or else the working folder."""
+    folder = config_file.expanduser().absolute().parent if config_file else None
+    return folder.parent if folder and folder.name in _EDITOR_FOLDERS else Path.cwd()
+
+
+def _expanded(value: Any, variables: Mapping[str, str]) -> Any:
     if isinstance(value, dict):
-        return {key: _expanded(each) for key, each in value.items()}
+        return {key: _expanded(each, variables) for key, each in value.items()}
     if isinstance(value, list):
-        return [_expanded(each) for each in value]
-    return _VARIABLE.sub(_variable, value) if isinstance(value, str) else value
+        return [_expanded(each, variables) for each in value]
+    return (
+        _VARIABLE.sub(lambda found: _variable(found, variables), value) if isinstance(value, str) else value
+    )
 
 
-def _variable(found: re.Match[str]) -> str:
-    value = os.environ.get(found[1], found[2])
+def _variable(found: re.Match[str], variables: Mapping[str, str]) -> str:
+    if found[1].startswith("input:"):
+        raise ValueError(
+            f"only an editor can ask for {found[0]}; use a variable from the environment or .env"
+        )
+    value = variables.get(found[1], found[2])
     if value is None:
-        raise ValueError(f"the environment variable {found[1]} is not set")
+        raise ValueError(f"the environment variable {found[1]} is not set, nor is it in .env")
     return value

@@ -3,11 +3,11 @@
 import json
 from typing import Any
 
-import httpx
+import httpx2
 from pydantic import BaseModel
 
 from ..errors import ReadError, SourcebookError, TransientError, UsageError
-from ..models.faults import plain_line
+from ..models.redaction import plain_line
 from ..settings import Settings
 from .fetching import Fetcher
 
@@ -29,7 +29,7 @@ class Hit(BaseModel):
 
 async def search(query: str, fetcher: Fetcher, settings: Settings) -> list[Hit]:
     if settings.searxng_url:
-        url = httpx.URL(settings.searxng_url)
+        url = httpx2.URL(settings.searxng_url)
         url = url.copy_with(path=url.path.rstrip("/").removesuffix("/search") + "/search")
         body = await _ask("SearXNG", fetcher, url.copy_merge_params({"q": query, "format": "json"}), "")
         if not body["results"] and body.get("unresponsive_engines"):
@@ -42,7 +42,7 @@ async def search(query: str, fetcher: Fetcher, settings: Settings) -> list[Hit]:
             "max_results": settings.web_results,
             "include_raw_content": True,
         }
-        url = httpx.URL(settings.tavily_url.rstrip("/").removesuffix("/search") + "/search")
+        url = httpx2.URL(settings.tavily_url.rstrip("/").removesuffix("/search") + "/search")
         body = await _ask(
             "Tavily", fetcher, url, key, json=request, headers={"authorization": f"Bearer {key}"}
         )
@@ -58,7 +58,7 @@ async def search(query: str, fetcher: Fetcher, settings: Settings) -> list[Hit]:
     return list(hits.values())[: settings.web_results]
 
 
-async def _ask(engine: str, fetcher: Fetcher, url: httpx.URL, key: str, **post: Any) -> dict[str, Any]:
+async def _ask(engine: str, fetcher: Fetcher, url: httpx2.URL, key: str, **post: Any) -> dict[str, Any]:
     failed = f"The web search failed: {engine} at {url.netloc.decode()}"
     try:
         fetched = await fetcher.fetch(url, trusted=True, **post)

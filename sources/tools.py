@@ -19,7 +19,7 @@ from pydantic import ValidationError
 from pydantic_core import to_jsonable_python
 
 from ..errors import MissingExtraError, SourcebookError, UsageError
-from ..models.faults import plain_line
+from ..models.redaction import plain_line
 from ..settings import Settings, describe_invalid
 from .calculator import calculator
 from .mcp_config import configured_servers
@@ -65,9 +65,7 @@ class Toolbox:
         if entries:
             from .mcp_client import McpServer
 
-            self._servers = [
-                McpServer(name, entry, self._settings.tool_timeout) for name, entry in entries.items()
-            ]
+            self._servers = [McpServer(name, entry, self._settings) for name, entry in entries.items()]
             try:
                 await asyncio.gather(*(server.started() for server in self._servers))
                 self._add_servers_tools()
@@ -157,13 +155,19 @@ def _as_tool(given: Any) -> BaseTool:
 
 
 async def _invoke(tool: BaseTool, arguments: dict[str, Any]) -> str:
-    is_async = getattr(tool, "coroutine", type(tool)._arun is not BaseTool._arun)
+    is_async = tool.coroutine is not None if hasattr(tool, "coroutine") else _has_async_method(type(tool))
     result = await (tool.ainvoke(arguments) if is_async else _in_own_thread(lambda: tool.invoke(arguments)))
     if isinstance(result, ToolMessage):
         return str(result.text)
     if isinstance(result, str):
         return result
     return json.dumps(to_jsonable_python(result, fallback=str), ensure_ascii=False)
+
+
+def _has_async_method(kind: type[BaseTool]) -> bool:
+    """Whether a tool class adds one to those that every tool has."""
+    own = (each for each in kind.__mro__ if each not in BaseTool.__mro__)
+    return any(inspect.iscoroutinefunction(member) for each in own for member in vars(each).values())
 
 
 def _in_own_thread(work: Callable[[], Any]) -> Awaitable[Any]:

@@ -1,6 +1,7 @@
 """Have a model group the evidence into sections. It sees one line of each passage."""
 
 import asyncio
+import math
 import re
 from collections.abc import Sequence
 from itertools import zip_longest
@@ -82,13 +83,21 @@ async def long_outline(
         "instructions": brief.instructions,
     }
     gists = numbered(await asyncio.to_thread(_gists, found))
+    request = prompt("outline", fields, gists)
     reply = await gateway.structured(
         "writer",
-        prompt("outline", fields, gists),
+        request,
         PlannedOutline,
         max_tokens=150 + 70 * most + 4 * len(found),
         final=True,
+        constraints={
+            "sections": {"maxItems": most},
+            "passages": {"maxItems": len(found)},
+            "unanswered": {"maxItems": max(1, len(parts))},
+        },
     )
+    if request.left_out:
+        _add_unseen(reply, parts, gists, request.left_out, settings.section_max_evidence)
 
     known = " ".join([brief.query, *parts, *(f"{origin(item)} {item.text}" for item, _ in found)])
     unused = dict(enumerate((item.key for item, _ in found), 1))
@@ -116,6 +125,24 @@ async def long_outline(
             section.words = round(words * len(section.evidence) ** 0.5 / total)
     title = (given.title if given else "") or _safe(reply.title, known, brief.query)
     return Outline(title=title, sections=sections), list(dict.fromkeys(gaps if sections else gaps or parts))
+
+
+def _add_unseen(reply: PlannedOutline, parts: list[str], gists: list[str], left_out: int, most: int) -> None:
+    """A part is no gap while passages that did not fit the context may answer it: the writer reads those."""
+    unseen = set(range(len(gists) - left_out + 1, len(gists) + 1))
+    placed = any(section.passages for section in reply.sections)
+    open_parts = {n: part for n, part in enumerate(parts, 1) if n in reply.unanswered or not placed}
+    reply.unanswered = []
+    for number, part in open_parts.items():
+        shared = {n: len(set(terms(part)) & set(terms(gists[n - 1]))) for n in sorted(unseen)}
+        share = min(most, math.ceil(left_out / len(open_parts)))
+        if passages := sorted(shared, key=lambda n: -shared[n])[:share]:
+            unseen -= set(passages)
+            reply.sections.append(
+                PlannedSection.model_construct(title=part, question=part, passages=passages)
+            )
+        else:
+            reply.unanswered.append(number)
 
 
 def _paired(

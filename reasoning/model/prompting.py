@@ -1,19 +1,29 @@
 """Build a prompt, so that a user's or a document's text stays text."""
 
-import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextvars import ContextVar
 
+from ...errors import ModelError
 from ...evidence import Evidence
 from ...models.gateway import Prompt
 from ...prompts import TEMPLATES
+from .markup import TaggedPrompt, as_text, tagged
+
+__all__ = [
+    "Field",
+    "as_text",
+    "current_task",
+    "numbered",
+    "origin",
+    "prompt",
+    "require_room",
+    "source_blocks",
+    "tagged",
+]
 
 # The task that a call is made for, so that its tokens are counted to it.
 current_task: ContextVar[str | None] = ContextVar("current_task", default=None)
 
-_TAG = re.compile(r"<(?=\s*/?\s*[A-Za-z_|])")
-_SOURCE_TAG = re.compile(r"</?source\b[^>]*>")
-_FIELD = re.compile(r"<(question|language|words|assumptions|preferences|instructions)>.*?</\1>", re.S)
 _LANGUAGES = {
     "en": "English",
     "zh": "Chinese",
@@ -34,20 +44,16 @@ def prompt(
     """A role's instructions, with each field that has a value in a tag of its name."""
     system = [TEMPLATES[name] for name in (role, *also, *(["data"] if evidence else []))]
     user = [tagged(name, _text(name, value)) for name, value in fields.items() if value]
-    return Prompt("\n\n".join(system), "\n".join(user), evidence)
+    return TaggedPrompt("\n\n".join(system), "\n".join(user), evidence)
 
 
-def tagged(name: str, text: str, attributes: str = "") -> str:
-    return f"<{name}{attributes}>{as_text(text)}</{name}>"
-
-
-def as_text(text: str) -> str:
-    return _TAG.sub("‹", text)
-
-
-def without_echo(reply: str) -> str:
-    """A weak model copies its prompt. The fields go, and a source's text stays, to be checked."""
-    return _FIELD.sub("", _SOURCE_TAG.sub("", reply))
+def require_room(request: Prompt) -> None:
+    """Call it before taking a reply to mean that the evidence holds nothing."""
+    if request.evidence and request.left_out == len(request.evidence):
+        raise ModelError(
+            "The evidence does not fit the model's context, so the model could not read it. "
+            "Give it a larger context and set `context_tokens` to that, or use another model."
+        )
 
 
 def origin(item: Evidence, old: Collection[str] = ()) -> str:

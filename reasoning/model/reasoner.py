@@ -6,7 +6,8 @@ from collections.abc import Mapping, Sequence
 from ...checking.checker import Checker
 from ...evidence import Claim, Evidence
 from ...library import Library, Scope
-from ...models.gateway import Gateway, Prompt
+from ...models.gateway import Gateway, NoUsableReplyError, Prompt
+from ...models.schemas import Constraints
 from ...plans import AcceptanceCriteria, Clarification, ExecutionRecord, Plan, Reflection, Task
 from ...report.markdown import escape
 from ...report.structure import Outline, SectionPlan, Written
@@ -70,7 +71,10 @@ class ModelReasoner:
     async def clarify(self, brief: Brief) -> Clarification:
         if not brief.answers and (known := await self._local.clarify(brief)).choices:
             return known
-        reply = await self._understand(brief, [])
+        try:
+            reply = await self._understand(brief, [])
+        except NoUsableReplyError:
+            return Clarification()  # `plan` gets the same error with no new call, and the user is told then
         return Clarification(
             needs_clarification=bool(reply.questions),
             questions=reply.questions,
@@ -118,7 +122,15 @@ class ModelReasoner:
             "attempt": brief.attempt if faults else 0,  # or the same faults would get the stored reply
         }
         return await self._gateway.structured(
-            "planner", prompt("plan", fields), Understanding, max_tokens=300 + 130 * most
+            "planner",
+            prompt("plan", fields),
+            Understanding,
+            max_tokens=300 + 130 * most,
+            constraints={
+                **_task_constraints(brief),
+                "tasks": {"minItems": 1, "maxItems": most},
+                "questions": {"maxItems": 2},
+            },
         )
 
     async def _titles(self, question: str) -> list[str]:
@@ -154,7 +166,12 @@ class ModelReasoner:
 
     async def _queries(self, request: Prompt) -> list[str]:
         reply = await self._gateway.structured(
-            "researcher", request, Queries, max_tokens=150, task_id=current_task.get()
+            "researcher",
+            request,
+            Queries,
+            max_tokens=150,
+            task_id=current_task.get(),
+            constraints={"queries": {"maxItems": 3}},
         )
         return [query for query in reply.queries if query.strip()]
 
@@ -175,7 +192,11 @@ class ModelReasoner:
             "task_types": brief.task_types,
         }
         reply = await self._gateway.structured(
-            "planner", prompt("extend", fields), MoreTasks, max_tokens=60 + 130 * len(uncovered)
+            "planner",
+            prompt("extend", fields),
+            MoreTasks,
+            max_tokens=60 + 130 * len(uncovered),
+            constraints={**_task_constraints(brief), "tasks": {"maxItems": len(uncovered)}},
         )
         return [planned.task() for planned in reply.tasks]
 
@@ -197,3 +218,7 @@ class ModelReasoner:
         self, brief: Brief, claims: Sequence[Claim], evidence: Mapping[str, Evidence]
     ) -> Written:
         return await self._writer.abstract(brief, claims, evidence)
+
+
+def _task_constraints(brief: Brief) -> Constraints:
+    return {"task_type": {"enum": list(brief.task_types)}} if brief.task_types else {}

@@ -30,12 +30,13 @@ class PlannedTask(BaseModel):
 
 
 class Understanding(BaseModel):
-    questions: list[Line] = Field(default=[], max_length=4)
-    ambiguity: list[Literal["subject", "period", "depth"]] = Field(default=[], max_length=4)
-    assumptions: list[Line] = Field(default=[], max_length=8)
-    problem: Line = ""
+    # A model writes the fields in this order. A small one fills in whatever comes first, needed or not.
     parts: list[Line] = Field(default=[], max_length=20)
     tasks: list[PlannedTask] = Field(max_length=50)
+    problem: Line = ""
+    assumptions: list[Line] = Field(default=[], max_length=8)
+    questions: list[Line] = Field(default=[], max_length=4)
+    ambiguity: list[Literal["subject", "period", "depth"]] = Field(default=[], max_length=4)
     skill: Name | None = None
 
 

@@ -8,7 +8,7 @@ from ...language.sentences import sentence_spans
 from ...models.gateway import Gateway
 from ...models.tokens import count_tokens
 from ...settings import Settings
-from .prompting import current_task, origin, prompt, tagged
+from .prompting import current_task, origin, prompt, require_room, tagged
 from .replies import Numbers
 
 _Group = tuple[int, list[Evidence]]
@@ -52,16 +52,23 @@ async def _pick(
         lines = [f"{len(offered) + n}. {sentence.text}" for n, sentence in enumerate(sentences, 1)]
         blocks.append(tagged("source", "\n".join(lines), f' from="{origin(sentences[0])}"'))
         offered += [(index, sentence) for sentence in sentences]
-    task_id = current_task.get()
+    task_id, request = current_task.get(), prompt(role, {"question": question}, blocks)
     reply = await gateway.structured(
         "researcher",
-        prompt(role, {"question": question}, blocks),
+        request,
         Numbers,
         max_tokens=40 + 12 * len(batch),
         task_id=task_id,
         final=task_id is None,
+        constraints={"numbers": {"maxItems": len(offered)}},
     )
-    return [offered[number - 1] for number in dict.fromkeys(reply.numbers) if 0 < number <= len(offered)]
+    picks = [offered[number - 1] for number in dict.fromkeys(reply.numbers) if 0 < number <= len(offered)]
+    # A document that did not fit the context has not been read, and must not count as holding nothing.
+    picked = {index for index, _ in picks}
+    unread = [group for group in batch[len(batch) - request.left_out :] if group[0] not in picked]
+    if len(unread) == len(batch):
+        require_room(request)
+    return picks + (await _pick(role, question, unread, gateway) if unread else [])
 
 
 def _sentences(item: Evidence) -> list[Evidence]:

@@ -17,7 +17,7 @@ from ...report.structure import ABSTRACT, SectionPlan, Written
 from ...settings import Settings
 from ..protocol import Brief
 from .editor import ModelEditor
-from .prompting import Field, as_text, prompt, source_blocks, without_echo
+from .prompting import Field, as_text, prompt, require_room, source_blocks
 from .selecting import select
 
 _SHORT_ANSWER_WORDS = 120
@@ -90,17 +90,18 @@ class Writer:
         }
         sources = source_blocks(batch, texts, await asyncio.to_thread(superseded, batch))
         also = ["continue"] if section.title or any(context.values()) else []
-        draft = await self._gateway.text(
-            "writer",
-            prompt("write", fields | context, sources, also),
-            max_tokens=round(words * _TOKENS_A_WORD) + 100,
-            final=True,
-        )
+        request = prompt("write", fields | context, sources, also)
+        limit = round(words * _TOKENS_A_WORD) + 100
+        draft = await self._gateway.text("writer", request, max_tokens=limit, final=True)
         if _NOTHING.fullmatch(draft):
+            # "Nothing" holds only for the sources that the model saw.
+            require_room(request)
+            if request.left_out:
+                await self._pass(brief, section, batch[-request.left_out :], texts, words, written)
             return
         keyed = {f"E{number}": item for number, item in enumerate(batch, 1)}
         checked = await check_draft(
-            section.section_id, without_echo(draft), keyed, self._checker, self._editor, section.title
+            section.section_id, draft, keyed, self._checker, self._editor, section.title
         )
         offset, said = max((c.block + 1 for c in written.claims), default=0), {c.text for c in written.claims}
         written.claims += [
@@ -154,7 +155,7 @@ class Writer:
             "writer", prompt("abstract", fields, findings), max_tokens=350, final=True
         )
         keyed = {key: evidence[passage] for passage, key in keys.items()}
-        return await check_draft(ABSTRACT, without_echo(draft), keyed, self._checker, self._editor)
+        return await check_draft(ABSTRACT, draft, keyed, self._checker, self._editor)
 
 
 def _length(written: Written) -> int:

@@ -4,13 +4,13 @@ from pathlib import Path
 
 import pytest
 from langchain_core.language_models import FakeListChatModel, GenericFakeChatModel
-from langchain_core.messages import HumanMessage, ToolMessage
-from langchain_core.tools import tool
+from langchain_openai import ChatOpenAI
 
 from sourcebook.errors import ModelError, UsageError
-from sourcebook.models.providers import SERVICES, connect
+from sourcebook.models.endpoints import SERVICES
+from sourcebook.models.providers import connect
 from sourcebook.settings import Settings
-from support.gateways import Answer, Run
+from support.gateways import Answer, Run, two_steps
 from support.scripted import KEY, Reply, ScriptedServer, in_turn
 
 
@@ -75,11 +75,12 @@ def test_where_a_name_leads(settings, expected):
         ({"model": "deepseek-r1:8b"}, "ollama:deepseek-r1:8b"),
         ({"model": "openai:"}, "no name"),
         ({"model": "openai:m", "api_key": "sk-“pasted”"}, "copy it again"),
-        ({"model": "anthropic:claude-x"}, "pip install langchain-anthropic"),
+        ({"model": "mistralai:large"}, "pip install langchain-mistralai"),
+        ({"model": "mistral-large"}, "pip install langchain-mistralai"),
+        ({"model": "homemade"}, "Cannot tell where"),
     ],
 )
-def test_what_is_missing_is_named(settings, words, monkeypatch):
-    monkeypatch.setitem(sys.modules, "langchain_anthropic", None)
+def test_what_is_missing_is_named(settings, words):
     with pytest.raises(UsageError, match=words):
         connect(Settings(**settings))
 
@@ -113,20 +114,6 @@ def test_a_local_server_needs_no_key(monkeypatch):
     with ScriptedServer(in_turn("Yes.")) as server:
         assert Run(model="llama3:8b", base_url=server.url).text() == "Yes."
     assert "authorization" not in server.requests[0].headers
-
-
-@tool
-def weather(city: str) -> str:
-    """The weather in a city."""
-    return "Rain"
-
-
-async def two_steps(gateway):
-    messages = [HumanMessage("Weather in Oslo?")]
-    step = await gateway.converse("researcher", messages, [weather], max_tokens=50)
-    [call] = step.tool_calls
-    messages += [step, ToolMessage(weather.invoke(call["args"]), tool_call_id=call["id"])]
-    return call["args"], (await gateway.converse("researcher", messages, [weather], max_tokens=50)).text
 
 
 def test_a_tool_loop_sends_the_reasoning_back_and_is_replayed():
@@ -168,8 +155,7 @@ def test_a_bug_in_a_given_model_is_not_retried():
 
 
 def chat_openai(server):
-    chat = pytest.importorskip("langchain_openai").ChatOpenAI
-    return chat(model="gpt-4.1-mini", base_url=server.url, api_key=KEY, temperature=0, max_retries=0)
+    return ChatOpenAI(model="gpt-4.1-mini", base_url=server.url, api_key=KEY, temperature=0, max_retries=0)
 
 
 def test_a_given_model_gives_its_structure_as_a_tool_call():
@@ -220,4 +206,4 @@ def test_other_providers_are_set_up_by_langchain(monkeypatch):
         sys.modules, "langchain_groq", types.SimpleNamespace(ChatGroq=chat_groq, __spec__=None)
     )
     assert Run(model="groq:llama").text() == "Yes."
-    assert given == {"model": "llama", "temperature": 0, "max_retries": 0}
+    assert given == {"model": "llama", "max_retries": 0}

@@ -36,8 +36,36 @@ from support.gateways import Answer
         (r"{\"days\": 30}", ""),
     ],
 )
-def test_json_is_found_and_mended(content, note):
+def test_json_is_found_and_repaired(content, note):
     assert read_structured(Reply(content), Answer) == Answer(days=30, note=note)
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        r"the \beta coefficient",
+        r"C:\temp\new",
+        r"C:\new",
+        r"see D:\Program Files\reports\table.csv",
+        r"$\nu = \frac{a}{b}$",
+        r"3 \times 4",
+        r"\theta and \rho",
+        r"\alpha\tau",
+        r"C:\users\tom\2024",
+    ],
+)
+@pytest.mark.parametrize("wrapping", ["{}", "Here: {} Done."])
+def test_backslashes_survive_whether_or_not_the_model_doubled_them(written, wrapping):
+    for reply in (f'{{"days": 1, "note": "{written}"}}', json.dumps({"days": 1, "note": written})):
+        assert read_structured(Reply(wrapping.format(reply)), Answer).note == written
+
+
+@pytest.mark.parametrize(
+    "meant",
+    ["one\ntwo", "name\tage\r\nann\t3", "Plan B:\nWait.", 'é "x"', "if a:\n\treturn", "\\beta.\nnext"],
+)
+def test_real_escapes_keep_their_meaning(meant):
+    assert read_structured(Reply(json.dumps({"days": 1, "note": meant})), Answer).note == meant
 
 
 class Lenient(BaseModel):

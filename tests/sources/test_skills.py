@@ -2,16 +2,15 @@ from pathlib import Path
 
 import pytest
 
-from sourcebook.errors import UsageError
 from sourcebook.sources.skills import Skill, load_skills
 
 EXAMPLES = Path(__file__).parents[2] / "examples" / "skills"
 
 
-def load(text):
+def load(text, warn=pytest.fail):
     Path("skills/audit").mkdir(parents=True)
     Path("skills/audit/SKILL.md").write_bytes(text.encode())
-    return load_skills(Path("skills"))
+    return load_skills(Path("skills"), warn)
 
 
 def test_a_skill_as_windows_saves_it():
@@ -30,20 +29,48 @@ def test_sections():
 
 
 @pytest.mark.parametrize(
-    ("text", "rule"),
+    ("front_matter", "name", "description", "flaw"),
+    [
+        (
+            "name: audit\ndescription: Use when: it's\n  asked",
+            "audit",
+            "Use when: it's asked",
+            "quote a value",
+        ),
+        ("name: audit\ndescription: d\nargument-hint: [a] [b]", "audit", "d", "not valid YAML"),
+        ("name: Audit--x\ndescription: d", "Audit--x", "d", "lower-case"),
+        ("name: other\ndescription: d", "other", "d", "folder's name"),
+        ("description: d", "audit", "d", "no `name`"),
+        ("name: audit\ndescription: " + "d" * 2000, "audit", "d" * 1024, "cut to 1,024"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_an_imperfect_skill_is_loaded_with_a_warning(front_matter, name, description, flaw):
+    warnings = []
+    assert load(f"---\n{front_matter}\n---\nBody", warnings.append) == {
+        name: Skill(name, description, "Body", [])
+    }
+    [warning] = warnings
+    assert flaw in warning and "SKILL.md" in warning
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
     [
         ("Just words.", "front matter"),
-        ("---\nname: audit\ndescription: Use when: asked\n---\n", "quote a value"),
-        ("---\nname: Audit--x\ndescription: d\n---\n", "lower-case"),
-        ("---\nname: other\ndescription: d\n---\n", "folder's name"),
-        ("---\nname: audit\n---\n", "description"),
+        ("---\nname: audit\n---\n", "no `description`"),
+        ('---\nname: "audit\ndescription: d\n---\n', "not YAML"),
+        ("---\nname: good\ndescription: d\n---\n", "also named 'good'"),
         ("x" * 100_001, "longer than"),
     ],
     ids=lambda value: value[:20],
 )
-def test_a_bad_skill_is_named_with_its_rule(text, rule):
-    with pytest.raises(UsageError, match=rf"audit.SKILL\.md.*{rule}"):
-        load(text)
+def test_an_unusable_skill_is_skipped_with_its_cause(text, cause):
+    Path("skills/a").mkdir(parents=True)
+    Path("skills/a/SKILL.md").write_text("---\nname: good\ndescription: first\n---\n")
+    warnings = []
+    assert [skill.description for skill in load(text, warnings.append).values()] == ["first"]
+    assert "audit" in warnings[-1] and "skipped" in warnings[-1] and cause in warnings[-1]
 
 
 def test_no_folder_means_no_skills():

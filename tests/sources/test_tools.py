@@ -149,6 +149,28 @@ def test_servers_over_stdio_and_http_work_beside_broken_ones(tmp_path, monkeypat
     assert "bad token [key]" in problems["dying"] and "NO_SUCH_VARIABLE" in problems["unset"]
 
 
+def test_a_vs_code_file_with_its_variables_and_those_in_dotenv(tmp_path):
+    project = tmp_path / "project"
+    (project / ".vscode").mkdir(parents=True)
+    (project / "desk.env").write_text("ITEM=valves\n")
+    Path(".env").write_text("DESK_LOG=calls.log\n")
+    desk = mcp_desk.over_stdio("${workspaceFolder}${/}${env:DESK_LOG}") | {"type": "stdio"}
+    dying = "import os, sys; sys.exit('no ' + os.environ['ITEM'])"
+    servers = {
+        "desk": desk,
+        "file": {"command": sys.executable, "args": ["-c", dying], "envFile": "${workspaceFolder}/desk.env"},
+        "asking": {"command": "desk", "env": {"TOKEN": "${input:token}"}},
+    }
+    (project / ".vscode/mcp.json").write_text(
+        f'{{\n// Ours\n"inputs": [], "servers": {json.dumps(servers)},\n}}'
+    )
+    box, outcomes = using(
+        ("stock", {"item": "valves"}), mcp_config=project / ".vscode/mcp.json", tool_timeout=120
+    )
+    assert outcomes[0][0] and mcp_desk.calls(project / "calls.log") == ["stock valves"]
+    assert "no valves" in box.problems[0] and "${input:token}" in box.problems[1]
+
+
 def test_a_server_that_hangs_is_named_and_ended():
     hanging = {"command": "sh", "args": ["-c", "echo $$ > pid; exec sleep 600"]}
     box, outcomes = using(

@@ -3,6 +3,8 @@
 import asyncio
 import json
 
+from langchain_core.messages import HumanMessage, ToolMessage
+from langchain_core.tools import tool
 from pydantic import BaseModel
 
 from sourcebook.models.gateway import Gateway, Prompt
@@ -14,6 +16,20 @@ PROMPT = Prompt("Answer from the evidence.", "How long is the notice period?", [
 class Answer(BaseModel):
     days: int
     note: str = ""
+
+
+@tool
+def weather(city: str) -> str:
+    """The weather in a city."""
+    return "Rain"
+
+
+async def two_steps(gateway):
+    messages = [HumanMessage("Weather in Oslo?")]
+    step = await gateway.converse("researcher", messages, [weather], max_tokens=50)
+    [call] = step.tool_calls
+    messages += [step, ToolMessage(weather.invoke(call["args"]), tool_call_id=call["id"])]
+    return call["args"], (await gateway.converse("researcher", messages, [weather], max_tokens=50)).text
 
 
 class MemoryJournal:

@@ -1,4 +1,4 @@
-"""A real MCP server: `mcp_desk.py LOG [http|sse]`. It logs each call, and over HTTP prints its port."""
+"""A real MCP server: `mcp_desk.py LOG [http|sse] [PEM]`. It logs each call, and over HTTP prints its port."""
 
 import asyncio
 import contextlib
@@ -14,13 +14,13 @@ def over_stdio(log):
 
 
 @contextlib.contextmanager
-def over_http(log, kind="http"):
+def over_http(log, kind="http", certificate=""):
     """Yields its origin."""
     with subprocess.Popen(
-        [sys.executable, __file__, str(log), kind], stdout=subprocess.PIPE, text=True
+        [sys.executable, __file__, str(log), kind, certificate], stdout=subprocess.PIPE, text=True
     ) as server:
         try:
-            yield f"http://127.0.0.1:{int(server.stdout.readline())}"
+            yield f"{'https' if certificate else 'http'}://127.0.0.1:{int(server.stdout.readline())}"
         finally:
             server.kill()
 
@@ -29,7 +29,7 @@ def calls(log):
     return Path(log).read_text().splitlines() if Path(log).exists() else []
 
 
-def serve(log, kind="stdio"):
+def serve(log, kind="stdio", certificate=""):
     import uvicorn
     from mcp.server.mcpserver import MCPServer
     from mcp.server.mcpserver.exceptions import ToolError
@@ -66,7 +66,9 @@ def serve(log, kind="stdio"):
     listening = socket.create_server(("127.0.0.1", 0))
     print(listening.getsockname()[1], flush=True)
     app = desk.sse_app() if kind == "sse" else desk.streamable_http_app()
-    return uvicorn.Server(uvicorn.Config(app, log_level="error")).run([listening])
+    return uvicorn.Server(uvicorn.Config(app, log_level="error", ssl_certfile=certificate or None)).run(
+        [listening]
+    )
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""A real HTTP server that speaks OpenAI's chat completions and says what a test tells it to."""
+"""A real HTTP server that speaks OpenAI's two chat APIs and says what a test tells it to."""
 
 import json
 import threading
@@ -6,10 +6,12 @@ import time
 import uuid
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import urlsplit
 
 from sourcebook.models.tokens import count_tokens
 
 KEY = "sk-scripted-0123456789abcdef"
+_LENGTH_FIELDS = ("max_tokens", "max_completion_tokens", "max_output_tokens")
 
 
 @dataclass
@@ -21,8 +23,16 @@ class Request:
     ended: float | None = None
     output_tokens: int = 0
 
+    @property
+    def on_responses(self):
+        return urlsplit(self.path).path.endswith("/responses")
+
+    @property
+    def messages(self):
+        return self.body["input" if self.on_responses else "messages"]
+
     def said_by(self, role):
-        return "\n\n".join(m.get("content") or "" for m in self.body["messages"] if m["role"] == role)
+        return "\n\n".join(m.get("content") or "" for m in self.messages if m.get("role") == role)
 
     @property
     def system(self):
@@ -34,21 +44,25 @@ class Request:
 
     @property
     def tool_results(self):
-        return [m["content"] for m in self.body["messages"] if m["role"] == "tool"]
+        if self.on_responses:
+            return [m["output"] for m in self.messages if m["type"] == "function_call_output"]
+        return [m["content"] for m in self.messages if m["role"] == "tool"]
 
     @property
     def schema(self):
+        if self.on_responses:
+            return self.body.get("text", {}).get("format", {}).get("name")
         return self.body.get("response_format", {}).get("json_schema", {}).get("name")
 
     @property
     def max_tokens(self):
-        return self.body.get("max_tokens") or self.body.get("max_completion_tokens")
+        return next(filter(None, map(self.body.get, _LENGTH_FIELDS)), None)
 
     @property
     def input_tokens(self):
         """The messages, and the schema and tools too, as a provider bills them."""
         attached = [self.body[name] for name in ("response_format", "tools") if name in self.body]
-        return sum(4 + count_tokens(m.get("content") or "") for m in self.body["messages"]) + sum(
+        return sum(4 + count_tokens(str(m.get("content") or "")) for m in self.messages) + sum(
             count_tokens(json.dumps(each, separators=(",", ":"), ensure_ascii=False)) for each in attached
         )
 
@@ -59,6 +73,7 @@ class Reply:
     tool_calls: list = field(default_factory=list)  # (name, arguments)
     finish_reason: str | None = None
     message: dict = field(default_factory=dict)  # further fields, such as refusal
+    call_fields: dict = field(default_factory=dict)  # further fields of each tool call
     usage: dict | None = field(default_factory=dict)  # overrides the counts; None sends no usage
     status: int = 200
     body: dict | list | str | None = None  # sent in place of a completion
@@ -80,8 +95,8 @@ def in_turn(*replies):
 class ScriptedServer:
     """`respond` takes a Request and returns text, a dict (sent as JSON content) or a Reply."""
 
-    def __init__(self, respond, delay=0.0):
-        self.respond, self.delay = respond, delay
+    def __init__(self, respond, delay=0.0, tls=None):
+        self.respond, self.delay, self._tls = respond, delay, tls
         self.requests = []
         self._errors = []
         self._closing = threading.Event()
@@ -89,7 +104,9 @@ class ScriptedServer:
     def __enter__(self):
         self._server = _Server(("127.0.0.1", 0), _Handler)
         self._server.script = self
-        self.origin = f"http://127.0.0.1:{self._server.server_port}"
+        if self._tls:
+            self._server.socket = self._tls.wrap_socket(self._server.socket, server_side=True)
+        self.origin = f"{'https' if self._tls else 'http'}://127.0.0.1:{self._server.server_port}"
         # Ports come round again, and the gateway remembers what each address refused.
         self.url = f"{self.origin}/{uuid.uuid4().hex[:8]}/v1"
         threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
@@ -122,7 +139,8 @@ class ScriptedServer:
             reply = Reply.error(400, f"the script failed: {error!r}")
         reply = reply if isinstance(reply, Reply) else Reply(reply)
         self._closing.wait(self.delay + reply.delay)
-        body = _completion(request, reply) if reply.body is None else reply.body
+        make = _response if request.on_responses else _completion
+        body = make(request, reply) if reply.body is None else reply.body
         request.ended = time.monotonic()
         return reply, (body if isinstance(body, str) else json.dumps(body)).encode()
 
@@ -137,7 +155,8 @@ def _completion(request, reply):
     if calls:
         turn = len(request.body["messages"])
         message["tool_calls"] = [
-            {"id": f"call_{turn}_{n}", "type": "function", "function": call} for n, call in enumerate(calls)
+            {"id": f"call_{turn}_{n}", "type": "function", "function": call, **reply.call_fields}
+            for n, call in enumerate(calls)
         ]
     request.output_tokens = count_tokens((message["content"] or "") + "".join(c["arguments"] for c in calls))
     finish = reply.finish_reason or ("tool_calls" if calls else "stop")
@@ -153,8 +172,31 @@ def _completion(request, reply):
             "prompt_tokens": request.input_tokens,
             "completion_tokens": request.output_tokens,
         } | reply.usage
-        body["usage"] = usage | {"total_tokens": usage["prompt_tokens"] + usage["completion_tokens"]}
+        body["usage"] = {"total_tokens": usage["prompt_tokens"] + usage["completion_tokens"]} | usage
     return body
+
+
+def _response(request, reply):
+    turn = len(request.messages)
+    output = [{"type": "reasoning", "id": f"rs_{turn}", "summary": [], "encrypted_content": f"sealed-{turn}"}]
+    if reply.content:
+        text = {"type": "output_text", "text": _text(reply.content), "annotations": []}
+        output.append({"type": "message", "id": f"msg_{turn}", "role": "assistant", "content": [text]})
+    for n, (name, arguments) in enumerate(reply.tool_calls):
+        ids = {"id": f"fc_{turn}_{n}", "call_id": f"call_{turn}_{n}"}
+        output.append({"type": "function_call", "name": name, "arguments": _text(arguments), **ids})
+    request.output_tokens = count_tokens(_text(reply.content) or "")
+    usage = {"input_tokens": request.input_tokens, "output_tokens": request.output_tokens}
+    cut_off = reply.finish_reason == "length"
+    return {
+        "id": f"resp_{turn}",
+        "object": "response",
+        "model": request.body["model"],
+        "status": "incomplete" if cut_off else "completed",
+        "incomplete_details": {"reason": "max_output_tokens"} if cut_off else None,
+        "output": output,
+        "usage": usage | {"total_tokens": sum(usage.values())},
+    }
 
 
 class _Server(ThreadingHTTPServer):

@@ -43,7 +43,8 @@ class Visit:
 class Site:
     """`pages` maps a path to what is Served there, or to a function that returns it."""
 
-    def __init__(self, pages=None):
+    def __init__(self, pages=None, tls=None):
+        self._tls = tls
         self.pages, self.visits = dict(pages or {}), []
         self.closing = threading.Event()
 
@@ -52,7 +53,9 @@ class Site:
         self._server.site = self
         self.port = self._server.server_port
         self.host = f"127.0.0.1:{self.port}"
-        self.url = f"http://{self.host}"
+        if self._tls:
+            self._server.socket = self._tls.wrap_socket(self._server.socket, server_side=True)
+        self.url = f"{'https' if self._tls else 'http'}://{self.host}"
         threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
         return self
 

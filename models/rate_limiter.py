@@ -1,11 +1,11 @@
-"""How many calls are in flight at once."""
+"""Limits how many model calls are in flight at once."""
 
 import asyncio
 import contextlib
 from collections.abc import AsyncIterator
 
 
-class Pace:
+class RateLimiter:
     """A semaphore. An adaptive one halves on a rate limit, and gains one for each round of successes."""
 
     def __init__(self, most: int, adaptive: bool) -> None:

@@ -10,27 +10,33 @@ from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
 from typing import Any, Literal
 
-Kind = Literal[
+FailureKind = Literal[
     "key", "quota", "not_found", "rate_limit", "unavailable", "timeout", "dropped", "too_long", "rejected"
 ]
 
 _QUOTA = re.compile(
-    r"insufficient[_ ](quota|balance|credits|funds)|credit[_ ]balance|exceeded your current quota"
-    r"|billing_(hard_limit|not_active)"
+    r"insufficient[_ ](quota|balance|credits|funds)|credit[_ ]balance|billing_(hard_limit|not_active)"
 )
+# Gemini words every limit as an exceeded quota, and names a short wait even where waiting cannot help.
+_ANY_QUOTA = "exceeded your current quota"
+_LASTING_QUOTA = re.compile(r"perday|per_day|limit: 0\b")
+_PASSING_QUOTA = re.compile(r"perminute|per_minute")
 _KEY = re.compile(r"invalid[_ ](x-)?api[_ -]key|incorrect api key|authentication_error|api key not valid")
 _TOO_LONG = re.compile(
     r"context[_ ](length|size|window)|(prompt|input) is too long|request too large|too many (input )?tokens"
-    r"|input token count|maximum model length"
+    r"|input token count|maximum model length|range of input length"
 )
 _LIMIT = re.compile(
-    r"(?:n_ctx\W+|context (?:length|size|window)(?: is| of)?(?: only)?\W+|\blimit\W+|tokens > )(\d{3,})"
+    r"(?:n_ctx\W+|context (?:length|size|window)(?: is| of)?(?: only)?\W+|\blimit\W+|tokens > "
+    r"|input length should be \[\d+, ?)(\d{3,})"
 )
-_TRY_AGAIN = re.compile(r"try again in (\d+(?:\.\d+)?) ?(ms|s)")
-_KEY_SHAPED = re.compile(r"\b(?:sk|tvly|gsk|xai)[-_][\w*.-]{6,}|(?<=Bearer )[\w*.-]{8,}")
+_TRY_AGAIN = re.compile(r"(?:(?:try again|retry) in|retry_?delay)\W+(\d+(?:\.\d+)?) ?(ms|s)")
+_OUT_OF_ROOM = re.compile(r"output limit was reached|try again with higher max")
+_USE_RESPONSES = re.compile(r"v1/responses|responses api|chatcompletion operation does not work")
 # The words by which providers name a feature that they refuse.
-_FEATURE_WORDS = {
+_FEATURE_WORDS: dict[str, tuple[str, ...]] = {
     "temperature": ("temperature",),
+    "reasoning_effort": ("reasoning_effort", "reasoning.effort", "reasoningeffort", "support thinking"),
     "max_tokens": ("max_tokens",),
     "max_completion_tokens": ("max_completion_tokens",),
     "tool_choice": ("tool_choice", "tool choice", "tools", "function call", "tool use"),
@@ -42,17 +48,31 @@ _OUTPUT_LIMIT = re.compile(r"(?:at most|less than or equal to|<=|\[1,|tokens: \d
 
 
 @dataclass
-class Fault:
-    kind: Kind
+class Failure:
+    kind: FailureKind
     message: str
     status: int | None = None
     wait: float | None = None  # seconds, when the provider says
     limit: int | None = None  # the context size, when the provider says
     param: str = ""
     sent: bool = True  # false if it failed before any request was made
+    responses_api: bool | None = None  # whether to use the Responses API instead, or to stop using it
+
+    @property
+    def out_of_room(self) -> bool:
+        """OpenAI refuses with a 400, and no usage, when thinking has used up the output limit."""
+        return self.kind == "rejected" and bool(_OUT_OF_ROOM.search(self.message.lower()))
+
+    @property
+    def asks_for_responses_api(self) -> bool:
+        return self.kind in ("rejected", "not_found") and bool(_USE_RESPONSES.search(self.message.lower()))
+
+    @property
+    def names_a_field(self) -> bool:
+        return bool(self.param) or "parameter" in self.message.lower()
 
     def refused_feature(self, used: Iterable[str]) -> str | None:
-        """The feature, of those the request used, that this fault complains of."""
+        """The feature, of those the request used, that this failure complains of."""
         if self.kind not in ("rejected", "not_found", "unavailable"):
             return None
         if self.kind == "unavailable" and not re.search("support|must be one of", self.message):
@@ -65,12 +85,12 @@ class Fault:
 
     def output_limit(self) -> int | None:
         """The longest reply that the model allows, if the request asked for more."""
-        about_room = self.kind == "rejected" and re.search("max_(completion_)?tokens", self.message)
+        about_room = self.kind == "rejected" and re.search("max_(completion_|output_)?tokens", self.message)
         found = _OUTPUT_LIMIT.search(self.message) if about_room else None
         return int(found[1]) if found else None
 
 
-def classify(status: int | None, body: Any, headers: Mapping[str, str]) -> Fault:
+def classify(status: int | None, body: Any, headers: Mapping[str, str]) -> Failure:
     """Read an error body. One that arrives inside a 200 carries its own status."""
     error = body[0] if isinstance(body, list) and body else body
     if isinstance(error, dict):
@@ -81,22 +101,25 @@ def classify(status: int | None, body: Any, headers: Mapping[str, str]) -> Fault
         message += f": {fields['metadata']['raw']}"  # OpenRouter passes on the real provider's words here
     if status in (None, 200) and str(fields.get("code")).isdecimal():
         status = int(fields["code"])
-    said = json.dumps(fields, default=str, ensure_ascii=False)[:4000].lower()
+    said = json.dumps(fields, default=str, ensure_ascii=False)[:8000].lower()
     wait = _wait(headers, said)
     kind = _kind(status, said, wait)
     if kind == "unavailable" and headers.get("x-should-retry") == "false":
         kind = "rejected"
     limit = _LIMIT.search(said) if kind == "too_long" else None
-    return Fault(
+    return Failure(
         kind, message, status, wait, int(limit[1]) if limit else None, str(fields.get("param") or "")
     )
 
 
-def _kind(status: int | None, said: str, wait: float | None) -> Kind:
+def _kind(status: int | None, said: str, wait: float | None) -> FailureKind:
     if status == 402:
         return "quota" if wait is None else "rate_limit"
     if _QUOTA.search(said):
         return "quota"
+    if _ANY_QUOTA in said:
+        passing = wait is not None or _PASSING_QUOTA.search(said)
+        return "rate_limit" if passing and not _LASTING_QUOTA.search(said) else "quota"
     if status in (401, 403) or _KEY.search(said):
         return "key"
     if status == 413 or _TOO_LONG.search(said):
@@ -119,17 +142,3 @@ def _wait(headers: Mapping[str, str], said: str) -> float | None:
         return max(0.0, parsedate_to_datetime(headers["retry-after"]).timestamp() - time.time())
     found = _TRY_AGAIN.search(said)
     return float(found[1]) * (0.001 if found[2] == "ms" else 1) if found else None
-
-
-def without_secrets(text: str, secrets: Iterable[str]) -> str:
-    for secret in secrets:
-        # A local server takes any key, and one such as "anything" is an ordinary word too.
-        if len(secret) >= 16 or (len(secret) >= 6 and not secret.isalpha()):
-            text = text.replace(secret, "[key]")
-    return text
-
-
-def plain_line(text: str, secrets: Iterable[str] = ()) -> str:
-    """Somebody else's error as one short line with no key in it, whole or in part."""
-    line = " ".join(_KEY_SHAPED.sub("[key]", without_secrets(text, secrets)[:2000]).split())
-    return line[:300].rstrip(".") + ("…" if len(line) > 300 else "")

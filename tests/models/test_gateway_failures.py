@@ -161,6 +161,7 @@ TOO_LONG = {
         "Request too large for gpt on tokens per min (TPM): Limit 2048, Requested 4500",
         code="rate_limit_exceeded",
     ),
+    "qwen": Reply.error(400, "<400> InvalidParameter: Range of input length should be [1, 2048]"),
     "inside a 200": Reply.error(200, VLLM, code=400),
 }
 
@@ -315,7 +316,7 @@ def test_a_fatal_fault_stops_every_branch_at_once_and_a_resume_goes_on(fault):
         assert len(server.requests) == 2
         assert first == "Yes." and all(type(error) is ModelError for error in errors)
         assert len(set(map(str, errors))) == 1 and words in str(errors[0])
-        assert run.many(5, api_key="sk-mended-0123456789") == ["Yes."] * 5
+        assert run.many(5, api_key="sk-renewed-0123456789") == ["Yes."] * 5
     assert len(server.requests) == run.gateway.usage().model_calls == 6
 
 
