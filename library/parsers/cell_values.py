@@ -3,9 +3,27 @@
 import re
 from datetime import date, datetime, time, timedelta
 from decimal import ROUND_HALF_UP, Context, Decimal
+from functools import lru_cache
+
+from openpyxl.styles.numbers import is_date_format, is_timedelta_format
+from openpyxl.utils.datetime import MAC_EPOCH, WINDOWS_EPOCH, from_excel
 
 _TOKEN = re.compile(r'"([^"]*)"|\\(.)|\[\$([^-\]]*)[^\]]*\]|\[[^\]]*\]|[_*].|([#0?][#0?,.]*|\.[#0?]+)|(.)')
 _ROUNDING = Context(prec=400, rounding=ROUND_HALF_UP)
+_LAST_DAY = 2_957_000  # about the year 9999
+
+
+@lru_cache(maxsize=1000)
+def _date_kind(number_format: str) -> tuple[bool, bool]:
+    return is_date_format(number_format), is_timedelta_format(number_format)
+
+
+def stored_number(number: float, number_format: str, from_1904: bool) -> str:
+    """Excel stores a date as a count of days, and only its format tells."""
+    is_date, is_duration = _date_kind(number_format)
+    if is_date and 0 <= number < _LAST_DAY:
+        return shown(from_excel(number, MAC_EPOCH if from_1904 else WINDOWS_EPOCH, is_duration), None)
+    return _number(number, "General" if is_date else number_format)
 
 
 def shown(value: object, number_format: str | None) -> str:
@@ -27,11 +45,13 @@ def shown(value: object, number_format: str | None) -> str:
         return f"{minutes // 60}:{minutes % 60:02}:{seconds:02}"
     if isinstance(value, int | float):
         return _number(value, number_format or "General")
-    return str(value).replace("_x000D_", "")
+    return str(value)
 
 
 def _number(value: float, number_format: str) -> str:
     general = str(value) if isinstance(value, int) else f"{value:.15g}"
+    if number_format == "General":
+        return general
     sections = number_format.split(";")
     own_sign = (
         value < 0 and len(sections) > 1 and bool(re.search(r"[-(]", re.sub(r"\[.*?\]|_.", "", sections[1])))

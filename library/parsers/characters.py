@@ -7,6 +7,7 @@ from ...errors import ReadError
 from .document import Block
 
 CJK = "\u2e80-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\uff00-\uffef"
+LINE_BREAK = "\u2028"  # stands for a break inside a paragraph until `broken_lines` settles it
 
 _REPLACEMENTS = {
     **dict.fromkeys("\x0b\x0c\x85\u2028\u2029", "\n"),
@@ -84,6 +85,19 @@ def unwrap(text: str) -> str:
         if "-\n" in text:
             text = _WRAP_AFTER_HYPHEN.sub("-", text)
     return " ".join(text.split())
+
+
+def broken_lines(raw: str) -> list[str]:
+    """A line break ends a block, unless a sentence plainly runs across it."""
+    if LINE_BREAK not in raw:
+        return [line] if (line := unwrap(clean(raw))) else []
+    runs: list[list[str]] = []
+    for line in filter(None, map(unwrap, map(clean, raw.split(LINE_BREAK)))):
+        if runs and line[0].islower() and runs[-1][-1][-1] not in ".:;":
+            runs[-1].append(line)
+        else:
+            runs.append([line])
+    return [" ".join(run) for run in runs]
 
 
 def join_lines(lines: list[str]) -> str:

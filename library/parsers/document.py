@@ -1,8 +1,9 @@
 """What every reader makes: blocks, laid out as one clean text."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import groupby
 from typing import Literal
 
 from ...errors import ReadError
@@ -14,9 +15,12 @@ from .tables import Table
 Kind = Literal["heading", "paragraph", "item", "table", "code", "more", "comment"]
 Problem = tuple[int | None, str]
 
+DAMAGED = "it is damaged, or not the kind of file that its name says"
+ENCRYPTED = "it is encrypted: it needs a password"
 LONGEST_HEADING = 200
 _LOOKS_LIKE_MARKUP = re.compile(r"#{1,6} |```")
 _LONGEST_CAPTION = 300
+_MOST_NAMED = 8
 _BLANK_LINES = re.compile(r"\n\s*\n")
 
 
@@ -56,7 +60,18 @@ class Content:
     heading_is_title: bool = True  # whether an opening heading names the whole document
     page_labels: dict[int, str] = field(default_factory=dict)
     left_out: list[str] = field(default_factory=list)
-    attachments: list[tuple[str, bytes]] = field(default_factory=list)  # file name, content
+    attachments: list["Attachment"] = field(default_factory=list)
+
+
+Attachment = tuple[str, bytes | Content]  # a file's name, and its bytes or what was read from them
+
+
+def numbered(noun: str, numbers: list[int], shown: Callable[[int], str] = str) -> str:
+    """Such as "rows 3, 7-9", for a notice."""
+    runs = [[number for _, number in run] for _, run in groupby(enumerate(numbers), lambda at: at[1] - at[0])]
+    names = [shown(run[0]) + f"-{shown(run[-1])}" * (len(run) > 1) for run in runs[:_MOST_NAMED]]
+    more = sum(map(len, runs[_MOST_NAMED:]))
+    return f"{noun}{'s' * (len(numbers) > 1)} {', '.join(names)}" + f" and {more:,} more" * bool(more)
 
 
 def check_pages(count: int, settings: Settings) -> None:

@@ -3,15 +3,16 @@
 import re
 from collections.abc import Iterable
 from itertools import groupby
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from ...language.sentences import sentence_spans
 from .symbol_fonts import from_symbol_font
 
+Element = Any  # of an lxml tree
 Position = Literal["", "raised", "lowered"]
 
-_SUPERSCRIPTS = str.maketrans("0123456789-+−–", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁺⁻⁻")
-_SUBSCRIPTS = str.maketrans("0123456789-+−", "₀₁₂₃₄₅₆₇₈₉₋₊₋")
+SUPERSCRIPTS = str.maketrans("0123456789-+−–", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁺⁻⁻")
+SUBSCRIPTS = str.maketrans("0123456789-+−", "₀₁₂₃₄₅₆₇₈₉₋₊₋")
 _DIGITS = re.compile(r"[-+−–]?\d+(?:[,–-] ?\d+)*[-+−]?|[-+−]")
 _ENDING = re.compile(r"st|nd|rd|th|er|re|ère|e|ème|me|o|os|ª|º|°|TM|SM|[®™©]", re.IGNORECASE)
 # What a power stands on: a unit or variable, ten, a single digit, or a bracketed sum.
@@ -27,6 +28,7 @@ class TextRun(NamedTuple):
     position: Position = ""
     struck: bool = False
     font: str = ""
+    bold: bool = False
 
 
 def join_runs(runs: Iterable[TextRun]) -> str:
@@ -56,7 +58,7 @@ def raised(text: str, before: str = "") -> str:
     if _DIGITS.fullmatch(mark):
         signed = not (mark[0].isdecimal() and mark[-1].isdecimal())
         close = signed or (is_power and mark != "1" and mark.isdecimal())
-        return ("" if close else gap) + mark.translate(_SUPERSCRIPTS) + after
+        return ("" if close else gap) + mark.translate(SUPERSCRIPTS) + after
     if is_power and re.fullmatch(r"[-+−]?\w[\w.+/−-]*", mark) and mark not in "abcd":
         return (f"^{mark}" if len(mark) == 1 else f"^({mark})") + after
     if mark[0].isalnum() and gap and (len(mark) < 3 or mark[0].isdecimal()):
@@ -65,7 +67,7 @@ def raised(text: str, before: str = "") -> str:
 
 
 def lowered(text: str) -> str:
-    return text.translate(_SUBSCRIPTS) if len(text.strip()) <= _LONGEST_MARK else text
+    return text.translate(SUBSCRIPTS) if len(text.strip()) <= _LONGEST_MARK else text
 
 
 def deleted(text: str) -> str:

@@ -1,6 +1,7 @@
 """Markdown, with the front matter and template tags of site generators."""
 
 import re
+from html import escape
 from urllib.parse import unquote
 
 import pyromark
@@ -8,6 +9,7 @@ import pyromark
 from .dates import parse_date
 from .document import Block, Content
 from .headings import promote_headings
+from .html_styles import HIDDEN_ROWS, apply_styles
 from .markup import BLOCK_TAGS, html_blocks, parse_html
 
 _OPTIONS = (
@@ -16,6 +18,7 @@ _OPTIONS = (
     | pyromark.Options.ENABLE_STRIKETHROUGH
     | pyromark.Options.ENABLE_WIKILINKS
     | pyromark.Options.ENABLE_GFM
+    | pyromark.Options.ENABLE_TASKLISTS
 )
 _FRONT_MATTER = re.compile(
     r"\s*(---|\+\+\+)[ \t]*\n((?:#.*\n)*[\w\"-]+ ?[:=].*\n(?:.*\n){0,500}?)(?:\1|\.\.\.)[ \t]*(?:\n|$)"
@@ -41,8 +44,11 @@ _CODE_OR_TAG = re.compile(
 _TEMPLATE_MARK = re.compile(r"\{[%{#:]")
 _ADMONITION = re.compile(r'^(?:!!!|\?\?\?\+?|:::+) ?(\w*)(?: "?([^"\n]*)"?)?$((?:\n+    .*)*)', re.MULTILINE)
 _INLINE_NAMES = """a abbr b big br cite code col colgroup del em font i iframe img input ins kbd mark
-picture q s samp script small source span strike strong style sub sup svg tt u var video wbr"""
+picture q s samp script small source span strike strong style sub sup svg tt u var video wbr
+select option textarea label math mi mn mo mrow mfrac msup msub msubsup msqrt mroot mtext"""
 _UNKNOWN_TAG = re.compile(rf"<(?!!--|/?(?i:{'|'.join([*BLOCK_TAGS, *_INLINE_NAMES.split()])})[\s/>])")
+_COMMENT = re.compile(r"<!--(.*?)(?:-->|\Z)", re.DOTALL)
+_NOT_A_REMARK = re.compile(r"<|&lt;|\]\(|\w-(?:disable|enable|ignore)")
 _LOOSE_BOLD = re.compile(r"\*\*(?=[^\s*a-z0-9/])([^*]{1,300})\*\*")
 
 
@@ -57,7 +63,9 @@ def read_markdown(text: str) -> Content:
         text = _ADMONITION.sub(_admonition, text)
     summary = "".join(f"{fields[name]}\n\n" for name in _SUMMARY_FIELDS if name in fields)
     # An unknown tag is somebody's <placeholder>.
-    root = parse_html(_UNKNOWN_TAG.sub("&lt;", pyromark.html(summary + text, options=_OPTIONS)))
+    html = _UNKNOWN_TAG.sub("&lt;", pyromark.html(summary + text, options=_OPTIONS))
+    root = parse_html(_COMMENT.sub(_remark, html) if "<!--" in html else html)
+    has_hidden_rows = apply_styles(root)
     for link in root.iter("a"):
         if link.text == "AUTOTITLE":  # stands for the title of the page that it leads to
             link.text = (
@@ -79,7 +87,15 @@ def read_markdown(text: str) -> Content:
         blocks, numbered=not any(block.kind == "heading" and block.level > 1 for block in blocks)
     )
     dates = (parse_date(fields[name]) for name in _DATE_FIELDS if name in fields)
-    return Content(blocks, fields.get("title", ""), next(filter(None, dates), None))
+    date = next(filter(None, dates), None)
+    return Content(blocks, fields.get("title", ""), date, left_out=[HIDDEN_ROWS] * has_hidden_rows)
+
+
+def _remark(match: re.Match[str]) -> str:
+    """A comment in prose is kept. A few words are an order to a tool, and tags are old markup."""
+    text = match[1]
+    is_prose = (len(text.split()) > 3 or not text.isascii()) and not _NOT_A_REMARK.search(text)
+    return f'<remark text="{escape(text)}"></remark>' if is_prose else ""
 
 
 def _unquoted(value: str) -> str:

@@ -1,25 +1,25 @@
 """An HTML tree as blocks. Markdown, web pages and EPUB chapters all come through here."""
 
 import re
-from typing import Any
 
 from lxml import etree
 
 from ...errors import ReadError
-from .characters import clean, unwrap
+from .characters import LINE_BREAK, broken_lines, clean, unwrap
+from .comments import comment_block
 from .document import Block
+from .html_styles import write_meaning
+from .inline import Element, raised
+from .numbering import integer, list_number
+from .symbol_fonts import from_symbol_font
 from .table_builder import Merge, table_blocks
-
-Element = Any
 
 HEADINGS = {f"h{level}": level for level in range(1, 7)}
 _BLOCK_NAMES = """address article aside blockquote body caption center dd details div dl dt fieldset
 figcaption figure footer form header hgroup hr legend li main nav ol p pre section summary table tbody td
 tfoot th thead tr ul"""
 BLOCK_TAGS = frozenset([*_BLOCK_NAMES.split(), *HEADINGS])
-_NEVER_TEXT = ("script", "style", "template", "svg", "iframe", "select", "textarea", "rt", "rp", "annotation")
-_BREAK = "\u2028"  # stands for <br> until the paragraph is known
-_SUPERSCRIPTS = str.maketrans("0123456789-+−", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁺⁻")
+_NEVER_TEXT = ("script", "style", "template", "svg", "iframe", "rt", "rp", "annotation")
 _WIDEST_SPAN = 100
 _DEEPEST = 250
 
@@ -33,26 +33,18 @@ def parse_html(html: str) -> Element:
 
 
 def text_of(element: Element) -> str:
-    return unwrap(clean(_raw_text(element)))
+    return unwrap(clean(from_symbol_font(_raw_text(element))))
 
 
 def superscript(text: str) -> str:
-    """Raised digits stay apart from the number before them: 10² is not 102."""
-    return text.translate(_SUPERSCRIPTS) if re.fullmatch(r"[-+−]?\d+", text) else text
+    return raised(text, "10")
 
 
 def html_blocks(element: Element) -> list[Block]:
     etree.strip_elements(element, "head", *_NEVER_TEXT, with_tail=False)
     for br in element.iter("br"):
-        br.text = _BREAK
-    for raised in element.iter("sup"):
-        for part in raised.iter():
-            part.text = part.text and superscript(part.text)
-    for struck in element.iter("del", "s", "strike"):
-        # Struck text would read as if it still held.
-        if text := text_of(struck):
-            struck.clear(keep_tail=True)
-            struck.text = f"[deleted: {text}]"
+        br.text = LINE_BREAK
+    write_meaning(element, BLOCK_TAGS)
     walker = _Walker()
     walker.walk(element, 0)
     walker.close()
@@ -76,7 +68,7 @@ class _Walker:
     def close(self) -> None:
         if not self.words:
             return
-        raw, bold = "".join(self.words), "".join(self.bold)
+        raw, bold = from_symbol_font("".join(self.words)), "".join(self.bold)
         self.words, self.bold = [], []
         if raw.isspace():
             return
@@ -99,6 +91,8 @@ class _Walker:
                 self.close()
                 self._block(child, tag, depth + 1)
                 self.close()
+            elif tag == "remark":
+                self.blocks.append(comment_block(child.get("text", "")))
             else:
                 if tag in ("b", "strong"):
                     self.bold.append(_raw_text(child))
@@ -111,23 +105,28 @@ class _Walker:
             self.blocks.append(
                 Block("heading", text_of(element).rstrip("¶ ").removesuffix(" #"), HEADINGS[tag])
             )
+        elif element.get("class") == "MsoCommentText":  # in a page saved from Word
+            self.blocks.append(comment_block(re.sub(r"^\[\w+\]", "", text_of(element))))
         elif tag == "pre":
-            self.blocks.append(Block("code", _raw_text(element).replace(_BREAK, "\n").strip("\n").rstrip()))
+            self.blocks.append(
+                Block("code", _raw_text(element).replace(LINE_BREAK, "\n").strip("\n").rstrip())
+            )
         elif tag in ("ul", "ol"):
             self._list(element, depth)
         elif tag == "table" and _holds_data(element):
             self.blocks += _table(element)
+            self.blocks += [comment_block(remark.get("text", "")) for remark in element.iter("remark")]
         else:
             self.walk(element, depth)
 
     def _list(self, element: Element, depth: int) -> None:
         self.lists += 1
-        number = _number(element.get("start"), 1)
+        number = integer(element.get("start"), 1)
         self.words.append(element.text or "")
         for child in element:
             self.close()
             if child.tag == "li":
-                number = _number(child.get("value"), number)
+                number = integer(child.get("value"), number)
                 self.marker = f"{list_number(number, element.get('type'))}." if element.tag == "ol" else "-"
                 number += 1
             self._block(child, child.tag, depth + 1)
@@ -135,34 +134,6 @@ class _Walker:
             self.marker = ""
             self.words.append(child.tail or "")
         self.lists -= 1
-
-
-def list_number(number: int, style: str | None) -> str:
-    """A number in the style a, A, i or I, or else in digits."""
-    if style in ("a", "A") and 0 < number < 260:
-        return chr(ord(style) + (number - 1) % 26) * ((number - 1) // 26 + 1)
-    if style in ("i", "I") and 0 < number < 100:
-        tens = ["", "x", "xx", "xxx", "xl", "l", "lx", "lxx", "lxxx", "xc"][number // 10]
-        roman = tens + ["", "i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix"][number % 10]
-        return roman if style == "i" else roman.upper()
-    return str(number)
-
-
-def broken_lines(raw: str) -> list[str]:
-    """A line break ends a block, unless a sentence plainly runs across it."""
-    if _BREAK not in raw:
-        return [line] if (line := unwrap(clean(raw))) else []
-    runs: list[list[str]] = []
-    for line in filter(None, map(unwrap, map(clean, raw.split(_BREAK)))):
-        if runs and line[0].islower() and runs[-1][-1][-1] not in ".:;":
-            runs[-1].append(line)
-        else:
-            runs.append([line])
-    return [" ".join(run) for run in runs]
-
-
-def _number(text: str | None, default: int) -> int:
-    return int(text) if text and text.isdecimal() and len(text) < 10 else default
 
 
 def _holds_data(table: Element) -> bool:
@@ -187,8 +158,8 @@ def _table(table: Element) -> list[Block]:
         for cell in row.iterchildren("td", "th"):
             while hanging.get(len(cells), -1) >= index:
                 cells.append("")
-            down = _number(cell.get("rowspan"), 1) or len(lines)
-            across = min(_number(cell.get("colspan"), 1), _WIDEST_SPAN) or 1
+            down = integer(cell.get("rowspan"), 1) or len(lines)
+            across = min(integer(cell.get("colspan"), 1), _WIDEST_SPAN) or 1
             if down * across > 1:
                 merges.append(Merge(index, len(cells), down, across))
                 hanging.update(dict.fromkeys(range(len(cells), len(cells) + across), index + down - 1))

@@ -3,8 +3,9 @@
 import re
 
 from .characters import CJK, join_lines, mend_hyphens, unwrap
-from .document import Block, Content, table_block
+from .document import Block, Content
 from .headings import is_numbered_heading, promote_headings
+from .table_builder import table_blocks
 
 BULLETS = "-*+•◦▪▫‣⁃·●○■□►➢✓–\uf0b7\uf0a7\uf0d8\uf0fc"
 MARKER = re.compile(
@@ -43,7 +44,7 @@ def text_block(text: str, depth: int = 0, page: int | None = None) -> Block:
 
 def _read_chunk(lines: list[str], blocks: list[Block]) -> None:
     if len(lines) > 1 and (rows := _rows(lines)):
-        blocks.append(table_block(rows))
+        blocks += table_blocks(rows)
         return
     width = max(map(len, lines))
     open_lines: list[str] = []

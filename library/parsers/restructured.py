@@ -5,8 +5,9 @@ import re
 from itertools import pairwise
 
 from .dates import parse_date
-from .document import Block, Content, table_block
+from .document import Block, Content
 from .restructured_inline import inline_text
+from .table_builder import table_blocks
 
 _BLANK_LINES = re.compile(r"\n(?: *\n)+")
 _ADORNMENT = re.compile(r"""([-=~^"'`#*+_.:<>!$%&])\1+ *$""")
@@ -239,7 +240,7 @@ class _Reader:
         self._table(rows)
 
     def _table(self, rows: list[list[str]]) -> None:
-        self.blocks.append(table_block([[self._inline(cell) for cell in row] for row in rows]))
+        self.blocks += table_blocks([[self._inline(cell) for cell in row] for row in rows])
 
 
 def _grid_rows(lines: list[str]) -> list[list[str]]:

@@ -1,154 +1,230 @@
-"""Workbooks and CSV files, as tables of the values that a spreadsheet shows."""
+"""A sheet of any spreadsheet format, as the titles, tables and notes that a person sees on it."""
 
-import csv
-import io
-import re
-import warnings
-from collections import Counter
-from collections.abc import Iterable
-from itertools import islice
-from typing import Any
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import pairwise
 
 from ...errors import ReadError
-from ...settings import Settings
-from .archive import Archive
-from .cell_values import shown
 from .characters import clean, unwrap
-from .document import Block, Content, has_figures, table_block, with_one_header
+from .comments import comment_block
+from .document import Block, Content, numbered
+from .figures import is_figure, is_year, stated_scale
+from .table_builder import MOST_CELLS, Merge, table_blocks
+from .table_headers import Grid, is_value
 
-_DELIMITERS = "\t;,|"
-_SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[;,]*\n', re.IGNORECASE)
-_MERGED = re.compile(rb'mergeCell ref="([A-Z]{1,3})(\d{1,7}):[A-Z]{1,3}(\d{1,7})"')
-_UNSAVED = re.compile(rb'<c (?![^<>]*t="str")[^<>]*><f[^<>]*>[^<>]*</f>(?:<v ?/>|<v></v>)?</c>')
-_MOST_CELLS = 20_000_000
-_TALLEST_MERGE = 1000
+_SAMPLE = 50
+_LONG_NOTE = 60
 
 
-def read_csv(text: str) -> Content:
-    if text.startswith("```"):  # pasted with its Markdown fence
-        text = text.partition("\n")[2].rstrip().removesuffix("```")
-    if declared := _SEPARATOR_LINE.match(text):
-        text = text[declared.end() :]
-    csv.field_size_limit(max(csv.field_size_limit(), len(text)))
-    delimiter = (
-        declared[1] if declared else max(_DELIMITERS, key=lambda mark: _regularity(text[:50_000], mark))
+@dataclass
+class Sheet:
+    """Rows and columns count from 0."""
+
+    name: str = ""
+    rows: Grid = field(default_factory=list)
+    merges: list[Merge] = field(default_factory=list)
+    hidden_rows: set[int] = field(default_factory=set)
+    hidden_columns: set[int] = field(default_factory=set)
+    bold_rows: set[int] = field(default_factory=set)  # by their first cell
+    comments: list[tuple[int, int, str, str]] = field(default_factory=list)  # row, column, text, author
+    boxes: list[Block] = field(default_factory=list)  # text that floats over the cells
+    size: int = 0
+
+    def put(self, row: int, column: int, text: str) -> None:
+        self.size += max(row + 1 - len(self.rows), 0)
+        self._check_size()
+        self.rows += [[] for _ in range(row + 1 - len(self.rows))]
+        cells = self.rows[row]
+        if column >= len(cells):
+            self.size += column + 1 - len(cells)
+            self._check_size()
+            cells += [""] * (column + 1 - len(cells))
+        cells[column] = text
+
+    def get(self, row: int, column: int) -> str:
+        return self.rows[row][column] if row < len(self.rows) and column < len(self.rows[row]) else ""
+
+    def _check_size(self) -> None:
+        if self.size > MOST_CELLS:
+            raise ReadError(f"it spans more than {MOST_CELLS:,} cells")
+
+
+def add_sheet(content: Content, sheet: Sheet) -> None:
+    name = unwrap(clean(sheet.name))
+    rows = [at + 1 for at, row in enumerate(sheet.rows) if at in sheet.hidden_rows and any(row)]
+    columns = (
+        [at + 1 for at in sorted(sheet.hidden_columns.intersection(_used_columns(sheet.rows)))]
+        if sheet.hidden_columns
+        else []
     )
-    reader = csv.reader(io.StringIO(text + "\n\0"), delimiter=delimiter, skipinitialspace=True)
-    rows = list(reader)
-    if rows[-1] != ["\0"]:  # the end mark was swallowed
-        line = text.count("\n") + 2 - "".join(rows[-1]).count("\n")
-        raise ReadError(f"the quotation mark that opens a value on line {line} is never closed")
-    return Content(sheet_blocks(rows[:-1]))
+    if rows:
+        content.left_out.append(f"hidden {numbered('row', rows)} of sheet '{name}'")
+    if columns:
+        content.left_out.append(f"hidden {numbered('column', columns, _letters)} of sheet '{name}'")
+    comments = []
+    for row, column, text, author in sheet.comments:
+        if row not in sheet.hidden_rows and column not in sheet.hidden_columns:
+            label = next((sheet.get(row, at) for at in range(column) if at not in sheet.hidden_columns), "")
+            on = ": ".join(filter(None, [label, sheet.get(row, column)]))
+            comments.append(comment_block(text.removeprefix(f"{author}:"), author, on))
+    if blocks := [*sheet_blocks(sheet), *sheet.boxes, *comments]:
+        content.blocks += [Block("heading", name, 1), *blocks]
 
 
-def _regularity(sample: str, delimiter: str) -> tuple[int, int]:
-    """How many rows have the same number of cells, if that is over one; then how few quotes are left over."""
-    rows = list(islice(csv.reader(io.StringIO(sample), delimiter=delimiter, skipinitialspace=True), 200))
-    widths = Counter(len(row) for row in rows if len(row) > 1)
-    regular = max(widths.values(), default=0)
-    return regular, -sum(cell.count('"') for row in rows for cell in row)
+def _letters(number: int) -> str:
+    return (_letters((number - 1) // 26) if number > 26 else "") + chr(ord("A") + (number - 1) % 26)
 
 
-def read_workbook(data: bytes, settings: Settings) -> Content:
-    import openpyxl
-
-    archive = Archive(data, settings)
-    name, root = archive.main_part("workbook")
-    parts = archive.related(name)
-    paths = {sheet.get("name"): parts.get(sheet.get("r_id"), ("", ""))[1] for sheet in root.iter("sheet")}
-    content = Content(heading_is_title=False)
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", module="openpyxl")  # about what it could not save again
-        workbook = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True, keep_links=False)
-        for sheet in workbook.worksheets:
-            try:
-                source = archive.read(paths[sheet.title])
-                rows = _cells(sheet)
-            except (ReadError, SyntaxError, ValueError, IndexError) as error:
-                content.problems.append((None, f"sheet '{sheet.title}' cannot be read: {error}"))
-                continue
-            if unsaved := len(_UNSAVED.findall(source)):
-                cause = f"sheet '{sheet.title}': {unsaved} formulas have no saved value. Open and save it."
-                content.problems.append((None, cause))
-            _fill_merged(rows, source)
-            if blocks := sheet_blocks(rows):
-                content.blocks += [Block("heading", unwrap(clean(sheet.title)), 1), *blocks]
-    return content
+def _used_columns(rows: Grid) -> set[int]:
+    return {at for row in rows for at, cell in enumerate(row) if cell}
 
 
-def _cells(sheet: Any) -> list[list[str]]:
-    sheet.reset_dimensions()  # the declared size is often wrong
-    rows, count = [], 0
-    for row in sheet.iter_rows():
-        count += len(row) + 1
-        if count > _MOST_CELLS:
-            raise ReadError(f"it spans more than {_MOST_CELLS:,} cells")
-        rows.append(
-            ["" if cell.value is None else clean(shown(cell.value, cell.number_format)) for cell in row]
-        )
-    return rows
-
-
-def _fill_merged(rows: list[list[str]], source: bytes) -> None:
-    """A cell merged down the sheet belongs to each of its rows."""
-    from openpyxl.utils import column_index_from_string
-
-    for letters, first, last in _MERGED.findall(source):
-        column, top = column_index_from_string(letters.decode()) - 1, int(first) - 1
-        if 0 <= top < len(rows) and column < len(rows[top]):
-            for row in rows[top + 1 : min(int(last), top + _TALLEST_MERGE)]:
-                if column < len(row) and any(row):
-                    row[column] = rows[top][column]
-
-
-def sheet_blocks(grid: Iterable[list[str]]) -> list[Block]:
-    """Title rows become paragraphs, so that each table starts with its header."""
-    groups: list[list[list[str]]] = [[]]  # parted by empty rows
-    for row in grid:
-        cells = [cell.strip() for cell in row]
-        if any(cells):
-            groups[-1].append(cells)
-        elif groups[-1]:
-            groups.append([])
-    tables: list[list[list[str]]] = []
-    for group in filter(None, groups):
-        if tables and not _starts_a_table(group, tables[-1]):
-            tables[-1] += group
-        else:
-            tables.append(group)
-    return [block for table in tables for block in _titled_table(table)]
+def sheet_blocks(sheet: Sheet) -> list[Block]:
+    layout = _Layout(sheet)
+    return list(layout.blocks(list(range(len(layout.grid))), range(layout.width)))
 
 
 def _filled(row: list[str]) -> int:
     return len(row) - row.count("")
 
 
-def _header_index(rows: list[list[str]]) -> int:
-    widest = max(map(_filled, rows[:50]))
-    return next(
-        index
-        for index, row in enumerate(rows)
-        if _filled(row) >= min(widest, max(2, widest // 2 + (widest < 4)))
+def _has_data(row: list[str]) -> bool:
+    """A figure, date or code, as opposed to names and years."""
+    return any(
+        cell and not any(map(str.isalpha, cell)) and not is_year(cell) and len(cell) + cell.isdigit() > 1
+        for cell in row
     )
 
 
-def _starts_a_table(group: list[list[str]], above: list[list[str]]) -> bool:
-    """After an empty row, a row of names over figures is a new header. So is any row under mere notes."""
-    index = _header_index(group)
-    if _filled(group[index]) > 2 >= max(map(_filled, above[:50])):
-        return True
-    named = _filled(group[index]) > 1 and not has_figures(group[index])
-    return named and index + 1 < len(group) and has_figures(group[index + 1]) and has_figures(above[-1])
+def _fullest_start(rows: Grid) -> int:
+    """The first row that fills about half of the table's width."""
+    widest = max(map(_filled, rows))
+    enough = min(widest, max(2, widest // 2 + (widest < 4)))
+    return next(index for index, row in enumerate(rows) if _filled(row) >= enough)
 
 
-def _titled_table(rows: list[list[str]]) -> list[Block]:
-    index = _header_index(rows)
-    titles = [Block("paragraph", unwrap(" ".join(row))) for row in rows[:index]]
-    used = sorted({column for row in rows[index:] for column, cell in enumerate(row) if cell})
-    if len(rows) == 1 and len(used) == 1:
-        return [Block("paragraph", unwrap(" ".join(rows[0])))]
-    if len(used) * len(rows) > _MOST_CELLS:
-        raise ReadError(f"it spans more than {_MOST_CELLS:,} cells")
-    body = [[row[column] if column < len(row) else "" for column in used] for row in rows[index:]]
-    body = with_one_header(body)
-    return [*titles, table_block([body[0], *(row for row in body[1:] if row != body[0])])]
+def _is_upper_header(row: list[str], below: list[str]) -> bool:
+    """As opposed to a title, or a line such as "Prepared by: | Ann"."""
+    if not any(row[1:]) or any(is_value(cell) or cell.endswith((":", "：")) for cell in row):
+        return False
+    return not row[0] or not below[0] or any(row[2:])
+
+
+class _Layout:
+    """The visible cells. Regions of them are given as rows and columns of `grid`."""
+
+    def __init__(self, sheet: Sheet) -> None:
+        rows = [at for at in range(len(sheet.rows)) if at not in sheet.hidden_rows]
+        used = _used_columns(sheet.rows) | {merge.column + 1 for merge in sheet.merges}
+        # One empty column is kept of each gap, since it may part two tables.
+        columns = sorted((used | {at + 1 for at in used}) - sheet.hidden_columns)
+        self.width = len(columns)
+        if len(rows) * self.width > 2 * MOST_CELLS:
+            raise ReadError(f"it spans more than {MOST_CELLS:,} cells")
+        self.grid = [
+            [row[at].strip() if at < len(row) else "" for at in columns]
+            for row in map(sheet.rows.__getitem__, rows)
+        ]
+        self.bold = {new for new, old in enumerate(rows) if old in sheet.bold_rows}
+        self.merges: dict[int, list[Merge]] = defaultdict(list)
+        for merge in sheet.merges:
+            if moved := _within(merge, rows, columns):
+                self.grid[moved.row][moved.column] = sheet.get(merge.row, merge.column).strip()
+                self.merges[moved.row].append(moved)
+
+    def cells(self, rows: list[int], columns: range) -> Grid:
+        return [self.grid[row][columns.start : columns.stop] for row in rows]
+
+    def blocks(self, rows: list[int], columns: range) -> Iterator[Block]:
+        for table in self._stacked(rows, columns):
+            used = [at for at in columns if any(self.grid[row][at] for row in table)]
+            if len(parts := self._side_by_side(table, used)) == 1:
+                yield from self._table(table, parts[0])
+                continue
+            for part in parts:
+                yield from self.blocks(table, part)
+
+    def _stacked(self, rows: list[int], columns: range) -> list[list[int]]:
+        """Empty rows part tables, or only stretches of one table."""
+        groups: list[list[int]] = []
+        for row in rows:
+            if any(self.grid[row][columns.start : columns.stop]):
+                if not groups or groups[-1][-1] != row - 1:
+                    groups.append([])
+                groups[-1].append(row)
+        tables: list[list[int]] = []
+        for group in groups:
+            if tables and not self._starts_a_table(group, tables[-1], columns):
+                tables[-1] += group
+            else:
+                tables.append(group)
+        return tables
+
+    def _starts_a_table(self, group: list[int], above: list[int], columns: range) -> bool:
+        rows, earlier = self.cells(group[:_SAMPLE], columns), self.cells(above[:_SAMPLE], columns)
+        index = _fullest_start(rows)
+        first = rows[index]
+        if _filled(first) > 2 >= max(map(_filled, earlier)):  # the rows above were mere notes
+            return True
+        if _filled(first) < 2 or index + 1 == len(rows) or _has_data(first):
+            return False
+        if group[index] in self.bold and group[index + 1] not in self.bold:
+            return True
+        last = [row for row in self.cells(above[-5:], columns) if _filled(row) > 1][-1:]
+        if any(map(_has_data, last)) and any(map(_has_data, rows[index + 1 : index + 4])):
+            return True
+        return len(above) > 1 and bool(_used_columns(rows) - _used_columns(earlier))
+
+    def _side_by_side(self, rows: list[int], used: list[int]) -> list[range]:
+        """An empty column parts two tables if the right one has row labels of its own."""
+        gaps = [at for at, (a, b) in enumerate(pairwise(used), 1) if b - a > 1]
+        starts = [0]
+        for gap, end in pairwise([*gaps, len(used)]):
+            if gap - starts[-1] > 1 and end - gap > 1 and self._has_labels(rows, used[gap], used[starts[-1]]):
+                starts.append(gap)
+        return [range(used[first], used[end - 1] + 1) for first, end in pairwise([*starts, len(used)])]
+
+    def _has_labels(self, rows: list[int], column: int, left: int) -> bool:
+        own, other = (
+            [cell for row in rows[:_SAMPLE] if (cell := self.grid[row][at])] for at in (column, left)
+        )
+        words = [cell for cell in own[1:] if len(cell) > 1 and not is_figure(cell)]
+        return len(own) > 1 and (
+            2 * len(words) > len(own) - 1 or own[0] in other[:3] or all(map(is_year, own[1:]))
+        )
+
+    def _table(self, rows: list[int], columns: range) -> Iterator[Block]:
+        grid = self.cells(rows, columns)
+        first, end = _fullest_start(grid[:_SAMPLE]), len(rows)
+        while first and rows[first - 1] + 1 == rows[first] and _is_upper_header(*grid[first - 1 : first + 1]):
+            first -= 1
+        if len(columns) > 1:
+            lone = end
+            while lone > first + 2 and grid[lone - 1][0] and _filled(grid[lone - 1]) == 1:
+                lone -= 1
+            end = next(
+                (at for at in range(lone, end) if _is_note(grid[at][0]) or rows[at] > rows[at - 1] + 1), end
+            )
+        elif len(rows) == 1:
+            first = 1
+        yield from (Block("paragraph", unwrap(" ".join(row))) for row in grid[:first])
+        body, places = rows[first:end], list(columns)
+        merges = (merge for row in body for merge in self.merges.get(row, ()))
+        yield from table_blocks(grid[first:end], filter(None, (_within(m, body, places) for m in merges)))
+        yield from (Block("paragraph", unwrap(row[0])) for row in grid[end:])
+
+
+def _is_note(text: str) -> bool:
+    return (
+        len(text) > _LONG_NOTE or text.startswith(("*", "Note:", "Source:", "注")) or bool(stated_scale(text))
+    )
+
+
+def _within(merge: Merge, rows: list[int], columns: list[int]) -> Merge | None:
+    """The merge as it lies among the rows and columns that are kept."""
+    top, left = bisect_left(rows, merge.row), bisect_left(columns, merge.column)
+    height = bisect_left(rows, merge.row + merge.rows) - top
+    width = bisect_left(columns, merge.column + merge.columns) - left
+    return Merge(top, left, height, width) if height > 0 and width > 0 else None

@@ -1,15 +1,14 @@
-"""PowerPoint decks. A slide is a page, under its title, and its notes follow it."""
-
-from collections.abc import Iterator
+"""PowerPoint's .pptx decks."""
 
 from lxml import etree
 
-from ...errors import ReadError
 from ...settings import Settings
 from .archive import Archive
-from .characters import clean, unwrap
-from .document import Block, Content, check_pages, table_block
-from .markup import Element
+from .comments import comment_block
+from .decks import Slide, deck_content
+from .document import Block, Content
+from .drawings import chart_blocks, drawn_table, drawn_text, is_hidden, shape_blocks
+from .inline import Element
 
 _FURNITURE = ("sldNum", "ftr", "hdr", "dt", "sldImg")
 
@@ -18,43 +17,41 @@ def read_slides(data: bytes, settings: Settings) -> Content:
     archive = Archive(data, settings)
     name, root = archive.main_part("presentation")
     parts = archive.related(name)
-    slides = root.findall("sldIdLst/sldId")
-    check_pages(len(slides), settings)
-    content = Content()
-    for number, slide in enumerate(slides, 1):
-        try:
-            title, blocks = _slide(archive, parts.get(slide.get("r_id"), ("", f"slide {number}"))[1])
-        except ReadError as error:
-            content.problems.append((number, str(error)))
-            continue
-        if number == 1:
-            content.title = title
-        if title or blocks:
-            for block in [Block("heading", title or f"Slide {number}", 1), *blocks]:
-                block.page = number
-                content.blocks.append(block)
-    return content
+    lists = filter(None, (archive.find(name, kind) for kind in ("commentAuthors", "authors")))
+    authors = {author.get("id"): author.get("name", "") for path in lists for author in archive.xml(path)}
+    paths = [
+        parts.get(slide.get("r_id"), ("", "for this slide"))[1] for slide in root.iterfind("sldIdLst/sldId")
+    ]
+    return deck_content(paths, lambda path: _slide(archive, path, authors), settings)
 
 
-def _slide(archive: Archive, name: str) -> tuple[str, list[Block]]:
+def _slide(archive: Archive, name: str, authors: dict[str, str]) -> Slide | None:
     root = archive.xml(name)
+    if root.get("show") in ("0", "false"):
+        return None
     etree.strip_elements(root, "Fallback")
-    title, blocks = "", []
+    slide = Slide()
     for shape in root.iter("sp", "tbl"):
+        role = _role(shape)
+        if is_hidden(shape) or role in _FURNITURE:
+            continue
         if shape.tag == "tbl":
-            blocks.append(table_block([[_text(cell) for cell in row.iter("tc")] for row in shape.iter("tr")]))
-        elif _role(shape) in ("title", "ctrTitle") and not title:
-            title = _text(shape)
+            slide.blocks += drawn_table(shape)
+        elif role in ("title", "ctrTitle") and not slide.title:
+            slide.title = drawn_text(shape)
         else:
-            blocks += _paragraphs(shape, bulleted=_role(shape) in ("body", "obj"))
+            slide.blocks += shape_blocks(shape, bulleted=role in ("body", "obj"))
     for kind, path in archive.related(name).values():
         if kind == "chart":
-            blocks += _chart(archive.xml(path))
+            slide.blocks += chart_blocks(archive.xml(path))
         elif kind == "diagramData":
-            blocks += _paragraphs(archive.xml(path), bulleted=True)
+            slide.blocks += shape_blocks(archive.xml(path), bulleted=True)
+        elif kind == "comments":
+            slide.blocks += [_comment(item, authors) for item in archive.xml(path).iter("cm", "reply")]
     if notes := archive.find(name, "notesSlide"):
-        blocks += [block for shape in archive.xml(notes).iter("sp") for block in _paragraphs(shape, False)]
-    return title, [block for block in blocks if block.text]
+        shapes = (shape for shape in archive.xml(notes).iter("sp") if _role(shape) not in _FURNITURE)
+        slide.blocks += [block for shape in shapes for block in shape_blocks(shape)]
+    return slide
 
 
 def _role(shape: Element) -> str | None:
@@ -62,35 +59,6 @@ def _role(shape: Element) -> str | None:
     return None if placeholder is None else str(placeholder.get("type", "obj"))
 
 
-def _text(element: Element) -> str:
-    parts = element.iter("t", "br", "p")
-    return unwrap(
-        clean("".join(part.text or "" if part.tag == "t" and not len(part) else " " for part in parts))
-    )
-
-
-def _paragraphs(shape: Element, bulleted: bool) -> Iterator[Block]:
-    for paragraph in () if _role(shape) in _FURNITURE else shape.iter("p"):
-        if text := _text(paragraph):
-            marks = {child.tag for child in paragraph.iterfind("pPr/*")}
-            level = next((int(style.get("lvl", 0)) for style in paragraph.iterfind("pPr")), 0)
-            is_item = (bulleted or marks & {"buChar", "buAutoNum"}) and "buNone" not in marks
-            yield Block("item", f"- {text}", min(level, 8)) if is_item else Block("paragraph", text)
-
-
-def _chart(chart: Element) -> list[Block]:
-    """Its title, and its figures with a row for each category."""
-    header = [""]
-    rows: dict[str, list[str]] = {}
-    for series in chart.iter("ser"):
-        names = {point.get("idx"): point.findtext("v", "") for point in series.iterfind("cat//pt")}
-        percent = "%" in series.findtext("val//formatCode", "")
-        for point in series.iterfind("val//pt"):
-            row = rows.setdefault(point.get("idx"), [names.get(point.get("idx"), "")])
-            figure = point.findtext("v", "")
-            if figure.replace(".", "", 1).lstrip("-").isdecimal():
-                figure = f"{float(figure) * 100:.12g}%" if percent else f"{float(figure):.12g}"
-            row += [""] * (len(header) - len(row)) + [figure]
-        header.append(series.findtext("tx//v", ""))
-    titles = [Block("paragraph", _text(title)) for title in chart.iterfind("chart/title")]
-    return [*titles, table_block([header, *rows.values()] if rows else [])]
+def _comment(item: Element, authors: dict[str, str]) -> Block:
+    text = item.findtext("text") or " ".join(map(drawn_text, item.iterfind("txBody")))
+    return comment_block(text, authors.get(item.get("authorId"), ""))

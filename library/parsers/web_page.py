@@ -6,7 +6,9 @@ from .characters import clean, unwrap
 from .dates import parse_date
 from .document import Block, Content
 from .headings import promote_headings
-from .markup import Element, html_blocks, parse_html, text_of
+from .html_styles import HIDDEN_ROWS, apply_styles
+from .inline import Element
+from .markup import html_blocks, parse_html, text_of
 
 _ROLES = {"navigation", "banner", "contentinfo", "search", "menu", "menubar", "dialog", "alertdialog"}
 _CHROME_NAME = re.compile(
@@ -15,7 +17,6 @@ _CHROME_NAME = re.compile(
     r"|(?:cookie|consent)s?[_-]?(?:banner|bar|notice|popup|consent))(?:$|[\s_-])",
     re.IGNORECASE,
 )
-_HIDDEN = re.compile(r"display:\s*none|visibility:\s*hidden", re.IGNORECASE)
 _DATE_NAMES = (
     "article:modified_time",
     "datemodified",
@@ -34,11 +35,13 @@ def read_web_page(html: str) -> Content:
     }
     title = unwrap(meta.get("og:title") or root.findtext("head/title") or "")
     dates = [meta.get(name, "") for name in _DATE_NAMES] + root.xpath("//article//header//time/@datetime")[:1]
+    has_hidden_rows = apply_styles(root)
     blocks = page_blocks(_main_content(root))
     # The page's own heading is the title without the site's name.
     heading = next((block.text for block in blocks if block.kind == "heading" and block.level == 1), "")
     title = heading if heading and (heading in title or not title) else title
-    return Content(blocks, clean(title), next(filter(None, map(parse_date, dates)), None))
+    date = next(filter(None, map(parse_date, dates)), None)
+    return Content(blocks, clean(title), date, left_out=[HIDDEN_ROWS] * has_hidden_rows)
 
 
 def page_blocks(element: Element) -> list[Block]:
@@ -72,10 +75,6 @@ def _drop(element: Element) -> None:
 
 def _is_chrome(element: Element, total: int, in_main: bool) -> bool:
     tag, role = element.tag, element.get("role")
-    if role != "tabpanel" and (
-        element.get("hidden") in ("", "hidden") or _HIDDEN.search(element.get("style", ""))
-    ):
-        return True
     named = _CHROME_NAME.search(f"{element.get('class', '')} {element.get('id', '')}")
     framing = (
         tag in ("header", "footer", "aside")

@@ -1,22 +1,25 @@
-"""Word documents, read as if every tracked change were accepted."""
+"""Word's .docx documents, read as if every tracked change were accepted."""
 
-import re
 from collections.abc import Iterator
 
 from lxml import etree
 
 from ...settings import Settings
 from .archive import Archive
-from .characters import clean, unwrap
+from .characters import LINE_BREAK
 from .dates import stated_date
-from .document import Block, Content, table_block
-from .headings import promote_headings
-from .markup import Element, broken_lines, superscript
-from .plain import text_block
+from .document import Block, Content
+from .equations import UNREAD_EQUATION, from_omml
+from .flow import CellShape, Flow, Paragraph
+from .inline import Element, TextRun, tick_box
+from .numbering import integer
+from .symbol_fonts import from_symbol_font
+from .word_fields import Field
 from .word_styles import Styles, is_on, value
 
-_CHARACTERS = {"tab": " ", "ptab": " ", "br": "\u2028", "cr": "\u2028", "noBreakHyphen": "-"}
-_NOTES = ("footnote", "endnote")
+_CHARACTERS = {"tab": " ", "ptab": " ", "br": LINE_BREAK, "cr": LINE_BREAK, "noBreakHyphen": "-"}
+_NOTES = {"footnoteReference": "footnotes", "endnoteReference": "endnotes", "commentReference": "comments"}
+_WIDEST_SPAN = 63
 
 
 def read_word(data: bytes, settings: Settings) -> Content:
@@ -24,19 +27,21 @@ def read_word(data: bytes, settings: Settings) -> Content:
     name, root = archive.main_part("document")
     parts = [(kind, path) for kind, path in archive.related(name).values() if path in archive]
     trees = {
-        kind: archive.xml(path)
-        for kind, path in parts
-        if kind in ("styles", "numbering", "footnotes", "endnotes")
+        kind: archive.xml(path) for kind, path in parts if kind in ("styles", "numbering", *_NOTES.values())
     }
-    reader = _Reader(Styles(trees.get("styles"), trees.get("numbering")))
-    for kind in _NOTES:
-        for note in trees.get(kind + "s", ()):
-            reader.notes[kind, note.get("id")] = _accepted(note)
-    blocks = [block for block in reader.blocks(_accepted(root)) if block.text]
-    promote_headings(blocks, numbered=sum(block.kind == "heading" for block in blocks) < 2)
+    notes = {
+        (kind, note.get("id")): _accepted(note) for kind in _NOTES.values() for note in trees.get(kind, ())
+    }
+    reader = _Reader(Styles(trees.get("styles"), trees.get("numbering")), notes)
+    flow = reader.read(_accepted(root))
+    for (kind, _), note in list(notes.items()):
+        if kind == "comments":  # its mark is missing, or went with deleted text
+            flow.comment(reader.blocks(note), note.get("author", ""))
+    content = flow.content()
+    content.left_out += ["hidden text"] * reader.has_hidden_text
     margins = [_accepted(archive.xml(path)) for kind, path in parts if kind in ("header", "footer")]
-    running = "\n".join(block.text for margin in margins for block in reader.blocks(margin))
-    return Content(blocks, reader.title, stated_date(running))
+    content.date = stated_date("\n".join(block.text for margin in margins for block in reader.blocks(margin)))
+    return content
 
 
 def _accepted(root: Element) -> Element:
@@ -59,87 +64,103 @@ def _children(element: Element, *tags: str) -> Iterator[Element]:
 
 
 class _Reader:
-    def __init__(self, styles: Styles) -> None:
+    def __init__(self, styles: Styles, notes: dict[tuple[str, str], Element]) -> None:
         self.styles = styles
-        self.notes: dict[tuple[str, str], Element] = {}
-        self.asides: list[Element] = []  # text boxes and notes, which follow their paragraph or table
-        self.title = ""
+        self.notes = notes
+        self.fields: list[Field] = []  # those that are open
+        self.has_hidden_text = False
 
-    def blocks(self, parent: Element, in_cell: bool = False) -> Iterator[Block]:
-        carried = ""
+    def read(self, parent: Element) -> Flow:
+        flow = Flow()
+        outer, self.fields = self.fields, []
+        self._body(parent, flow, 0)
+        self.fields = outer
+        return flow
+
+    def blocks(self, parent: Element) -> list[Block]:
+        return self.read(parent).blocks()
+
+    def _body(self, parent: Element, flow: Flow, nesting: int) -> None:
+        runs: list[TextRun] = []
         for element in _children(parent, "p", "tbl"):
             if element.tag == "tbl":
-                yield from self._table(element)
-            else:
-                text, bold = self._text(element)
-                if element.get("joined"):  # its paragraph mark was deleted
-                    carried += text
-                    continue
-                yield from self._paragraph(element, carried + text, bold)
-                carried = ""
-            if not in_cell:
-                asides, self.asides = self.asides, []
-                for aside in asides:
-                    yield from self.blocks(aside)
-        yield from (Block("paragraph", line) for line in broken_lines(carried))
-
-    def _text(self, paragraph: Element) -> tuple[str, bool]:
-        parts, all_bold = [], True
-        for run in _children(paragraph, "r"):
-            if is_on(run, "rPr/vanish"):
+                self._table(element, flow, nesting + 1)
                 continue
-            text = "".join(clean(c.text or "") if c.tag == "t" else _CHARACTERS.get(c.tag, "") for c in run)
-            self.asides += _children(run, "txbxContent")
-            for kind in _NOTES:
-                for mark in run.iterchildren(kind + "Reference"):
-                    if (note := self.notes.pop((kind, mark.get("id")), None)) is not None:
-                        self.asides.append(note)
-            if value(run, "rPr/vertAlign") == "superscript":
-                text = superscript(text)
-            if text.strip():
-                all_bold &= self.styles.is_bold(paragraph, run)
-                if is_on(run, "rPr/strike") or is_on(run, "rPr/dstrike"):
-                    text = f"[deleted: {text}]"
-            parts.append(text)
-        return re.sub(r"(?<=.)\]\[deleted: ", "", "".join(parts)), all_bold
+            runs += self._runs(element, value(element, "pPr/pStyle"), flow)
+            if not element.get("joined"):  # or else its paragraph mark was deleted
+                name, level = self.styles.name(element), self.styles.heading_level(element)
+                flow.add(Paragraph(runs, name, level, *self.styles.next_marker(element)), nesting)
+                runs = []
+        if runs:
+            flow.add(Paragraph(runs), nesting)
 
-    def _paragraph(self, paragraph: Element, text: str, bold: bool) -> Iterator[Block]:
-        marker, depth = self.styles.next_marker(paragraph)
-        style = self.styles.name(paragraph)
-        if not text.strip() or style.startswith("toc "):
-            return
-        number = f"{marker} " if marker not in ("", "-") else ""
-        if style == "title":
-            self.title = self.title or unwrap(text)
-            yield Block("heading", unwrap(text), 1)
-        elif (level := self.styles.heading_level(paragraph)) and not text.rstrip().endswith((".", ";", "。")):
-            yield Block("heading", number + unwrap(text), level + bool(self.title))
-        else:
-            for line in broken_lines(text):
-                block = Block("item", f"{marker} {line}", depth) if marker else text_block(line)
-                block.bold, marker = bold, ""
-                yield block
+    def _table(self, table: Element, flow: Flow, nesting: int) -> None:
+        for row in _children(table, "tr"):
+            if is_on(row, "trPr/hidden"):
+                self.has_hidden_text = True
+                continue
+            shapes = []
+            edge = min(integer(value(row, "trPr/gridBefore"), 0), _WIDEST_SPAN)
+            for cell in _children(row, "tc"):
+                left, edge = edge, edge + min(integer(value(cell, "tcPr/gridSpan"), 1), _WIDEST_SPAN)
+                self._body(cell, flow, nesting)
+                flow.end_cell(nesting)
+                down, across = (value(cell, f"tcPr/{way}Merge") not in (None, "restart") for way in "vh")
+                shapes.append(CellShape(left, edge, down, across))
+            flow.end_row(nesting, shapes, is_on(row, "trPr/tblHeader"))
+        flow.close_tables(nesting - 1)
 
-    def _table(self, table: Element) -> Iterator[Block]:
-        grid = [(row, list(_children(row, "tc"))) for row in _children(table, "tr")]
-        if all(len(cells) == 1 for _, cells in grid):  # a frame around ordinary text
-            for _, cells in grid:
-                yield from self.blocks(cells[0], in_cell=True)
-            return
-        rows: list[list[str]] = []
-        for row, cells in grid:
-            texts = [""] * _count(value(row, "trPr/gridBefore"), 0)
-            for cell in cells:
-                text = " ".join(block.text for block in self.blocks(cell, in_cell=True))
-                merged = cell.find("tcPr/vMerge") is not None and value(cell, "tcPr/vMerge") != "restart"
-                if merged and not text and rows and len(texts) < len(rows[-1]):
-                    text = rows[-1][len(texts)]
-                texts += [text] + [""] * (_count(value(cell, "tcPr/gridSpan"), 1) - 1)
-            rows.append(texts)
-        if len(rows) > 1 and not any(rows[0][1:]) and len(grid[0][1]) == 1:  # a title across the top
-            yield Block("paragraph", rows.pop(0)[0])
-        yield table_block(rows)
+    def _runs(self, parent: Element, style: str | None, flow: Flow) -> Iterator[TextRun]:
+        for child in _children(parent, "r", "oMath", "sdt", "fldSimple"):
+            if child.tag == "oMath":
+                yield TextRun(from_omml(child))
+            elif child.tag == "r":
+                for box in _children(child, "txbxContent"):
+                    flow.asides += self.blocks(box)
+                if (look := self.styles.formatting(style, child)) is None:
+                    self.has_hidden_text |= bool(child.findtext("t", "").strip())
+                else:
+                    yield look._replace(text="".join([self._item(item, flow) for item in child]))
+            elif (box := child.find("sdtPr/checkbox")) is not None:
+                yield TextRun(f"{tick_box(is_on(box, 'checked'))} ")
+            elif is_on(child, "sdtPr/showingPlcHdr"):  # a prompt such as "Choose an item" is no answer
+                yield TextRun("[not filled in]")
+            elif (shown := Field(child.get("instr", "")).value()) is not None:
+                yield TextRun(shown)
+            else:
+                yield from self._runs(child, style, flow)
 
+    def _item(self, item: Element, flow: Flow) -> str:
+        """The text of one thing in a run."""
+        tag = item.tag
+        if tag == "fldChar":
+            return self._field_mark(item)
+        if tag == "instrText" and self.fields:
+            self.fields[-1].instruction += item.text or ""
+        elif tag == "t":
+            shown = self.fields[-1].value() if self.fields else None
+            return item.text or "" if shown is None else ""
+        elif tag == "sym":
+            return from_symbol_font(chr(int(item.get("char", "20")[:4], 16)), item.get("font", ""))
+        elif tag in _NOTES and (note := self.notes.pop((_NOTES[tag], item.get("id")), None)) is not None:
+            if tag == "commentReference":
+                flow.comment(self.blocks(note), note.get("author", ""))
+            else:
+                flow.asides += self.blocks(note)
+        elif tag == "object" and item.xpath("OLEObject[starts-with(@ProgID, 'Equation')]"):
+            return UNREAD_EQUATION
+        return _CHARACTERS.get(tag, "")
 
-def _count(text: str | None, default: int) -> int:
-    return min(int(text), 63) if text and text.isdecimal() else default
+    def _field_mark(self, mark: Element) -> str:
+        kind = mark.get("fldCharType")
+        if kind == "begin":
+            self.fields.append(field := Field())
+            if (box := mark.find("ffData/checkBox")) is not None:
+                field.instruction = "FORMCHECKBOX "
+                field.choice = is_on(box, "default" if box.find("checked") is None else "checked")
+            elif (choices := mark.find("ffData/ddList")) is not None:
+                field.choice = integer(value(choices, "result") or value(choices, "default"), 0)
+                field.entries = [entry.get("val", "") for entry in choices.iter("listEntry")]
+        elif kind == "end" and self.fields:
+            return self.fields.pop().value() or ""
+        return ""

@@ -1,11 +1,22 @@
-"""What a Word paragraph's style and numbering make of it. Clause numbers are not in the text."""
+"""What a .docx file's styles and numbering make of a paragraph or a run."""
 
 import re
 from collections.abc import Iterator
 
-from .markup import Element, list_number
+from .inline import Element, Position, TextRun
+from .numbering import BULLET, DEEPEST_LEVEL, Counters, Level, integer
 
-_FORMATS = {"lowerLetter": "a", "upperLetter": "A", "lowerRoman": "i", "upperRoman": "I"}
+_FORMATS = {
+    "lowerLetter": "a",
+    "upperLetter": "A",
+    "lowerRoman": "i",
+    "upperRoman": "I",
+    "decimalZero": "01",
+    "decimalEnclosedCircle": "①",
+    "decimalEnclosedCircleChinese": "①",
+}
+_POSITIONS: dict[str, Position] = {"superscript": "raised", "subscript": "lowered"}
+_OFF = (None, "0", "false", "off")
 _LONGEST_CHAIN = 20
 
 
@@ -15,7 +26,14 @@ def value(element: Element, path: str) -> str | None:
 
 
 def is_on(element: Element, path: str) -> bool:
-    return value(element, path) not in (None, "0", "false", "off")
+    return value(element, path) not in _OFF
+
+
+def _run_properties(source: Element) -> dict[str, str]:
+    return {
+        item.tag: item.get("ascii", "") if item.tag == "rFonts" else item.get("val", "")
+        for item in source.iterfind("rPr/*")
+    }
 
 
 class Styles:
@@ -26,8 +44,10 @@ class Styles:
         definitions = [] if numbering is None else list(numbering)
         self.schemes = {item.get("abstractNumId"): item for item in definitions if item.tag == "abstractNum"}
         self.lists = {item.get("numId"): item for item in definitions if item.tag == "num"}
-        self.counts: dict[str | None, dict[int, int]] = {}  # by scheme, then level
-        self.started: set[tuple[str | None, int]] = set()
+        self.counters = Counters()
+        self.started: set[tuple[str, int]] = set()
+        self._levels: dict[str, dict[int, Level]] = {}
+        self._properties: dict[str | None, dict[str, str]] = {}
 
     def _chain(self, style_id: str | None) -> Iterator[Element]:
         for _ in range(_LONGEST_CHAIN):
@@ -40,6 +60,12 @@ class Styles:
         sources = (paragraph, *self._chain(value(paragraph, "pPr/pStyle")))
         return next((found for source in sources if (found := value(source, path)) is not None), None)
 
+    def _style_properties(self, style_id: str | None) -> dict[str, str]:
+        if style_id not in self._properties:
+            chain = reversed(list(self._chain(style_id)))
+            self._properties[style_id] = {k: v for style in chain for k, v in _run_properties(style).items()}
+        return self._properties[style_id]
+
     def name(self, paragraph: Element) -> str:
         style_id = value(paragraph, "pPr/pStyle")
         return (value(self.styles.get(style_id), "name") or style_id or "").lower()
@@ -47,56 +73,46 @@ class Styles:
     def heading_level(self, paragraph: Element) -> int | None:
         if named := re.fullmatch(r"heading ?([1-9])", self.name(paragraph)):
             return int(named[1])
-        outline = _integer(self._inherited(paragraph, "pPr/outlineLvl"), 9)
+        outline = integer(self._inherited(paragraph, "pPr/outlineLvl"), 9)
         return outline + 1 if outline < 9 else None
 
-    def is_bold(self, paragraph: Element, run: Element) -> bool:
-        sources = (run, *self._chain(value(run, "rPr/rStyle")), *self._chain(value(paragraph, "pPr/pStyle")))
-        return next((is_on(source, "rPr/b") for source in sources if source.find("rPr/b") is not None), False)
+    def formatting(self, paragraph_style: str | None, run: Element) -> TextRun | None:
+        """An empty run that is formatted as this one. None if it is hidden."""
+        own = _run_properties(run)
+        found = self._style_properties(paragraph_style) | self._style_properties(own.get("rStyle")) | own
+        if found.get("vanish") not in _OFF:
+            return None
+        position = _POSITIONS.get(found.get("vertAlign", ""), "")
+        if not position and integer(found.get("position"), 0) >= 4:  # in half points
+            position = "raised"
+        struck = found.get("strike") not in _OFF or found.get("dstrike") not in _OFF
+        return TextRun("", position, struck, found.get("rFonts", ""), found.get("b") not in _OFF)
 
     def next_marker(self, paragraph: Element) -> tuple[str, int]:
         """The paragraph's number or "-" ("" if it has none), and its depth. Counts the paragraph."""
         list_id = self._inherited(paragraph, "pPr/numPr/numId")
         if list_id is None or (listing := self.lists.get(list_id)) is None:
             return "", 0
-        depth = min(_integer(self._inherited(paragraph, "pPr/numPr/ilvl"), 0), 8)
+        depth = min(integer(self._inherited(paragraph, "pPr/numPr/ilvl"), 0), DEEPEST_LEVEL)
         scheme = value(listing, "abstractNumId")
-        levels = {
-            _integer(level.get("ilvl"), 0): level
-            for source in (self.schemes.get(scheme), listing)
-            if source is not None
-            for level in source.iter("lvl")
-        }
-        counts = {at: count for at, count in self.counts.get(scheme, {}).items() if at <= depth}
-        restart = value(listing, f"lvlOverride[@ilvl='{depth}']/startOverride")
-        if restart is not None and (list_id, depth) not in self.started:
-            counts[depth] = _integer(restart, 1) - 1
+        if list_id not in self._levels:
+            sources = [source for source in (self.schemes.get(scheme), listing) if source is not None]
+            self._levels[list_id] = {
+                integer(level.get("ilvl"), 0): _level(level)
+                for source in sources
+                for level in source.iter("lvl")
+            }
+        start = value(listing, f"lvlOverride[@ilvl='{depth}']/startOverride")
+        restart = None if start is None or (list_id, depth) in self.started else integer(start, 1)
         self.started.add((list_id, depth))
-        counts[depth] = counts.get(depth, _integer(value(levels.get(depth), "start"), 1) - 1) + 1
-        self.counts[scheme] = counts
-        if value(levels.get(depth), "numFmt") in ("bullet", None):
-            return "-", depth
-
-        def shown(match: re.Match[str]) -> str:
-            at = int(match[1]) - 1
-            count = counts.get(at, _integer(value(levels.get(at), "start"), 1))
-            style = "" if is_on(levels[depth], "isLgl") else value(levels.get(at), "numFmt") or ""
-            return (
-                _chinese(count)
-                if style.startswith(("chinese", "japanese"))
-                else list_number(count, _FORMATS.get(style))
-            )
-
-        return re.sub(r"%([1-9])", shown, (value(levels[depth], "lvlText") or "")[:100]).strip(), depth
+        return self.counters.next_marker(scheme, self._levels[list_id], depth, restart), depth
 
 
-def _chinese(number: int) -> str:
-    if not 0 < number < 100:
-        return str(number)
-    tens, units = divmod(number, 10)
-    digits = ["", *"一二三四五六七八九"]
-    return (digits[tens] if tens > 1 else "") + ("十" if tens else "") + digits[units]
-
-
-def _integer(text: str | None, default: int) -> int:
-    return int(text) if text and text.isdecimal() and len(text) < 10 else default
+def _level(level: Element) -> Level:
+    name = value(level, "numFmt")
+    if name is None or name == "bullet":
+        return BULLET
+    style = "一" if name.startswith(("chinese", "japanese", "taiwanese")) else _FORMATS.get(name, "1")
+    return Level(
+        value(level, "lvlText") or "", style, integer(value(level, "start"), 1), is_on(level, "isLgl")
+    )
