@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
-from tokenizers import Tokenizer, Truncation
+
+from .tokenizer import Encode, load_tokenizer
 
 _MAX_TOKENS = 512
 _MAX_CHARACTERS = 16 * _MAX_TOKENS  # the rest would be tokenised only to be cut off
@@ -18,14 +19,7 @@ _MAX_THREADS = 4
 # One sequence at a time in the whole process: each run already uses the cores, and more only use memory.
 _running = threading.Lock()
 # XLM-R's vocabulary takes 300 MB, so the models that have it share one tokenizer.
-_tokenizers: dict[tuple[str, int], Any] = {}
-
-
-def _load_tokenizer(file: Path, limit: int) -> Any:
-    tokenizer = Tokenizer.from_file(file)
-    tokenizer.padding = None
-    tokenizer.truncation = Truncation(limit)
-    return tokenizer.compile()
+_tokenizers: dict[tuple[str, int], Encode] = {}
 
 
 class Encoder:
@@ -34,8 +28,8 @@ class Encoder:
         limit = min(_MAX_TOKENS, self.config.get("max_position_embeddings", _MAX_TOKENS))
         key = self.config.get("vocabulary", str(folder)), limit
         if key not in _tokenizers:
-            _tokenizers[key] = _load_tokenizer(folder / "tokenizer.json", limit)
-        self._tokenizer = _tokenizers[key]
+            _tokenizers[key] = load_tokenizer(folder / "tokenizer.json", limit)
+        self._encode = _tokenizers[key]
 
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = min(_MAX_THREADS, os.cpu_count() or 1)
@@ -55,8 +49,7 @@ class Encoder:
         """
         cut = [text[:_MAX_CHARACTERS].encode(errors="replace").decode().strip() for text in texts]
         with _running:
-            # "[SEP]" in a document is text, not a separator.
-            encoding = self._tokenizer.encode(cut if len(cut) > 1 else cut[0], encode_special_tokens=True)
+            encoding = self._encode(cut)
             output = self._session.run(None, self._feed(encoding.ids, encoding.type_ids))[0]
         return np.asarray(output, np.float32).reshape(-1, output.shape[-1])
 
