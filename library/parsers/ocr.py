@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from ...errors import MissingExtraError, ReadError
 from .characters import clean
-from .pdf_page import Run, Sheet, Word
+from .pdf_page import Page, Run, Word
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -22,7 +22,7 @@ def _engine() -> Any:
     return RapidOCR(params={"Global.log_level": "critical", "Global.use_cls": False})
 
 
-def recognise(picture: "Image", scale: float) -> Sheet:
+def recognise(picture: "Image", scale: float) -> Page:
     """`scale` is pixels per point. A page that was scanned sideways or upside down is turned."""
     turn, lines = 0, _lines(picture)
     tall = sum(box[3][1] - box[0][1] > 2 * (box[1][0] - box[0][0]) for box, _, _ in lines) > len(lines) / 2
@@ -42,7 +42,7 @@ def recognise(picture: "Image", scale: float) -> Sheet:
     sure = [(box, text) for box, text, score in lines if score >= 0.5]
     runs = [_run(box / scale, text, order, skew) for order, (box, text) in enumerate(sure)]
     height = picture.width if turn % 180 else picture.height
-    return Sheet(runs, height / scale, turn, scanned=True)
+    return Page(runs, height / scale, turn, scanned=True)
 
 
 def _lines(picture: "Image") -> list[tuple[Any, str, float]]:
@@ -71,4 +71,4 @@ def _run(box: Any, text: str, order: int, skew: float) -> Run:
     for word in text.split():
         words.append(Word(word, left + position * step, left + (position + len(word)) * step))
         position += len(word) + 1
-    return Run(words, float(box[3][1]) - 0.25 * height - skew * left, 0.8 * height, order, text=text)
+    return Run(words, float(box[3][1]) - 0.25 * height - skew * left, 0.8 * height, order)

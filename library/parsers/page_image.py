@@ -7,11 +7,10 @@ from pathlib import Path
 from PIL import Image, ImageChops, ImageDraw
 
 from ...errors import NotFoundError, ReadError
-from .pdf import page_sheet
+from .pdf_file import PDFIUM, draw, open_page, open_pdf
 from .pdf_order import flows
-from .pdf_page import PDFIUM, Sheet, draw, open_page, open_pdf
-
-Box = tuple[float, float, float, float]  # left, top, right, bottom, in points
+from .pdf_page import Box, Page
+from .pdf_reading import read_page
 
 HIGHLIGHT = (255, 232, 120)
 _SCALE = 2.0
@@ -30,21 +29,21 @@ def render_page(path: Path, page: int, quote: str = "", ocr: bool = True) -> byt
             count = len(document)
         if not 1 <= page <= count:
             raise NotFoundError(f"There is no page {page}: the document has {count}.")
-        sheet, _ = page_sheet(document, page, ocr and bool(quote))
+        layout, _ = read_page(document, page, ocr and bool(quote))
         with open_page(document, page) as opened:
-            picture, scale = draw(opened, _SCALE, sheet.turn if sheet.runs else 0)
+            picture, scale = draw(opened, _SCALE, layout.turn if layout.runs else 0)
     marker = Image.new("RGB", picture.size, "white")
     pen = ImageDraw.Draw(marker)
-    for box in quote_boxes(sheet, quote):
+    for box in quote_boxes(layout, quote):
         pen.rectangle([edge * scale for edge in box], fill=HIGHLIGHT)
     output = io.BytesIO()
     ImageChops.multiply(picture, marker).save(output, "PNG", compress_level=3)
     return output.getvalue()
 
 
-def quote_boxes(sheet: Sheet, quote: str) -> list[Box]:
+def quote_boxes(layout: Page, quote: str) -> list[Box]:
     """A box for each line of the quote. Only letters and digits are compared, so wraps do not matter."""
-    runs = [run for flow in flows(sheet.runs) for row in flow for run in row]
+    runs = [run for flow in flows(layout.runs) for row in flow for run in row]
     letters, places = [], []
     for index, run in enumerate(runs):
         for word in run.words:
@@ -53,7 +52,7 @@ def quote_boxes(sheet: Sheet, quote: str) -> list[Box]:
             letters.append(kept)
             places += [(index, word.left + i * step, word.left + (i + 1) * step) for i in range(len(kept))]
     boxes = []
-    for start, end in _matches("".join(letters), _letters(quote[:_LONGEST_QUOTE])):
+    for start, end in _matches("".join(letters), _letters(quote[:_LONGEST_QUOTE].replace("[deleted:", ""))):
         reach: dict[int, list[float]] = {}
         for index, left, right in places[start:end]:
             reach.setdefault(index, []).extend((left, right))

@@ -1,32 +1,34 @@
 """PDF files, page by page. A page that cannot be read is named, and the rest are kept."""
 
 import re
-from typing import Any
 
-from ...errors import MissingExtraError, ReadError
 from ...settings import Settings
 from .document import Content, Problem, check_pages
-from .ocr import recognise
-from .pdf_blocks import read_sheets
-from .pdf_page import PDFIUM, Sheet, draw, open_page, open_pdf, pictured_share, read_sheet
+from .pdf_blocks import read_pages
+from .pdf_file import PDFIUM, open_pdf
+from .pdf_page import Page
+from .pdf_reading import read_page
+from .progress import report_pages
 
-_OCR_SCALE = 200 / 72
-_STAMP = 200  # characters that a scanner or a court may add to a scanned page
+_LONGEST_LABEL = 20
 
 
 def read_pdf(data: bytes, settings: Settings) -> Content:
-    sheets: dict[int, Sheet] = {}
+    pages: dict[int, Page] = {}
     problems: list[Problem] = []
     with open_pdf(data) as document:
         with PDFIUM:
             count, title = len(document), document.get_metadata_value("Title")
-        check_pages(count, settings)
+            check_pages(count, settings)
+            stated = {number: document.get_page_label(number - 1) for number in range(1, count + 1)}
         for number in range(1, count + 1):
-            sheets[number], cause = page_sheet(document, number, settings.ocr)
+            pages[number], cause = read_page(document, number, settings.ocr)
             if cause:
                 problems.append((number, cause))
-    content = read_sheets(sheets)
+            report_pages(number, count)
+    content = read_pages(pages)
     content.problems = problems
+    content.page_labels = _differing(stated) or content.page_labels
     # The stored title is often a template's or a file's name, so it counts only if the page shows it.
     opening = _letters(" ".join(block.text for block in content.blocks[:8]))
     if len(_letters(title)) > 5 and _letters(title) in opening[:400]:
@@ -34,30 +36,13 @@ def read_pdf(data: bytes, settings: Settings) -> Content:
     return content
 
 
-def page_sheet(document: Any, number: int, ocr: bool) -> tuple[Sheet, str | None]:
-    """The page's text, by OCR where it has none that is usable, and the cause of any loss."""
-    try:
-        with open_page(document, number) as page:
-            sheet = read_sheet(page)
-            pictured = pictured_share(page) if sheet.length < _STAMP else 0
-            if not sheet.garbled and pictured <= (0.6 if sheet.runs else 0.05):
-                return sheet, None
-            picture = draw(page, _OCR_SCALE, sheet.turn if sheet.runs else 0) if ocr else None
-    except ReadError as error:
-        return Sheet([], 0), str(error)
-    fault = "the page's text is garbled" if sheet.garbled else "the page is a scan"
-    if sheet.garbled:
-        sheet = Sheet([], sheet.height, sheet.turn)
-    if picture is None:
-        return sheet, f"{fault}, and the ocr setting is off"
-    try:
-        scan = recognise(*picture)
-    except (MissingExtraError, ReadError) as error:
-        return sheet, f"{fault}. {error}"
-    if scan.length > 1.5 * sheet.length:
-        scan.turn = (scan.turn + (sheet.turn if sheet.runs else 0)) % 360
-        return scan, None
-    return sheet, None if sheet.runs else f"{fault}, and OCR found no text in it"
+def _differing(labels: dict[int, str]) -> dict[int, str]:
+    tidy = {number: " ".join(label.split()) for number, label in labels.items()}
+    return {
+        number: label
+        for number, label in tidy.items()
+        if label != str(number) and label.isprintable() and 0 < len(label) <= _LONGEST_LABEL
+    }
 
 
 def _letters(text: str) -> str:
