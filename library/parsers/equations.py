@@ -4,8 +4,6 @@ import re
 
 from .inline import SUBSCRIPTS, SUPERSCRIPTS, Element
 
-UNREAD_EQUATION = "[equation]"
-
 _ATOM = re.compile(r"[-−]?(?:[\d.,]+|[^\W\d]\w*)|\([^()]*\)")
 _INVISIBLE = re.compile("[\u2061-\u2064]")
 

@@ -10,7 +10,7 @@ _DASHES = "−–—‒―-"  # the hyphen is last, for use in a character class
 _MARKS = r"(?: ?(?:[⁰¹²³⁴-⁹][⁰¹²³⁴-⁹,]*|[*†‡]+|\(\w\)|\[\w{1,2}\]))*"  # of footnotes
 _FIGURE = re.compile(
     rf"(?P<before>(?:[(（+{_DASHES}] ?|{CURRENCY} ?){{0,3}})"
-    rf"(?:(?P<digits>\d+(?:[.,'’ ]\d+)*|\.\d+)|[{_DASHES}]{{1,3}}|[Nn]il)"
+    rf"(?:(?P<digits>\d+(?:[.,'’ ]\d+)*|\.\d+)(?P<exponent>[eE][-+]\d\d?)?|[{_DASHES}]{{1,3}}|[Nn]il)"
     rf"(?P<after>(?: ?(?:[)）%元]|{CURRENCY})){{0,3}}-?){_MARKS}"
 )
 _NUMBERS = {
@@ -24,8 +24,8 @@ _UNIT_WORD = re.compile(
     r"(?:\(|\bin |\bof (?:U\.?S\.? )?)(dollar|euro|pound|yen)s?\b|\b(per ?cent)(?:age)?\b", re.IGNORECASE
 )
 _MEASURE = re.compile(
-    r"[(\[（](?:in )?([kmcµ]?(?:g|m[²³23]?|[lL])|[kMGT]?Wh?|t|°[CF]|km/h|mph|ha|h|min|s|lbs?|ft²?|sq ft"
-    r"|(?:tonne|ton|litre|liter|hour|day|week|month|year|mile|metre|meter)s)[)\]）]$"
+    r"(?:^|[(\[（])(?:in )?([kmcµ]?(?:g|m[²³23]?|[lL])|[kMGT]?Wh?|t|°[CF]|km/h|mph|ha|h|min|s|lbs?|ft²?|sq ft"
+    r"|(?:tonne|ton|litre|liter|hour|day|week|month|year|mile|metre|meter)s)[)\]）]?$"
 )
 _SCALE_WORD = "thousand|million|billion|trillion|lakh|crore"
 _SCALE = re.compile(
@@ -66,7 +66,7 @@ def parse_figure(cell: str, decimal_mark: str = ".") -> Decimal | None:
         return Decimal(0)
     if not _NUMBERS[decimal_mark].fullmatch(digits):
         return None
-    number = Decimal(re.sub(rf"[^\d{decimal_mark}]", "", digits).replace(",", "."))
+    number = Decimal(re.sub(rf"[^\d{decimal_mark}]", "", digits).replace(",", ".") + (match["exponent"] or ""))
     negative = any(sign in before for sign in f"(（{_DASHES}") or after.endswith("-")
     return -number if negative else number
 

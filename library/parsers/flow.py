@@ -8,11 +8,11 @@ from typing import NamedTuple
 from .characters import LINE_BREAK, broken_lines, clean, unwrap
 from .comments import comment_block
 from .document import Block, Content
-from .equations import UNREAD_EQUATION
 from .headings import promote_headings
 from .inline import TextRun, join_runs
 from .plain import text_block
 from .table_builder import Merge, table_blocks
+from .word_fields import EMBEDDED_OBJECT
 
 TWIPS_TOLERANCE = 60  # about a millimetre
 _DEEPEST_TABLE = 20
@@ -104,8 +104,8 @@ class Flow:
         blocks = self.blocks()
         promote_headings(blocks, numbered=sum(block.kind == "heading" for block in blocks) < 2)
         content = Content(blocks, self.title)
-        if unread := sum(block.text.count(UNREAD_EQUATION) for block in blocks):
-            content.left_out.append(f"equations made with the old Equation Editor ({unread})")
+        if unread := sum(block.text.count(EMBEDDED_OBJECT) for block in blocks):
+            content.left_out.append(f"embedded objects ({unread})")
         return content
 
     def _flush_asides(self) -> None:

@@ -104,8 +104,10 @@ class OpenDocument:
             flow.comment(self.blocks(element), element.findtext("creator", ""))
         elif element.get("display") == "none":
             self.has_hidden_text = True
-        elif tag == "object" and (math := self._equation(element)):
-            flow.add(Paragraph([TextRun(math)]), nesting)
+        elif tag == "object":
+            flow.add(Paragraph([TextRun(self._equation(element))]), nesting)
+            for figures in self._embedded(element).iterfind("body/chart/chart/table"):
+                self._table(figures, flow, nesting + 1)
         elif tag not in _NOT_SHOWN:
             self.read(element, flow, nesting)
 
@@ -184,10 +186,12 @@ class OpenDocument:
         struck = bool(lines) and "none" not in lines
         return position, struck, font, style.get("font-weight") == "bold"
 
-    def _equation(self, embedded: Element) -> str:
-        path = embedded.get("href", "").removeprefix("./").rstrip("/") + "/content.xml"
-        root = self.archive.xml(path) if path in self.archive else embedded.find("math")
-        return from_mathml(root) if root is not None and root.tag == "math" else ""
+    def _embedded(self, holder: Element) -> Element:
+        path = holder.get("href", "").removeprefix("./").rstrip("/") + "/content.xml"
+        return self.archive.xml(path) if path in self.archive else next(iter(holder), holder)
+
+    def _equation(self, holder: Element) -> str:
+        return from_mathml(root) if (root := self._embedded(holder)).tag == "math" else ""
 
 
 def _level(level: Element) -> Level:

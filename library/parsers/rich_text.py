@@ -9,7 +9,7 @@ from ...settings import Settings
 from .characters import clean
 from .dates import stated_date
 from .document import Block, Content
-from .equations import UNREAD_EQUATION, from_omml
+from .equations import from_omml
 from .flow import TWIPS_TOLERANCE, CellShape, Flow, Paragraph
 from .inline import Element, Position, TextRun, join_runs
 from .numbering import DEEPEST_LEVEL
@@ -25,7 +25,7 @@ from .rich_text_file import (
     read_fonts,
     words,
 )
-from .word_fields import Field
+from .word_fields import EMBEDDED_OBJECT, Field
 
 _POSITIONS: dict[str, Position] = {"super": "raised", "sub": "lowered", "nosupersub": ""}
 _SWITCHES = {"b": "bold", "strike": "struck", "striked": "struck", "v": "hidden", "deleted": "deleted"}
@@ -163,8 +163,7 @@ class _Story:
                 "".join(from_omml(self._math(math, look)) for math in find_groups(group, "moMath")), look
             )
         elif name == "object":
-            kinds = (self._inner(kind, look).text() for kind in find_groups(group, "objclass"))
-            self._write(UNREAD_EQUATION * any(kind.strip().startswith("Equation") for kind in kinds), look)
+            self._write(EMBEDDED_OBJECT, look)
         elif name == "nesttableprops" or not (_NOT_SHOWN.fullmatch(name) or group[:1] == [Word("*")]):
             self._walk(group, look)
 

@@ -15,6 +15,8 @@ _PERIOD = re.compile(
     r"|\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.? \d",
     re.IGNORECASE,
 )
+_DAY = re.compile(r"\d{1,4}([-/.])\d\d?\1\d{1,4}\b")
+_PLACEHOLDERS = ("", "-", "–", "—")
 _RUNS_ON = re.compile(r"(?:\b(?:of|at|and|to|in|for|per|from)|[-&/])$")
 
 
@@ -50,26 +52,34 @@ def _starts_with_data(grid: Grid) -> bool:
 
 def _continues_header(grid: Grid, origins: Origins, index: int) -> bool:
     above, row = grid[index - 1], grid[index]
-    own = [
-        at for at in range(1, len(row)) if row[at] and origins.get((index, at), (index, at)) == (index, at)
-    ]
+    carried = {at for at in range(len(row)) if origins.get((index, at), (index, at))[0] < index}
+    own = [at for at in range(1, len(row)) if row[at] not in _PLACEHOLDERS and at not in carried]
     spanned = [at for at in own if _spans_across(origins, index - 1, at)]
-    held = any(origins.get((index, at), (index, at))[0] < index for at in range(len(row)))
-    if spanned and held:  # a cell is merged down beside one that is merged across
+    if spanned and carried:  # a cell is merged down beside one that is merged across
         return True
     if not own:
         return bool(stated_scale(row[0])) and row[0].startswith("(")
     if any(is_value(row[at]) for at in own) or (len(own) == 1 and row[own[0]].endswith(":")):
         return False
     below = grid[index + 1 : index + 1 + _SAMPLE]
-    over_figures = 2 * sum(_holds_values(below, at) for at in own) >= len(own)
+    # A name over a column of figures. "n/a" is none, since it comes again further down.
+    over_figures = any(
+        _holds_data(below, at) and all(row[at] != other[at] or other[1:] == row[1:] for other in below)
+        for at in own
+        if not _DAY.match(row[at]) or not any(_DAY.match(other[at]) for other in below)
+    )
+    is_full = len(own) == len(row) - 1
     if spanned:
-        return over_figures or not row[0] or not above[0]
+        return over_figures or not row[0] or not above[0] or (is_full and len(spanned) == len(own) > 2)
     names = [cell for cell in above[1:] if cell]
     gaps = any(not above[at] for at in own) or len(set(names)) < len(names)
     if over_figures:
         return gaps or not row[0] or all(stated_scale(row[at]) for at in own)
-    return gaps and len(own) == len(row) - 1 and (not row[0] or _repeat(row[1:]) > 1)
+    return gaps and is_full and (not row[0] or _repeat(row[1:]) > 1 or 0 < 2 * len(names) < len(own))
+
+
+def _is_datum(cell: str) -> bool:
+    return is_value(cell) or _DAY.match(cell) is not None
 
 
 def _spans_across(origins: Origins, row: int, column: int) -> bool:
@@ -77,15 +87,15 @@ def _spans_across(origins: Origins, row: int, column: int) -> bool:
     return origin is not None and origin in (origins.get((row, column - 1)), origins.get((row, column + 1)))
 
 
-def _holds_values(rows: Grid, column: int) -> bool:
+def _holds_data(rows: Grid, column: int) -> bool:
     cells = [row[column] for row in rows if row[column]]
-    first = next((at for at, cell in enumerate(cells[:_TALLEST]) if is_value(cell)), None)
-    return first is not None and 2 * sum(map(is_value, cells[first:])) > len(cells) - first
+    first = next((at for at, cell in enumerate(cells[:_TALLEST]) if _is_datum(cell)), None)
+    return first is not None and 2 * sum(map(_is_datum, cells[first:])) > len(cells) - first
 
 
 def header_paths(header: Grid, origins: Origins) -> list[list[str]]:
     """A note of the scale that stands alone in its row joins the first column's name."""
-    rows = [row.copy() for row in header]
+    rows = [header[0].copy(), *(["" if cell in _PLACEHOLDERS else cell for cell in row] for row in header[1:])]
     notes = []
     for row in rows:
         names = set(filter(None, row[1:]))
@@ -133,6 +143,9 @@ def _spread(row: list[str], below: list[str]) -> None:
                     break
                 row[other] = row[at]
                 other += step
+    if row[0] and below[0] and not is_period(below[1]):
+        for at in range(1, labels[0]):
+            row[at] = row[at] or row[0]
 
 
 def _spread_over_repeats(row: list[str], below: list[str], labels: list[int]) -> bool:

@@ -9,12 +9,12 @@ from .archive import Archive
 from .characters import LINE_BREAK
 from .dates import stated_date
 from .document import Block, Content
-from .equations import UNREAD_EQUATION, from_omml
+from .equations import from_omml
 from .flow import CellShape, Flow, Paragraph
 from .inline import Element, TextRun, tick_box
 from .numbering import integer
 from .symbol_fonts import from_symbol_font
-from .word_fields import Field
+from .word_fields import EMBEDDED_OBJECT, Field
 from .word_styles import Styles, is_on, value
 
 _CHARACTERS = {"tab": " ", "ptab": " ", "br": LINE_BREAK, "cr": LINE_BREAK, "noBreakHyphen": "-"}
@@ -147,8 +147,8 @@ class _Reader:
                 flow.comment(self.blocks(note), note.get("author", ""))
             else:
                 flow.asides += self.blocks(note)
-        elif tag == "object" and item.xpath("OLEObject[starts-with(@ProgID, 'Equation')]"):
-            return UNREAD_EQUATION
+        elif tag == "object" and item.find("OLEObject") is not None:
+            return EMBEDDED_OBJECT
         return _CHARACTERS.get(tag, "")
 
     def _field_mark(self, mark: Element) -> str:

@@ -3,9 +3,11 @@
 import re
 from dataclasses import dataclass, field
 
-from .equations import UNREAD_EQUATION, fraction
+from .equations import fraction
 from .inline import raised, tick_box
 from .symbol_fonts import from_symbol_font
+
+EMBEDDED_OBJECT = "[embedded object]"  # such as a workbook, or an equation from the old Equation Editor
 
 _SYMBOL = re.compile(r'\s*SYMBOL\s+(?:(\d{1,5})|0x([\da-f]{1,4}))\b(?:.*\\f\s*"?([^"\\]+))?', re.IGNORECASE)
 _SWITCH = re.compile(r"\\([a-z])((?:\s*\\[a-z]{2}\s*\d*)*)\s*\(([^()]*)\)", re.IGNORECASE)
@@ -34,7 +36,7 @@ class Field:
             for _ in range(_DEEPEST_EQUATION):
                 rest = _SWITCH.sub(_switch, rest)
             return rest.strip().replace("⟮", "(").replace("⟯", ")")
-        return UNREAD_EQUATION if name == "EMBED" and rest.strip().startswith("Equation") else None
+        return EMBEDDED_OBJECT if name == "EMBED" else None
 
 
 def _switch(match: re.Match[str]) -> str:
