@@ -34,8 +34,9 @@ def split(document: ReadDocument) -> list[Piece]:
     text = document.text
     offsets = [offset for offset, _ in document.pages]
     pieces = []
+    headless = {table.start for table in document.tables if not table.has_header}
     for start, end, headings in _sections(text):
-        leads = _Leads(text, start)
+        leads = _Leads(text, start, headless)
         while found := _TEXT.search(text, start, end):
             start = found.start()
             turned = bisect_right(offsets, start)
@@ -110,8 +111,9 @@ def _end_of_sentence(text: str, start: int, turn: int, limit: int) -> int:
 class _Leads:
     """Finds what introduces the table or list at an offset. Offsets only rise, which keeps it linear."""
 
-    def __init__(self, text: str, start: int) -> None:
+    def __init__(self, text: str, start: int, headless: set[int]) -> None:
         self.text = text
+        self.headless = headless  # where the tables start that have no header
         self.section = self.searched = self.block = self.line = start
 
     def at(self, offset: int) -> Span | None:
@@ -124,7 +126,7 @@ class _Leads:
             self.block += 1
         if text.startswith("| ", self.block):
             end = text.find("\n", self.block, min(offset, self.block + 4 * LONGEST))
-            return (self.block, end) if end > 0 else None
+            return (self.block, end) if end > 0 and self.block not in self.headless else None
         item = _ITEM.match(text, self.line)
         if item is None or not _ITEM.match(text, self.block):
             return None

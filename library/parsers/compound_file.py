@@ -10,6 +10,8 @@ import olefile
 from ...errors import ReadError
 from .document import DAMAGED
 
+SIGNATURE = b"\xd0\xcf\x11\xe0"
+
 
 class CompoundFile:
     def __init__(self, data: bytes) -> None:
@@ -37,7 +39,7 @@ def reporting_damage() -> Iterator[None]:
     """In a damaged binary file, offsets and counts point outside the data."""
     try:
         yield
-    except (struct.error, LookupError, OSError, ValueError) as error:
+    except (struct.error, ArithmeticError, LookupError, OSError, ValueError) as error:
         raise ReadError("it is damaged: its records do not fit together") from error
 
 

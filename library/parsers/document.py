@@ -57,6 +57,7 @@ class Content:
     title: str = ""
     date: str | None = None
     problems: list[Problem] = field(default_factory=list)
+    date_is_certain: bool = False  # as an email's is, whatever dates its text gives
     heading_is_title: bool = True  # whether an opening heading names the whole document
     page_labels: dict[int, str] = field(default_factory=dict)
     left_out: list[str] = field(default_factory=list)

@@ -27,7 +27,13 @@ def message_content(headers: dict[str, str], body: list[Block], attachments: lis
     headers = headers | {"Attachments": ", ".join(name for name, _ in attachments)}
     headers = {name: unwrap(clean(value)) for name, value in headers.items()}
     lines = [Block("paragraph", f"{name}: {value}") for name, value in headers.items() if value]
-    return Content([*lines, *body], headers["Subject"], heading_is_title=False, attachments=attachments)
+    return Content(
+        [*lines, *body],
+        headers["Subject"],
+        date_is_certain=True,
+        heading_is_title=False,
+        attachments=attachments,
+    )
 
 
 def html_body(html: str) -> list[Block]:

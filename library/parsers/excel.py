@@ -91,8 +91,9 @@ def _text(item: Element) -> Text:
 
 
 def _formatted(text: Text, font: TextRun) -> str:
-    runs = [(text, None)] if isinstance(text, str) else text
-    return clean(join_runs([TextRun(part, *(own or font)[1:]) for part, own in runs]))
+    if isinstance(text, str):
+        return clean(join_runs([TextRun(text, *font[1:])]))
+    return clean(join_runs([TextRun(part, *(own or font)[1:]) for part, own in text]))
 
 
 class _Workbook:
@@ -190,7 +191,7 @@ class _Workbook:
                         author = authors.get(item.get("authorId"), "")
                         sheet.comments.append((*_places(item.get("ref", "A1"))[0], text, author))
             elif kind == "drawing":
-                shapes = self.archive.xml(name).iter("sp")
+                shapes = self.archive.xml(name).xpath("//sp[not(ancestor::Fallback)]")
                 sheet.boxes += [block for shape in shapes for block in shape_blocks(shape)]
             elif kind == "vmlDrawing" and b"Checkbox" in (source := self.archive.read(name)).replace(
                 b"Radio", b"Checkbox"

@@ -10,7 +10,7 @@ from ...errors import ReadError
 from ...settings import Settings
 from .cell_values import shown, stored_number
 from .characters import clean
-from .compound_file import reporting_damage
+from .compound_file import SIGNATURE, CompoundFile, reporting_damage
 from .document import DAMAGED, ENCRYPTED, Content
 from .inline import Position, TextRun, join_runs
 from .sheets import Sheet, add_sheet
@@ -22,11 +22,14 @@ _POSITIONS: dict[int, Position] = {1: "raised", 2: "lowered"}
 def read_binary_workbook(data: bytes, settings: Settings) -> Content:
     content = Content(heading_is_title=False)
     with reporting_damage():
+        if data.startswith(SIGNATURE):  # xlrd can loop for ever on a damaged container
+            file = CompoundFile(data)
+            data = file.get("Workbook") or file.get("Book") or file.read("WORKBOOK")
         try:
             book = xlrd.open_workbook(
                 file_contents=data, logfile=io.StringIO(), formatting_info=True, ragged_rows=True
             )
-        except (xlrd.XLRDError, xlrd.compdoc.CompDocError, AssertionError) as error:
+        except (xlrd.XLRDError, AssertionError) as error:
             raise ReadError(ENCRYPTED if "encrypted" in str(error) else DAMAGED) from error
         fonts = [
             TextRun(

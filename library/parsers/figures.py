@@ -66,7 +66,9 @@ def parse_figure(cell: str, decimal_mark: str = ".") -> Decimal | None:
         return Decimal(0)
     if not _NUMBERS[decimal_mark].fullmatch(digits):
         return None
-    number = Decimal(re.sub(rf"[^\d{decimal_mark}]", "", digits).replace(",", ".") + (match["exponent"] or ""))
+    number = Decimal(
+        re.sub(rf"[^\d{decimal_mark}]", "", digits).replace(",", ".") + (match["exponent"] or "")
+    )
     negative = any(sign in before for sign in f"(（{_DASHES}") or after.endswith("-")
     return -number if negative else number
 

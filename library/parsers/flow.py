@@ -11,7 +11,7 @@ from .document import Block, Content
 from .headings import promote_headings
 from .inline import TextRun, join_runs
 from .plain import text_block
-from .table_builder import Merge, table_blocks
+from .table_builder import Merge, check_cells, table_blocks
 from .word_fields import EMBEDDED_OBJECT
 
 TWIPS_TOLERANCE = 60  # about a millimetre
@@ -145,6 +145,7 @@ class Flow:
         for edge in sorted({edge for row in rows for _, shape in row for edge in shape[:2]}):
             if not edges or edge - edges[-1] > self._tolerance:
                 edges.append(edge)
+        check_cells(len(edges) * len(rows))
         # Rows with as many cells as each other have the same columns, even if their edges are out of line.
         even = len({(len(row), bisect_right(edges, row[0][1].left)) for row in rows}) == 1
         grid: list[list[str]] = []

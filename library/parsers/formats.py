@@ -150,7 +150,9 @@ def _finish(content: Content) -> ReadDocument:
         heading = ""
     title = unwrap(clean(content.title)) or heading[:LONGEST_HEADING]
     document = lay_out(blocks, title if len(blocks) > 1 else "")
-    document.title, document.date = title, stated_date(document.text) or content.date
+    document.title, document.date = title, content.date
+    if not (content.date and content.date_is_certain):
+        document.date = stated_date(document.text) or content.date
     document.problems, document.left_out = content.problems, content.left_out
     document.page_labels = content.page_labels
     return document

@@ -10,13 +10,12 @@ from .symbol_fonts import from_symbol_font
 
 HIDDEN_ROWS = "hidden table rows"
 
-_RULE = re.compile(r"([^{}]*)\{([^{}]*)\}")
-_NOT_FOR_SCREEN = re.compile(r"/\*.*?(?:\*/|\Z)|@media[^{}]*\{(?:[^{}]*\{[^{}]*\})*[^{}]*\}", re.DOTALL)
+_NOT_FOR_SCREEN = re.compile(r"/\*.*?(?:\*/|\Z)|@media[^{}]{0,300}\{(?:[^{}]*\{[^{}]*\})*[^{}]*\}", re.DOTALL)
 _CLASS_SELECTOR = re.compile(r"\w*\.[\w-]+")
 _STRUCK = re.compile(r"text-decoration[\w-]*:[^;]*line-through")
-_RAISED = re.compile(
-    r"vertical-align:\s*super|position:\s*relative.*\btop:\s*-|\btop:\s*-.*position:\s*relative"
-)
+_RAISED = re.compile(r"vertical-align:\s*super")
+# A shift of a pixel only lines text up.
+_SHIFTED_UP = re.compile(r"(?=.*position:\s*relative)(?=.*(?<!-)\btop:\s*-(?:[2-9]|\d\d|0?\.[2-9]\d*em))")
 _LOWERED = re.compile(r"vertical-align:\s*sub\b")
 _SMALL_AND_HIGH = re.compile(
     r"(?=.*vertical-align:\s*(?:text-)?top)(?=.*font-size:\s*(?:[5-8]\d%|0?\.[5-8]\d*em|smaller))"
@@ -31,7 +30,8 @@ def apply_styles(root: Element, style_sheets: Iterable[str] = ()) -> bool:
     """Marks hidden, struck, raised and lowered elements with the tags' own means. Says if rows are hidden."""
     rules: dict[str, str] = {}
     for sheet in [*style_sheets, *(style.text or "" for style in root.iter("style"))]:
-        for selectors, declarations in _RULE.findall(_NOT_FOR_SCREEN.sub("", sheet)):
+        for rule in _NOT_FOR_SCREEN.sub("", sheet).split("}"):
+            selectors, _, declarations = rule.partition("{")
             for selector in map(str.strip, selectors.split(",")):
                 if _CLASS_SELECTOR.fullmatch(selector):
                     rules[selector] = f"{rules.get(selector, '')[-2000:]};{declarations}"
@@ -40,27 +40,33 @@ def apply_styles(root: Element, style_sheets: Iterable[str] = ()) -> bool:
         tag = element.tag
         names = [f"{prefix}.{name}" for name in element.get("class", "").split() for prefix in ("", tag)]
         own = element.get("style", "")[:2000].lower()
-        style = ";".join([*(rules[name].lower() for name in names if name in rules), own])
+        style = ";".join([*(rules[name].lower() for name in names if name in rules), own]).replace("\n", " ")
         # A class that hides a block often serves a tab or a fold, which the reader can open.
         hides = _HIDDEN.search(style if tag in ("tr", *_INLINE) else own) or element.get("hidden") in (
             "",
             "hidden",
         )
-        if hides and element.get("role") != "tabpanel" and tag != "body":
+        if hides and element.get("role") != "tabpanel" and not _holds_the_page(element):
             has_hidden_rows |= tag == "tr"
-            spans = {name: element.get(name, "1") for name in ("colspan", "rowspan")}
             element.clear(keep_tail=True)
-            element.attrib.update(spans if tag in ("td", "th") else {})
+            element.tag = "span" if tag in ("td", "th") else tag  # a hidden cell takes no column
         elif style:
             if _STRUCK.search(style):
                 element.set("struck", "")
             if font := _FONT.search(style):
                 element.set("face", font[1])
-            if tag in _INLINE and (_RAISED.search(style) or _SMALL_AND_HIGH.match(style)):
+            if tag in _INLINE and (
+                _RAISED.search(style) or _SHIFTED_UP.match(style) or _SMALL_AND_HIGH.match(style)
+            ):
                 element.tag = "sup"
             elif tag in _INLINE and _LOWERED.search(style):
                 element.tag = "sub"
     return has_hidden_rows
+
+
+def _holds_the_page(element: Element) -> bool:
+    """Some pages are hidden until their script has run."""
+    return element.tag == "body" or next(element.iter("main"), None) is not None
 
 
 def write_meaning(root: Element, block_tags: frozenset[str]) -> None:
@@ -87,11 +93,8 @@ def _plain(element: Element) -> str:
 
 
 def _replace(element: Element, text: str) -> None:
-    struck = element.get("struck")
-    element.clear(keep_tail=True)
+    del element[:]
     element.text = text
-    if struck is not None:
-        element.set("struck", "")
 
 
 def _text_before(element: Element, block_tags: frozenset[str]) -> str:

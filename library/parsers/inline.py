@@ -13,7 +13,7 @@ Position = Literal["", "raised", "lowered"]
 
 SUPERSCRIPTS = str.maketrans("0123456789-+−–", "⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁺⁻⁻")
 SUBSCRIPTS = str.maketrans("0123456789-+−", "₀₁₂₃₄₅₆₇₈₉₋₊₋")
-_DIGITS = re.compile(r"[-+−–]?\d+(?:[,–-] ?\d+)*[-+−]?|[-+−]")
+_DIGITS = re.compile(r"[-+−–]?\d{1,3}(?:[,–-] ?\d{1,3})*[-+−]?|[-+−]")
 _ENDING = re.compile(r"st|nd|rd|th|er|re|ère|e|ème|me|o|os|ª|º|°|TM|SM|[®™©]", re.IGNORECASE)
 # What a power stands on: a unit or variable, ten, a single digit, or a bracketed sum.
 _BASE = re.compile(
@@ -33,6 +33,12 @@ class TextRun(NamedTuple):
 
 def join_runs(runs: Iterable[TextRun]) -> str:
     """A paragraph's or a cell's text. Neighbours that are formatted alike count as one run."""
+    runs = list(runs)
+    if len(runs) == 1 and not (runs[0].position or runs[0].struck):  # as in nearly every cell of a sheet
+        return from_symbol_font(runs[0].text, runs[0].font)
+    shown = [run for run in runs if run.text.strip()]
+    if len({run.position for run in shown}) == 1 and sum(len(run.text) for run in shown) > 2:
+        runs = [run._replace(position="") for run in runs]  # a whole line that is shifted is still a line
     parts: list[str] = []
     before = ""
     for struck, stretch in groupby((run for run in runs if run.text), lambda run: run.struck):

@@ -12,7 +12,7 @@ from .html_styles import write_meaning
 from .inline import Element, raised
 from .numbering import integer, list_number
 from .symbol_fonts import from_symbol_font
-from .table_builder import Merge, table_blocks
+from .table_builder import Merge, check_cells, table_blocks
 
 HEADINGS = {f"h{level}": level for level in range(1, 7)}
 _BLOCK_NAMES = """address article aside blockquote body caption center dd details div dl dt fieldset
@@ -165,6 +165,7 @@ def _table(table: Element) -> list[Block]:
                 hanging.update(dict.fromkeys(range(len(cells), len(cells) + across), index + down - 1))
             cells += [text_of(cell)] + [""] * (across - 1)
         rows.append(cells)
+        check_cells(len(cells) * len(rows))
         if header_rows == index and (row.getparent().tag == "thead" or row.find("td") is None):
             header_rows += 1
     labelled = all([cell.tag for cell in row] == ["th", "td"] for row in lines)

@@ -2,7 +2,6 @@
 
 import re
 
-from ...errors import ReadError
 from ...settings import Settings
 from .archive import Archive, without_namespaces
 from .characters import LINE_BREAK, clean, unwrap
@@ -14,10 +13,10 @@ from .inline import Element, join_runs
 from .numbering import integer
 from .open_document_text import OpenDocument
 from .sheets import Sheet, add_sheet
-from .table_builder import MOST_CELLS, Merge
+from .table_builder import Merge, check_cells
 
 _FURNITURE = ("header", "footer", "date-time", "page-number")
-_WIDEST, _TALLEST = 16_384, 1 << 20
+_WIDEST = 16_384
 
 
 def _whole(data: bytes, settings: Settings, kind: str) -> tuple[OpenDocument, Element]:
@@ -105,8 +104,7 @@ class _SheetReader:
             column = columns.stop
             if cell.tag != "table-cell" or not (text := self._text(cell, rows.start, columns.start)):
                 continue
-            if sheet.size + len(rows) * len(columns) > MOST_CELLS or rows.stop > 16 * _TALLEST:
-                raise ReadError(f"a sheet spans more than {MOST_CELLS:,} cells")
+            check_cells(sheet.size + len(rows) * len(columns))
             down, across = (integer(cell.get(f"number-{way}-spanned"), 1) for way in ("rows", "columns"))
             if down * across > 1:
                 sheet.merges.append(Merge(rows.start, columns.start, down, across))

@@ -44,6 +44,8 @@ class _Look:
     struck: bool = False
     hidden: bool = False
     deleted: bool = False
+    script: str = ""  # Word's mark of Western (loch, hich) or East Asian (dbch) bytes
+    east_asian_font: int | None = None
     fallback_size: int = 1  # how many characters stand in for each Unicode one
 
 
@@ -132,8 +134,10 @@ class _Story:
     def _flush(self, look: _Look) -> None:
         self.to_skip = 0
         if self.pending:
-            font = self.document.fonts.get(look.font, Font("", self.document.encoding))
-            self._write(self.pending.decode(font.encoding, "replace"), look, font.name)
+            number = look.east_asian_font if look.script == "dbch" and look.east_asian_font else look.font
+            font = self.document.fonts.get(number, Font("", self.document.encoding))
+            encoding = "cp1252" if font.is_western and look.script == "hich" else font.encoding
+            self._write(self.pending.decode(encoding, "replace"), look, font.name)
             self.pending.clear()
 
     def _write(self, text: str, look: _Look, font: str = "") -> None:
@@ -208,8 +212,11 @@ class _Story:
             look.position = _POSITIONS[name] if value != 0 else ""
         elif name == "up":
             look.position = "raised" if value is None or value >= 4 else ""  # in half points
-        elif name == "f":
-            look.font = value
+        elif name in ("loch", "hich", "dbch"):
+            look.script = name
+        elif name in ("f", "af"):
+            look.font = value if name == "f" else look.font
+            look.east_asian_font = value if look.script == "dbch" else look.east_asian_font
         elif name == "uc":
             look.fallback_size = max(value or 0, 0)
         elif name == "plain":

@@ -51,6 +51,7 @@ _CODE_PAGES = {
 class Font(NamedTuple):
     name: str
     encoding: str
+    is_western: bool = False
 
 
 def parse_groups(data: bytes) -> Group:
@@ -133,9 +134,8 @@ def read_fonts(root: Group, default_encoding: str) -> dict[int | None, Font]:
                 number = item.value
             elif isinstance(item, Word) and item.name == "fcharset" and item.value in _CODE_PAGES:
                 # Many writers call every font Western, and leave the rest to the file's own code page.
-                fonts[number] = (
-                    font._replace(encoding=encoding_of(_CODE_PAGES[item.value])) if item.value else font
-                )
+                encoding = encoding_of(_CODE_PAGES[item.value]) if item.value else default_encoding
+                fonts[number] = Font(font.name, encoding, not item.value)
             elif item == Word("fcharset", 2):
                 fonts[number] = font._replace(encoding="latin-1")
     return fonts

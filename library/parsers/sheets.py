@@ -6,16 +6,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-from ...errors import ReadError
 from .characters import clean, unwrap
 from .comments import comment_block
 from .document import Block, Content, numbered
 from .figures import is_figure, is_year, stated_scale
-from .table_builder import MOST_CELLS, Merge, table_blocks
+from .table_builder import Merge, check_cells, table_blocks
 from .table_headers import Grid, is_value
 
 _SAMPLE = 50
 _LONG_NOTE = 60
+_MOST_TITLE_ROWS = 5
 
 
 @dataclass
@@ -33,22 +33,16 @@ class Sheet:
     size: int = 0
 
     def put(self, row: int, column: int, text: str) -> None:
-        self.size += max(row + 1 - len(self.rows), 0)
-        self._check_size()
-        self.rows += [[] for _ in range(row + 1 - len(self.rows))]
-        cells = self.rows[row]
-        if column >= len(cells):
-            self.size += column + 1 - len(cells)
-            self._check_size()
-            cells += [""] * (column + 1 - len(cells))
+        cells = self.rows[row] if row < len(self.rows) else []
+        self.size += max(row + 1 - len(self.rows), 0) + max(column + 1 - len(cells), 0)
+        check_cells(self.size)
+        if row >= len(self.rows):
+            self.rows += [*([] for _ in range(row - len(self.rows))), cells]
+        cells += [""] * (column + 1 - len(cells))
         cells[column] = text
 
     def get(self, row: int, column: int) -> str:
         return self.rows[row][column] if row < len(self.rows) and column < len(self.rows[row]) else ""
-
-    def _check_size(self) -> None:
-        if self.size > MOST_CELLS:
-            raise ReadError(f"it spans more than {MOST_CELLS:,} cells")
 
 
 def add_sheet(content: Content, sheet: Sheet) -> None:
@@ -99,10 +93,20 @@ def _has_data(row: list[str]) -> bool:
 
 
 def _fullest_start(rows: Grid) -> int:
-    """The first row that fills about half of the table's width."""
+    """The first row that fills about half of the table's width, past lines such as "Date: | 2024-03-01"."""
     widest = max(map(_filled, rows))
     enough = min(widest, max(2, widest // 2 + (widest < 4)))
-    return next(index for index, row in enumerate(rows) if _filled(row) >= enough)
+    first = next(index for index, row in enumerate(rows) if _filled(row) >= enough)
+    full = next(index for index, row in enumerate(rows) if _filled(row) > 2 or _filled(row) == widest)
+    pairs = [row for row in rows[first:full] if _filled(row) == 2]
+    is_preamble = (
+        pairs and all(row[0] and row[1] for row in pairs) and not _has_data(rows[full]) and rows[full][0]
+    )
+    return (
+        full
+        if is_preamble and any(row[0].endswith((":", "：")) or _has_data(row) for row in pairs[:2])
+        else first
+    )
 
 
 def _is_upper_header(row: list[str], below: list[str]) -> bool:
@@ -121,12 +125,12 @@ class _Layout:
         # One empty column is kept of each gap, since it may part two tables.
         columns = sorted((used | {at + 1 for at in used}) - sheet.hidden_columns)
         self.width = len(columns)
-        if len(rows) * self.width > 2 * MOST_CELLS:
-            raise ReadError(f"it spans more than {MOST_CELLS:,} cells")
+        check_cells(len(rows) * (self.width - 1))
         self.grid = [
             [row[at].strip() if at < len(row) else "" for at in columns]
             for row in map(sheet.rows.__getitem__, rows)
         ]
+        self.is_wide = any(_filled(row) > 1 for row in self.grid)
         self.bold = {new for new, old in enumerate(rows) if old in sheet.bold_rows}
         self.merges: dict[int, list[Merge]] = defaultdict(list)
         for merge in sheet.merges:
@@ -175,6 +179,9 @@ class _Layout:
         last = [row for row in self.cells(above[-5:], columns) if _filled(row) > 1][-1:]
         if any(map(_has_data, last)) and any(map(_has_data, rows[index + 1 : index + 4])):
             return True
+        # A title over names starts a table, unless the table above has such rows too.
+        if index and len(above) > 2 and all(_filled(row) > 1 for row in earlier[_fullest_start(earlier) :]):
+            return not any(cell and cell in row for row in earlier[1:] for cell in first)
         return len(above) > 1 and bool(_used_columns(rows) - _used_columns(earlier))
 
     def _side_by_side(self, rows: list[int], used: list[int]) -> list[range]:
@@ -207,8 +214,8 @@ class _Layout:
             end = next(
                 (at for at in range(lone, end) if _is_note(grid[at][0]) or rows[at] > rows[at - 1] + 1), end
             )
-        elif len(rows) == 1:
-            first = 1
+        elif len(rows) == 1 or (self.is_wide and len(rows) <= _MOST_TITLE_ROWS):
+            first = len(rows)
         yield from (Block("paragraph", unwrap(" ".join(row))) for row in grid[:first])
         body, places = rows[first:end], list(columns)
         merges = (merge for row in body for merge in self.merges.get(row, ()))

@@ -3,6 +3,7 @@
 import re
 
 from ...errors import ReadError
+from .compound_file import SIGNATURE
 from .document import ENCRYPTED
 
 # For each kind of document: its old format, its new one and its open one.
@@ -15,24 +16,19 @@ _ALIKE = {
     ".ppsx": ".pptx",
     ".pps": ".ppt",
 }
-_COMPOUND_FILE = b"\xd0\xcf\x11\xe0"
 _HTML = re.compile(rb"<(?:!doctype html|html|table|body|head|meta|div|style)\b", re.IGNORECASE)
 _ARCHIVED_PAGE = re.compile(rb"^MIME-Version:", re.IGNORECASE | re.MULTILINE)
 _CONTROL = re.compile(rb"[\x00-\x08\x0e-\x1f]")
 
 
 def true_suffix(data: bytes, suffix: str) -> str:
-    if (
-        data.startswith(_COMPOUND_FILE)
-        and suffix != ".msg"
-        and "EncryptedPackage".encode("utf-16-le") in data
-    ):
+    if data.startswith(SIGNATURE) and suffix != ".msg" and "EncryptedPackage".encode("utf-16-le") in data:
         raise ReadError(ENCRYPTED)
     family = next((family for family in _FAMILIES if _ALIKE.get(suffix, suffix) in family), None)
     if family is None:
         return suffix
     old, new, open_format = family
-    if data.startswith(_COMPOUND_FILE):
+    if data.startswith(SIGNATURE):
         return old
     if data.startswith(b"PK"):
         if b"application/vnd.oasis.opendocument" in data[:100]:

@@ -15,7 +15,7 @@ from .decks import Slide, deck_content
 from .document import ENCRYPTED, Block, Content
 from .inline import Position, TextRun, join_runs
 from .numbering import DEEPEST_LEVEL
-from .table_builder import Merge, table_blocks
+from .table_builder import Merge, check_cells, table_blocks
 
 _SLIDE_ATOM, _SLIDE_PERSIST, _SHOW_INFO, _SLIDE_LIST, _PLACEHOLDER = 0x03EF, 0x03F3, 0x03F9, 0x0FF0, 0x0BC3
 _TEXT_REFERENCE, _TEXT_HEADER, _TEXT_CHARS, _TEXT_STYLE, _TEXT_BYTES = 0x0F9E, 0x0F9F, 0x0FA0, 0x0FA1, 0x0FA8
@@ -184,8 +184,7 @@ class _Deck:
                     text = " ".join(block.text for block in self._text(shape, outline)[1])
                     cells.append((left, top, right, bottom, text))
         lefts, tops = (sorted({cell[side] for cell in cells}) for side in (0, 1))
-        if len(lefts) * len(tops) > 100 * len(cells):
-            raise ReadError("it is damaged: the cells of a table do not line up")
+        check_cells(len(lefts) * len(tops))
         grid = [[""] * len(lefts) for _ in tops]
         merges = []
         for left, top, right, bottom, text in cells:

@@ -1,6 +1,7 @@
 """The Symbol and Wingdings fonts draw other characters than their codes stand for."""
 
 import re
+from functools import lru_cache
 
 
 def _table(*ranges: tuple[int, str]) -> dict[int, str]:
@@ -48,12 +49,17 @@ _LIKELIEST = {code: character for code, character in _SYMBOL.items() if code > 0
 }
 
 
+@lru_cache(maxsize=500)
+def _table_of(font: str) -> dict[int, str] | None:
+    return _FONTS.get(_NOT_THE_NAME.sub("", font).lower())
+
+
 def is_symbol_font(font: str) -> bool:
-    return _NOT_THE_NAME.sub("", font).lower() in _FONTS
+    return _table_of(font) is not None
 
 
 def from_symbol_font(text: str, font: str = "") -> str:
     """Unicode for text set in `font`. Text in an ordinary font stays as it is."""
-    if font and (table := _FONTS.get(_NOT_THE_NAME.sub("", font).lower())):
+    if table := _table_of(font):
         return text.translate(table)
     return text.translate(_LIKELIEST) if not text.isascii() and _MOVED.search(text) else text

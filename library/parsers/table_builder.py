@@ -10,7 +10,7 @@ from .figures import CURRENCY, decimal_mark, figure_unit, is_figure, parse_figur
 from .table_headers import Grid, Origins, header_height, header_paths, is_period, is_value
 from .tables import Column, Table
 
-MOST_CELLS = 20_000_000
+_MOST_CELLS = 20_000_000
 _MOST_MERGED = 2_000_000
 _SAMPLE = 200
 _SIGN = re.compile(rf"{CURRENCY} ?\(?|\(")
@@ -22,6 +22,7 @@ _TOTAL = re.compile(rf"(?:{_TOTAL_WORD})[ :：]*(?:\(.*\))?", re.IGNORECASE)
 _TOTAL_OF = re.compile(
     r"(?:grand |sub[- ]?)?total\b.*|.*\b(?:sub-?)?total:?|.*(?:合计|总计|小计)", re.IGNORECASE
 )
+_COMPANY = re.compile(r" (?:Ltd|Limited|Inc|LLC|plc|GmbH|S\.?[AE]|Co|Corp)\.?$")
 
 
 class Merge(NamedTuple):
@@ -31,6 +32,11 @@ class Merge(NamedTuple):
     column: int
     rows: int = 1
     columns: int = 1
+
+
+def check_cells(count: int) -> None:
+    if count > _MOST_CELLS:
+        raise ReadError(f"a table spans more than {_MOST_CELLS:,} cells")
 
 
 def table_blocks(
@@ -48,8 +54,7 @@ def table_blocks(
     # A bar inside a cell becomes a broken bar, so that the columns stay in line.
     grid = [[" ".join(cell.split()).replace("|", "¦") for cell in row] for row in rows]
     width = max(map(len, grid), default=0)
-    if width * len(grid) > MOST_CELLS:
-        raise ReadError(f"a table spans more than {MOST_CELLS:,} cells")
+    check_cells(width * len(grid))
     for row in grid:
         row += [""] * (width - len(row))
     kept = [index for index, row in enumerate(grid) if any(row)]
@@ -200,7 +205,7 @@ def _note_signs(table: Table, sample: Grid) -> None:
     """Statements put a currency or percent sign on the first figure of a column, and mean it for all."""
     for at, column in enumerate(table.columns):
         units = [figure_unit(row[at]) for row in sample if is_value(row[at])]
-        if units and not column.unit and (units[0] != "%" or len(set(units) - {""}) == 1):
+        if units and column.path and not column.unit and (units[0] != "%" or len(set(units) - {""}) == 1):
             currencies = set(units) - {"", "%"}
             column.unit = units[0] if len(currencies) < 2 else ""
 
@@ -227,9 +232,9 @@ def _total_rows(body: Grid, table: Table) -> list[int]:
             is_total = _sums_rows_above(body, at, table)
         else:
             is_total = bool(_TOTAL_OF.fullmatch(label) or _TOTAL.fullmatch(label))
-            # A company may be called Total too, but its row has other words in it.
+            # A company may be called Total too, but its row has other words in it, or a legal form.
             words = is_total and sum(cell != "" and not is_figure(cell) and len(cell) > 3 for cell in row)
-            is_total = is_total and words <= 1 and any(map(is_figure, row))
+            is_total = is_total and words <= 1 and not _COMPANY.search(label) and any(map(is_figure, row))
         if is_total:
             totals.append(at)
     return totals

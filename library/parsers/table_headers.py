@@ -16,7 +16,8 @@ _PERIOD = re.compile(
     re.IGNORECASE,
 )
 _DAY = re.compile(r"\d{1,4}([-/.])\d\d?\1\d{1,4}\b")
-_PLACEHOLDERS = ("", "-", "–", "—")
+_DASHES = ("-", "–", "—")
+_MISSING = {"", *_DASHES, "n/a", "#n/a", "na", "nan", "null", "none", "tbd", "unknown", "?"}
 _RUNS_ON = re.compile(r"(?:\b(?:of|at|and|to|in|for|per|from)|[-&/])$")
 
 
@@ -43,6 +44,8 @@ def _starts_with_data(grid: Grid) -> bool:
     values = [cell for cell in grid[0][1:] if cell] or grid[0]
     if len(grid) == 1:
         return any(map(is_value, values))
+    if len(grid[0]) == 2 and all(row[0].endswith((":", "：")) for row in grid[:2]):  # a form
+        return True
     if not grid[0][0] or not all(map(is_value, values)):
         return False
     # Sizes, months or weeks may name the columns: 1, 2, 3.
@@ -53,7 +56,7 @@ def _starts_with_data(grid: Grid) -> bool:
 def _continues_header(grid: Grid, origins: Origins, index: int) -> bool:
     above, row = grid[index - 1], grid[index]
     carried = {at for at in range(len(row)) if origins.get((index, at), (index, at))[0] < index}
-    own = [at for at in range(1, len(row)) if row[at] not in _PLACEHOLDERS and at not in carried]
+    own = [at for at in range(1, len(row)) if row[at].lower() not in _MISSING and at not in carried]
     spanned = [at for at in own if _spans_across(origins, index - 1, at)]
     if spanned and carried:  # a cell is merged down beside one that is merged across
         return True
@@ -62,7 +65,7 @@ def _continues_header(grid: Grid, origins: Origins, index: int) -> bool:
     if any(is_value(row[at]) for at in own) or (len(own) == 1 and row[own[0]].endswith(":")):
         return False
     below = grid[index + 1 : index + 1 + _SAMPLE]
-    # A name over a column of figures. "n/a" is none, since it comes again further down.
+    # A name over a column of figures. A word that comes again further down, such as "pending", is none.
     over_figures = any(
         _holds_data(below, at) and all(row[at] != other[at] or other[1:] == row[1:] for other in below)
         for at in own
@@ -95,7 +98,7 @@ def _holds_data(rows: Grid, column: int) -> bool:
 
 def header_paths(header: Grid, origins: Origins) -> list[list[str]]:
     """A note of the scale that stands alone in its row joins the first column's name."""
-    rows = [header[0].copy(), *(["" if cell in _PLACEHOLDERS else cell for cell in row] for row in header[1:])]
+    rows = [header[0].copy(), *(["" if cell in _DASHES else cell for cell in row] for row in header[1:])]
     notes = []
     for row in rows:
         names = set(filter(None, row[1:]))

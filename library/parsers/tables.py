@@ -10,8 +10,14 @@ from .figures import figure_unit, parse_figure, stated_scale, stated_unit
 
 # What "in millions, except per share amounts" leaves as it is.
 _UNSCALED = re.compile(r"\bper (?:\w+ ){0,3}(?:share|unit|ADS)\b|\bEPS\b|每股", re.IGNORECASE)
-_SHARE_COUNT = re.compile(r"\b(?:shares|units)\b", re.IGNORECASE)
+_SHARE_COUNT = re.compile(
+    r"^shares\b|\b(?:number of|average)\b.*\bshares\b|\bshares (?:outstanding|used)\b", re.IGNORECASE
+)
 _EXCEPT_SHARES = re.compile(r"except (?:for )?(?:\w+ of )?shares?\b", re.IGNORECASE)
+
+
+def _counts_shares(label: str) -> bool:
+    return _SHARE_COUNT.search(label[:80]) is not None
 
 
 @dataclass
@@ -99,7 +105,10 @@ class Table:
     def unit_of(self, row: int, column: int) -> str:
         label = self.rows[row][0] if column else ""
         own = figure_unit(self.rows[row][column])
-        return own or self.columns[column].unit or stated_unit(label) or self.unit
+        if own or _counts_shares(label):
+            return own
+        named = stated_unit(label)
+        return named if named == "%" else self.columns[column].unit or named or self.unit
 
     def scale_of(self, row: int, column: int) -> int:
         """What to multiply a cell's number by. Percentages and amounts per share are not scaled."""
@@ -109,7 +118,7 @@ class Table:
         if own := stated_scale(label):
             return own
         names = f"{label} {name if self.columns[column].scale is None else ''}"
-        if _SHARE_COUNT.search(label) and not label.lower().startswith(("net", "earnings", "dividends")):
+        if _counts_shares(label):
             if _EXCEPT_SHARES.search(self.scale_note):
                 return 1
         elif _UNSCALED.search(f"{names} {self.group_of(row)}"):

@@ -49,6 +49,9 @@ def _accepted(root: Element) -> Element:
         row.getparent().remove(row)
     for mark in root.iterfind(".//p/pPr/rPr/del"):
         mark.getparent().getparent().getparent().set("joined", "yes")
+    for control in root.iterfind(".//sdt/sdtPr/showingPlcHdr/../.."):  # "Choose an item" is no answer
+        for index, text in enumerate(control.iter("t")):
+            text.text = "" if index else "[not filled in]"
     # A fallback repeats a text box for old versions of Word.
     etree.strip_elements(root, "del", "moveFrom", "Fallback", "pPrChange", "rPrChange", "rt", with_tail=False)
     return root
@@ -123,8 +126,6 @@ class _Reader:
                     yield look._replace(text="".join([self._item(item, flow) for item in child]))
             elif (box := child.find("sdtPr/checkbox")) is not None:
                 yield TextRun(f"{tick_box(is_on(box, 'checked'))} ")
-            elif is_on(child, "sdtPr/showingPlcHdr"):  # a prompt such as "Choose an item" is no answer
-                yield TextRun("[not filled in]")
             elif (shown := Field(child.get("instr", "")).value()) is not None:
                 yield TextRun(shown)
             else:

@@ -95,7 +95,7 @@ def test_csv_with_a_title_semicolons_and_empty_rows():
 
 def test_csv_with_a_fence_colours_and_a_header_of_two_rows():
     text = read("```csv\nWho,,Cost,\nName,Town,Net,Tax\n\x1b[32mA\x1b[0m,B,1,2\n```\n", ".csv").text
-    assert text == "| Who Name | Town | Cost Net | Cost Tax |\n| A | B | 1 | 2 |"
+    assert text == "| Who Name | Who Town | Cost Net | Cost Tax |\n| A | B | 1 | 2 |"
 
 
 @pytest.mark.parametrize(
