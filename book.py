@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, Self
 from .bridge import wait_for
 from .errors import UsageError
 from .evidence import Claim, Evidence, Passage, Unread, Verdict
-from .runs.libraries import Libraries
+from .library.pool import Libraries
 from .settings import load_settings
 
 if TYPE_CHECKING:
@@ -21,9 +21,9 @@ if TYPE_CHECKING:
     from .graph.threads import Threads
     from .library import DocumentInfo, Library, SyncResult
     from .routers import Router
+    from .schemas import Event, Json, Note, Result, RunSummary
+    from .storage.event_log import Listener
 
-Result = dict[str, Any]
-Listener = Callable[[dict[str, Any]], None]
 Place = str | os.PathLike[str]
 
 
@@ -151,7 +151,7 @@ class Sourcebook:
         """Bring a report up to date with its sources. `payload["changes"]` lists what that changed."""
         return wait_for(self.arefresh(thread_id, **options))
 
-    def outdated(self, thread_id: str, *, run_id: str | None = None) -> Result:
+    def outdated(self, thread_id: str, *, run_id: str | None = None) -> Json:
         """Sync a report's sources, and tell the `claims` and `tasks` that a refresh would work on."""
         stale = wait_for(self._threads.check(thread_id, run_id, None))
         return {"claims": [claim.model_dump(mode="json") for claim in stale.claims], "tasks": stale.tasks}
@@ -205,7 +205,7 @@ class Sourcebook:
 
     # Threads
 
-    def runs(self, thread_id: str | None = None) -> list[Result]:
+    def runs(self, thread_id: str | None = None) -> list[RunSummary]:
         """Every run, or one thread's, newest first."""
         return wait_for(self._threads.archive.runs(thread_id))
 
@@ -221,7 +221,7 @@ class Sourcebook:
 
         save(self.show(thread_id, run_id=run_id, version=version), Path(path))
 
-    def events(self, thread_id: str, after: int = 0) -> list[Result]:
+    def events(self, thread_id: str, after: int = 0) -> list[Event]:
         """A thread's messages, thinking steps and task updates, in order, past the `seq` given."""
         return wait_for(self._threads.archive.events(thread_id, after))
 
@@ -230,10 +230,10 @@ class Sourcebook:
 
     # Memory across threads
 
-    def remember(self, note: str) -> Result:
+    def remember(self, note: str) -> Note:
         return wait_for(self._threads.memory.add(note))
 
-    def memories(self) -> list[Result]:
+    def memories(self) -> list[Note]:
         return wait_for(self._threads.memory.entries())
 
     def forget(self, note_id: str | None = None) -> None:
@@ -257,7 +257,7 @@ class Sourcebook:
     def _threads(self) -> Threads:
         with self._opening:
             if self._opened is None:
-                from .graph.services import Services
+                from .graph.context import Services
                 from .graph.threads import Threads
 
                 self._opened = Threads(

@@ -111,3 +111,8 @@ class Claim(BaseModel):
     form: Literal["sentence", "item", "header", "row"] = "sentence"
     cells: list[str] = []  # of a table's header or row
     superseded: bool = False  # its source is an older version, an archive or a draft
+
+    @property
+    def digest(self) -> str:
+        """Changes with any edit that its verdict does not cover."""
+        return digest(self.text, self.cells, self.verdict, [(c.passage, c.quote) for c in self.citations])

@@ -4,9 +4,10 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from .evidence import Evidence, Unread
+from .evidence import Evidence, Unread, digest
+from .schemas import Pending
+from .schemas import ReportType as ReportType
 
-ReportType = Literal["short_answer", "long_document"]
 TaskStatus = Literal["not_started", "in_progress", "completed", "failed", "cancelled", "blocked"]
 
 
@@ -26,6 +27,11 @@ class Task(BaseModel):
     @property
     def query(self) -> str:
         return str(self.parameters.get("query") or self.description)
+
+    @property
+    def digest(self) -> str:
+        """Changes with any edit that could change the task's result."""
+        return digest(self.model_dump(mode="json", exclude={"priority"}, exclude_defaults=True))
 
 
 class Clarification(BaseModel):
@@ -94,7 +100,7 @@ class ExecutionRecord(BaseModel):
     evidence: list[Evidence] = []
     documents: list[DocumentAnswer] = []
     unread: list[Unread] = []  # web pages that could not be read
-    awaits: dict[str, Any] | None = None  # the tool call that a blocked task needs approved
+    awaits: Pending | None = None  # the tool call that a blocked task needs approved
     reflection: Reflection | None = None
     error: str | None = None
     metadata: TaskMetadata = TaskMetadata()

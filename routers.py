@@ -37,8 +37,8 @@ class Parallel:
     """Steps that run at the same time. Each sees the state as it was before them."""
 
     def __init__(self, *steps: Step | Sequence[Step]) -> None:
-        self.lanes = [_steps(step) for step in steps]
-        for step in (step for lane in self.lanes for step in lane):
+        self.branches = [_steps(step) for step in steps]
+        for step in (step for branch in self.branches for step in branch):
             if route := _built_in_route(step):
                 raise UsageError(f"Parallel cannot hold the built-in route '{route}': put it after.")
 

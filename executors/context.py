@@ -48,7 +48,8 @@ class TaskContext:
     gateway: Gateway | None = field(repr=False)
     tools: Toolbox | None = field(repr=False)
     steps: Steps = field(repr=False)
-    decisions: Mapping[str, dict[str, Any]] = field(repr=False)
+    decisions: Mapping[str, Mapping[str, Any]] = field(repr=False)
+    started: float = field(repr=False)  # when the `timeout` began to count, on the monotonic clock
 
     async def search(self, query: str | None = None, k: int = 8, mode: str = "auto") -> list[Evidence]:
         """Search the question's documents, for the task's own query if none is given."""
@@ -84,7 +85,7 @@ class TaskContext:
         await asyncio.shield(self.steps.put(key, {"result": result}))
         return result
 
-    async def decision(self, call_id: str) -> dict[str, Any] | None:
+    async def decision(self, call_id: str) -> Mapping[str, Any] | None:
         return self.decisions.get(call_id)
 
 

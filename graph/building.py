@@ -8,12 +8,12 @@ from langgraph.checkpoint.base import BaseCheckpointSaver
 from langgraph.store.base import BaseStore
 
 from ..executors.registry import Executor, Registry
+from ..library.pool import Libraries
 from ..routers import Router
-from ..runs.libraries import Libraries
 from ..settings import Settings, load_settings
 from .compiled import Graph
+from .context import Services
 from .keyword_routes import keyword_router
-from .services import Services
 from .wiring import wire
 
 # Routers, retries and repairs all have bounds of their own, well below this.
@@ -39,6 +39,6 @@ def compile_graph(
     store: BaseStore | None,
     router: Router | None,
 ) -> Graph:
-    builder = wire(services, router or keyword_router(settings.routes))
+    builder = wire(router or keyword_router(settings.routes), services.shapes)
     compiled = builder.compile(checkpointer=checkpointer, store=store, name="sourcebook")
     return Graph.of(compiled.with_config(recursion_limit=_MOST_STEPS), services)

@@ -1,27 +1,21 @@
-"""The compiled graph, made to serve sync and async callers with any checkpointer."""
+"""The compiled graph. It is a subclass only for what no public hook offers: see docs/architecture.md."""
 
-import secrets
 from collections.abc import AsyncIterator, Iterator
 from contextlib import aclosing
 from typing import Any, Self
 
-from langchain_core.runnables import RunnableConfig
+from langchain_core.runnables import RunnableConfig, ensure_config
 from langgraph.checkpoint.base import BaseCheckpointSaver
+from langgraph.constants import CONFIG_KEY_CHECKPOINTER
 from langgraph.graph.state import CompiledStateGraph
-from langgraph.utils.config import ensure_config  # type: ignore[attr-defined]
 
 from ..bridge import iterate
 from ..errors import UsageError
 from ..settings import SECRETS, Settings
-from .persistence import HomeSaver, for_async_callers
-from .services import INVOCATION, Invocation, Services
-
-# What `Threads` passes in the config. LangGraph keeps names that start with __ out of checkpoints.
-OVERRIDES = "__sourcebook_settings"
-REOPENED = "__sourcebook_reopened"
-LOCKED = "__sourcebook_locked"
-_CHECKPOINTER = "__pregel_checkpointer"  # a parent graph's or a server's
-_PARENT_TASK = "__pregel_task_id"
+from ..state import GraphOutput
+from ..storage.checkpointer import HomeSaver, adapted
+from ..storage.migrations import StoredState
+from .context import Context, Services
 
 
 class Graph(CompiledStateGraph[Any, Any, Any, Any]):
@@ -39,51 +33,61 @@ class Graph(CompiledStateGraph[Any, Any, Any, Any]):
         return graph
 
     def stream(self, input: Any, config: RunnableConfig | None = None, **options: Any) -> Iterator[Any]:
-        # The config is completed here, because a parent graph's reaches only the caller's thread.
-        return iterate(self.astream(input, ensure_config(config), **options))
+        return iterate(self.astream(input, config, **options))
 
     async def astream(
-        self, input: Any, config: RunnableConfig | None = None, **options: Any
+        self, input: Any, config: RunnableConfig | None = None, *, context: Any = None, **options: Any
     ) -> AsyncIterator[Any]:
-        config = ensure_config(self.config, config)
-        configurable = config["configurable"] = dict(config["configurable"])
-        # A parent graph's config is its own: its `model` must not be sent this graph's documents.
-        ours = Settings.model_fields if _PARENT_TASK not in configurable else {}
-        overrides = {name: value for name, value in configurable.items() if name in ours}
-        for secret in overrides.keys() & SECRETS:  # LangGraph copies the config into each checkpoint
-            del configurable[secret]
-        overrides |= dict(options.pop("context", None) or {}) | configurable.pop(OVERRIDES, {})
+        config = (config or {}).copy()
+        given = config["configurable"] = dict(config.get("configurable") or {})
+        inherited = {} if "thread_id" in given else ensure_config()["configurable"]
+        configurable = inherited | (self.config or {}).get("configurable", {}) | given
+
+        if not isinstance(context, Context):
+            # A parent graph's config is its own: its `model` must not be sent this graph's documents.
+            ours = {} if configurable.get("checkpoint_ns") else Settings.model_fields
+            overrides = {name: value for name, value in configurable.items() if name in ours}
+            given |= dict.fromkeys(overrides.keys() & SECRETS)  # LangGraph copies it into each checkpoint
+            context = Context(self.services, overrides | dict(context or {}))
         if isinstance(input, dict) and input.get("settings"):
             # Taken out before the input is checkpointed, since a key may be among them.
-            overrides |= input["settings"]
+            context.overrides |= input["settings"]
             input = input | {"settings": {}}
-        if limit := config.get("max_concurrency"):
+        if limit := config.get("max_concurrency") or ensure_config(self.config).get("max_concurrency"):
             # LangGraph's limit counts tasks that only wait for others, and would deadlock.
-            overrides.setdefault("worker_max_concurrency", limit)
+            context.overrides.setdefault("worker_max_concurrency", limit)
             config["max_concurrency"] = 1_000_000
 
-        saver = configurable.get(_CHECKPOINTER, self.checkpointer)
-        saver = saver if isinstance(saver, BaseCheckpointSaver) else None
-        if saver and "thread_id" not in configurable:
-            raise UsageError(
-                'A graph with a checkpointer needs the config {"configurable": {"thread_id": ...}}.'
-            )
-        if saver:
-            options["durability"] = options.get("durability") or "sync"
-            if (adapted := for_async_callers(saver)) is not saver:
-                configurable[_CHECKPOINTER] = adapted
-        else:
-            options.pop("durability", None)
+        saver = configurable.get(CONFIG_KEY_CHECKPOINTER, self.checkpointer)  # a parent's or a server's
+        durability = options.pop("durability", None) or "sync"
+        if isinstance(saver, BaseCheckpointSaver):
+            if "thread_id" not in configurable:
+                raise UsageError(
+                    'A graph with a checkpointer needs the config {"configurable": {"thread_id": ...}}.'
+                )
+            context.can_pause, options["durability"] = True, durability
+            given[CONFIG_KEY_CHECKPOINTER] = adapted(saver)
 
-        invocation = Invocation(
-            overrides, can_pause=saver is not None, reopened=configurable.pop(REOPENED, None)
+        # A server asks for the output's keys alone, which LangGraph would apply to the nodes' updates too.
+        narrowed = (
+            "updates" in (options.get("stream_mode") or ())
+            and options.get("output_keys") == self.output_channels
         )
-        token = configurable[INVOCATION] = secrets.token_hex(8)
-        self.services.invocations[token] = invocation
-        invocation.closing.callback(self.services.invocations.pop, token)
-        async with invocation.closing:
-            if isinstance(saver, HomeSaver) and not configurable.pop(LOCKED, False):
-                await invocation.closing.enter_async_context(saver.locks.hold(str(configurable["thread_id"])))
-            async with aclosing(super().astream(input, config, **options)) as events:  # type: ignore[type-var]
+        if narrowed:
+            del options["output_keys"]
+
+        async with context.closing:
+            if isinstance(saver, HomeSaver) and not context.locked:
+                await context.closing.enter_async_context(saver.locks.hold(str(configurable["thread_id"])))
+            async with aclosing(super().astream(input, config, context=context, **options)) as events:  # type: ignore[type-var]
                 async for event in events:
-                    yield event
+                    yield _with_output_values(event) if narrowed else event
+
+
+def _with_output_values(event: Any) -> Any:
+    """A `values` event without the state's other keys, in either of LangGraph's stream formats."""
+    mode, data = event[-2:] if isinstance(event, tuple) else (event.get("type"), event.get("data"))
+    if mode == "values":
+        for name in data.keys() & StoredState.__annotations__.keys() - GraphOutput.__annotations__.keys():
+            del data[name]
+    return event

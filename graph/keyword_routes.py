@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 
 from ..errors import UsageError
 from ..routers import Router, Step, Stop
+from ..schemas import Json
 from ..settings import KeywordRoute
-from ..state import Data
 
 
 def keyword_router(routes: Sequence[KeywordRoute]) -> Router | None:
@@ -23,7 +23,7 @@ def keyword_router(routes: Sequence[KeywordRoute]) -> Router | None:
     default = defaults[0] if defaults else "(none)"
     choices.setdefault(default, "auto")
 
-    def by_keyword(state: Data) -> str:
+    def by_keyword(state: Json) -> str:
         hits = (name for name, route in named.items() if any(_has(state["query"], k) for k in route.keywords))
         return next(hits, default)
 
@@ -41,8 +41,8 @@ def _has(question: str, keyword: str) -> bool:
     )
 
 
-def _step(name: str, route: KeywordRoute) -> Callable[[Data], Data | Stop]:
-    def apply(state: Data) -> Data | Stop:
+def _step(name: str, route: KeywordRoute) -> Callable[[Json], Json | Stop]:
+    def apply(state: Json) -> Json | Stop:
         if route.stop is not None:
             return Stop(route.stop)
         return route.model_dump(include={"library", "web", "skill", "report_type"}, exclude_none=True)

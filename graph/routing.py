@@ -7,30 +7,32 @@ from typing import Any
 from langgraph.graph import StateGraph
 
 from ..errors import UsageError
-from ..nodes.steps import Place, fork, join, proceed, select, step
+from ..nodes.router_steps import Place, fork, join, proceed, select, step
 from ..routers import Parallel, Router, Step
-from ..state import MAIN, PlanExecuteState
-from .services import Services
+from ..state import MAIN
+from ..storage.migrations import StoredState
+from .phases import as_node
 
 MAX_DEPTH = 20
 PROCEED = "proceed"
 
 
-def add_router(graph: StateGraph[Any, Any, Any, Any], services: Services, router: Router) -> tuple[str, str]:
+def add_router(
+    graph: StateGraph[Any, Any, Any, Any], router: Router, shapes: dict[str, str]
+) -> tuple[str, str]:
     """The node that a run starts at, and the one that a built-in route returns to."""
     if not isinstance(router, Router):
         raise UsageError("`router` should be a Router.")
-    flattener = _Flattener(graph, services)
+    flattener = _Flattener(graph, shapes)
     [first] = flattener.add([router], Place((MAIN,), "finish"), ["finish"], depth=0)
     flattener.node(PROCEED, proceed(Place((MAIN,), "finish")), flattener.after_routes or ["finish"])
     return first, PROCEED
 
 
 class _Flattener:
-    def __init__(self, graph: StateGraph[Any, Any, Any, Any], services: Services) -> None:
-        self._graph, self._services = graph, services
+    def __init__(self, graph: StateGraph[Any, Any, Any, Any], shapes: dict[str, str]) -> None:
+        self._graph, self._shapes = graph, shapes
         self._taken = {*graph.nodes, *graph.channels, PROCEED}
-        self._shapes = services.shapes
         self._first_names: dict[int, str] = {}  # a function that stands in two places is one step
         self.after_routes: list[str] = []
 
@@ -45,10 +47,10 @@ class _Flattener:
                 self.after_routes += following
                 self._shapes[name] = item
             elif isinstance(item, Router):
-                branches = {c: self.add(s, place, following, depth + 1) for c, s in item.choices.items()}
-                firsts = [branch[0] for branch in branches.values() if branch]
-                self.node(name, select(item, name, branches, self._shapes, place), [*firsts, *following])
-                shapes = {choice: self._shape(branch) for choice, branch in branches.items()}
+                agendas = {c: self.add(s, place, following, depth + 1) for c, s in item.choices.items()}
+                firsts = [steps[0] for steps in agendas.values() if steps]
+                self.node(name, select(item, name, agendas, self._shapes, place), [*firsts, *following])
+                shapes = {choice: self._shape(steps) for choice, steps in agendas.items()}
                 self._shapes |= {f"{name}/{choice}": shape for choice, shape in shapes.items()}
                 self._shapes[name] = f"{item.name}({', '.join(f'{c}={shapes[c]}' for c in sorted(shapes))})"
             elif isinstance(item, Parallel):
@@ -62,19 +64,17 @@ class _Flattener:
         return f"[{', '.join(self._shapes[name] for name in agenda)}]"
 
     def _add_parallel(self, parallel: Parallel, name: str, place: Place, then: list[str], depth: int) -> None:
-        end, lanes = self._unique(f"{name}_join"), {}
-        for number, steps in enumerate(parallel.lanes, 1):
-            lane = f"{name}.{number}"
-            lanes[lane] = self.add(steps, Place((*place.lanes, lane), end), [end], depth + 1)
-        self.node(name, fork(lanes, end), [agenda[0] for agenda in lanes.values() if agenda] or [end])
-        self.node(end, join(lanes, place), [*then, place.exit])
-        self._shapes[name] = f"Parallel({', '.join(map(self._shape, lanes.values()))})"
+        end, branches = self._unique(f"{name}_join"), {}
+        for number, steps in enumerate(parallel.branches, 1):
+            branch = f"{name}.{number}"
+            branches[branch] = self.add(steps, Place((*place.branches, branch), end), [end], depth + 1)
+        self.node(name, fork(branches, end), [agenda[0] for agenda in branches.values() if agenda] or [end])
+        self.node(end, join(branches, place), [*then, place.exit])
+        self._shapes[name] = f"Parallel({', '.join(map(self._shape, branches.values()))})"
 
     def node(self, name: str, phase: Any, destinations: Sequence[str]) -> None:
         targets = tuple(dict.fromkeys(target.split(":")[0] for target in destinations))
-        self._graph.add_node(
-            name, self._services.node(phase, name), input_schema=PlanExecuteState, destinations=targets
-        )
+        self._graph.add_node(name, as_node(phase, name), input_schema=StoredState, destinations=targets)
 
     def _new_name(self, item: Step) -> str:
         name = (

@@ -7,14 +7,14 @@ from ..evidence import Claim, Evidence
 from ..report.labels import label
 from ..report.markdown import MarkdownWriter
 from ..report.structure import ABSTRACT, Report
-from ..state import Data
-from .events import Listener
+from ..schemas import Event, Json, Result
+from ..storage.event_log import Listener
 
 
 async def stream_markdown(
-    ask: Callable[[Listener], Awaitable[Data]], listener: Listener | None
+    ask: Callable[[Listener], Awaitable[Result]], listener: Listener | None
 ) -> AsyncIterator[str]:
-    events: asyncio.Queue[Data | None] = asyncio.Queue()
+    events: asyncio.Queue[Event | None] = asyncio.Queue()
     running = asyncio.ensure_future(ask(events.put_nowait))
     running.add_done_callback(lambda _: events.put_nowait(None))
     draft: _Draft | None = None
@@ -28,20 +28,24 @@ async def stream_markdown(
                 for piece in draft.add(event["data"]):
                     yield piece
         result = await running
-        yield draft.end(Report(**result["payload"]["report"])) if draft and draft.shown else result["answer"]
+        yield (
+            draft.end(Report.model_validate(result["payload"]["report"]))
+            if draft and draft.shown
+            else result["answer"]
+        )
     finally:
         running.cancel()
         await asyncio.wait([running])
 
 
 class _Draft:
-    def __init__(self, outline: Data) -> None:
+    def __init__(self, outline: Json) -> None:
         self._writer, self._title = MarkdownWriter(outline["language"]), outline["title"]
         self._waiting = [section["section_id"] for section in outline["sections"]]
-        self._arrived: dict[str, Data] = {}
+        self._arrived: dict[str, Json] = {}
         self.shown: dict[str, set[str]] = {}
 
-    def add(self, section: Data) -> list[str]:
+    def add(self, section: Json) -> list[str]:
         """The sections that can be shown now, in the outline's order."""
         self._arrived[section["section_id"]] = section
         pieces = []

@@ -5,34 +5,43 @@ import contextvars
 from collections.abc import AsyncIterator, Callable
 from contextlib import aclosing, asynccontextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
 from langchain_core.runnables import RunnableConfig
 from langgraph.types import Command
 
-from ..errors import NotFoundError, SourcebookError, StorageError, UsageError
+from ..errors import SourcebookError, StorageError, UsageError
+from ..executors.plan_checks import invalid, refuse
+from ..language.typed_text import clean_text
+from ..library.async_sync import sync_sources
 from ..nodes.begin import new_id
+from ..nodes.decisions import parse_answer
+from ..nodes.payload import NO_SPENDING
+from ..nodes.request import Request, parse_request
 from ..plans import Task
+from ..refresh.snapshots import report_of
+from ..refresh.staleness import Staleness, has_changed, reads_the_web, staleness
 from ..routers import Router
-from ..runs.answers import parse_answer
-from ..runs.history import as_written
-from ..runs.lanes import later_steps
-from ..runs.ledger import WAITING, require_known_format
-from ..runs.memory import Memory
-from ..runs.payload import NO_SPENDING
-from ..runs.plan_checks import require_valid
-from ..runs.request import Request, clean_text, parse_request
-from ..runs.staleness import Staleness, reads_the_web, staleness
-from ..runs.syncing import sync_sources
-from ..state import Data, RunHeader
-from .archive import Archive
+from ..schemas import Json, Result
+from ..state import STATE_FORMAT, PlanExecuteState, RunHeader
+from ..storage.archive import Archive
+from ..storage.checkpointer import HomeSaver
+from ..storage.event_log import EventLog, Listener
+from ..storage.memory import Memory
+from ..storage.migrations import require_known_format, upgrade_fields
+from ..storage.run_store import UNFINISHED, WAITING, RunStore, Snapshot
 from .building import compile_graph
-from .compiled import LOCKED, OVERRIDES, REOPENED
-from .events import EventLog, Listener
-from .persistence import HomeSaver
-from .services import Services
+from .context import Context, Services
 
 MAX_THREAD_ID_CHARS = 200
+
+
+class Position(NamedTuple):
+    """Where a thread stands. Its checkpoint alone decides: the list of runs is only an index."""
+
+    stage: Literal["waiting", "unfinished", "finished"]
+    state: PlanExecuteState
+    has_next: bool  # a node of this graph is due
 
 
 class Threads:
@@ -50,164 +59,167 @@ class Threads:
         self._services.close()
 
     async def ask(
-        self, question: str, thread_id: str | None, options: Data, listener: Listener | None
-    ) -> Data:
+        self, question: str, thread_id: str | None, options: Json, listener: Listener | None
+    ) -> Result:
         query, request = clean_text(question, "question"), parse_request(options)
-        overrides = self._overrides({k: v for k, v in options.items() if k not in Request.model_fields})
+        context = self._context({k: v for k, v in options.items() if k not in Request.model_fields})
         await asyncio.to_thread(request.paths)
         await self.archive.expire()
         given = {name: value for name, value in request.plain().items() if name in request.model_fields_set}
         async with self._turn(new_id() if thread_id is None else thread_id, listener) as log:
             await log.add("question", {"query": query, **given})
-            return await self._drive(log, {"query": query, **given}, overrides)
+            return await self._drive(log, {"query": query, **given}, context)
 
-    async def resume(self, thread_id: str, answer: Any, settings: Data, listener: Listener | None) -> Data:
-        overrides = self._overrides(settings)
-        await self._snapshot(thread_id)  # before a lock file is made for a thread that does not exist
+    async def resume(self, thread_id: str, answer: Any, settings: Json, listener: Listener | None) -> Result:
+        context = self._context(settings)
+        await self._position(thread_id)  # before a lock file is made for a thread that does not exist
         async with self._turn(thread_id, listener) as log:
-            snapshot = await self._snapshot(thread_id)
-            state = snapshot.values
-            if snapshot.interrupts and answer is None:
-                return {"answer": state["answer"], "payload": state["payload"]}
-            # Without its router, a graph does not even see that a step is due.
-            if not state.get("payload") or snapshot.tasks or state["out_of_budget"]:
-                self._require_router(state)
-            if "run" in state and (snapshot.tasks or state["out_of_budget"]):
-                self._require_tools(state["run"], overrides)
-            if snapshot.interrupts:
-                self._validate(answer, state, overrides)
-                return await self._drive(log, Command(resume=answer), overrides)
-            if snapshot.next or snapshot.tasks:
-                if answer is not None:
-                    raise UsageError(f"Thread '{thread_id}' asked nothing. Resume it without an answer.")
-                return await self._drive(log, None, overrides)
-            if not state.get("out_of_budget"):
+            stage, state, has_next = await self._position(thread_id)
+            if stage == "finished" and not state["out_of_budget"]:
                 raise UsageError(
                     f"Thread '{thread_id}' has already finished ({state['status']}): see `sourcebook show`."
                 )
-            return await self._reopen(log, dict(state), overrides)
+            if stage == "waiting" and answer is None:
+                await log.thread.update(state["run"]["id"], status=state["status"])
+                return {"answer": state["answer"], "payload": state["payload"]}
+            self._services.require_router(state)
+            if state.get("run"):
+                self._require_tools(state["run"], settings)
+            if stage == "finished":
+                context.reopen = {"run_id": state["run"]["id"], "version": state["run"]["version"]}
+                return await self._drive(log, {"query": state["query"]}, context)
+            if answer is not None and not state.get("pending"):
+                raise UsageError(f"Thread '{thread_id}' asked nothing. Resume it without an answer.")
+            if answer is not None:
+                self._validate(answer, state, settings)
+                if stage == "unfinished":  # it was killed on its way to the pause
+                    await self._drive(log, None, self._context(settings))
+                return await self._drive(log, Command(resume=answer), context)
+            edits = self._saver.alist(
+                {"configurable": {"thread_id": thread_id}}, filter={"source": "update"}, limit=1
+            )
+            context.unedited = not [edit async for edit in edits]
+            return await self._drive(log, None if has_next else _way_on(state), context)
 
     async def refresh(
-        self, thread_id: str, run_id: str | None, settings: Data, listener: Listener | None
-    ) -> Data:
-        overrides = self._overrides(settings)
-        await self._snapshot(thread_id)
+        self, thread_id: str, run_id: str | None, settings: Json, listener: Listener | None
+    ) -> Result:
+        context = self._context(settings)
+        await self._position(thread_id)
         async with self._turn(thread_id, listener) as log:
-            snapshot = await self._snapshot(thread_id)
-            if snapshot.tasks and snapshot.values["refreshing"] and not snapshot.interrupts:
-                self._require_router(snapshot.values)
-                return await self._drive(log, None, overrides)
-            if snapshot.tasks and (snapshot.interrupts or (await log.thread.entry())["status"] != "failed"):
+            stage, state, has_next = await self._position(thread_id)
+            if stage == "unfinished" and has_next and state.get("refreshing"):
+                self._services.require_router(state)
+                return await self._drive(log, None, context)
+            # A run that failed may never succeed, so it does not bar the report before it.
+            if stage != "finished" and has_next and (await log.thread.entry())["status"] != "failed":
                 raise UsageError(f"Thread '{thread_id}' has an unfinished run: resume it before a refresh.")
-            dossier, changed = await self._synced(thread_id, run_id, overrides, log.announce)
-            self._require_router(dossier["state"])
-            if not changed and not reads_the_web(dossier):
-                metrics = dossier["payload"]["metrics"] | NO_SPENDING | {"total_latency": 0.0}
-                payload = dossier["payload"] | {"changes": [], "metrics": metrics, "calls": []}
-                await log.add("final_response", result := {"answer": dossier["answer"], "payload": payload})
-                return result
-            header = dossier["state"]["run"] | {"version": dossier["payload"]["version"] + 1}
-            return await self._reopen(log, dossier["state"] | {"run": header, "refreshing": True}, overrides)
+            snapshot, changed = await self._synced(thread_id, run_id, settings, log.announce)
+            self._services.require_router(snapshot["state"])
+            payload = snapshot["payload"]
+            if changed or reads_the_web(snapshot):
+                context.reopen, context.refresh = (
+                    {"run_id": payload["run_id"], "version": payload["version"]},
+                    True,
+                )
+                return await self._drive(log, {"query": snapshot["state"]["query"]}, context)
+            result: Result = {
+                "answer": snapshot["answer"],
+                "payload": {**payload, "changes": [], "calls": []},
+            }
+            result["payload"]["metrics"] = {**payload["metrics"], **NO_SPENDING, "total_latency": 0.0}
+            await log.add("final_response", result)
+            return result
 
     async def check(self, thread_id: str, run_id: str | None, listener: Listener | None) -> Staleness:
         """What a refresh would work on."""
-        dossier, changed = await self._synced(
+        snapshot, changed = await self._synced(
             thread_id, run_id, {}, EventLog(self.store, thread_id, listener).announce
         )
         if not changed:
             return Staleness([], {}, [])
-        settings = self._services.settings_of(dossier["state"]["run"], {})
+        settings = self._services.settings_of(snapshot["state"]["run"], {})
         stale = await staleness(
-            as_written(dossier), self._services.libraries.get(settings), settings, self._services.executors
+            snapshot, self._services.libraries.get(settings), settings, self._services.executors
         )
-        if not dossier["payload"]["report"]["claims"]:  # a router's step withheld them
+        if not snapshot["payload"]["report"]["claims"]:  # a router's step withheld them
             stale.claims = []
         return stale
 
     async def _synced(
-        self, thread_id: str, run_id: str | None, overrides: Data, announce: Callable[..., None]
-    ) -> tuple[Data, bool]:
-        """A report's dossier, and whether its documents differ from what it read, once they are synced."""
-        dossier = await self.archive.report(thread_id, run_id)
-        header: RunHeader = dossier["state"]["run"]
+        self, thread_id: str, run_id: str | None, overrides: Json, announce: Callable[..., None]
+    ) -> tuple[Snapshot, bool]:
+        """A report's newest version, and whether its documents differ from it, once they are synced."""
+        snapshot = await self.archive.report(thread_id, run_id)
+        header = snapshot["state"]["run"]
         library = await asyncio.to_thread(
             self._services.libraries.get, self._services.settings_of(header, overrides)
         )
         synced = await sync_sources(
             lambda progress: library.sync(header["scope"], progress=progress), announce
         )
-        cited = [
-            Path(item["document"]) for item in as_written(dossier)["payload"]["report"]["passages"].values()
-        ]
+        folders = {
+            folder for item in report_of(snapshot).passages.values() for folder in Path(item.document).parents
+        }
         for fault in synced.failed:
-            if any(Path(fault.document) in path.parents for path in cited):
+            if Path(fault.document) in folders:
                 raise SourcebookError(
                     f"Cannot compare the report with {fault.document}: {fault.reason.rstrip('.')}. "
                     "If it is gone for good, `sourcebook remove` it."
                 )
-        return dossier, await asyncio.to_thread(library.fingerprint, header["scope"]) != dossier["library"][
-            "fingerprint"
-        ]
+        return snapshot, await asyncio.to_thread(has_changed, snapshot, library)
 
-    def _overrides(self, settings: Data) -> Data:
+    def _context(self, settings: Json) -> Context:
         if "home" in settings:
             raise UsageError("`home` cannot change for one run: pass it to Sourcebook().")
         self._settings.but(**settings)
-        return settings
+        return Context(self._services, dict(settings), locked=True)
 
-    def _require_tools(self, header: RunHeader, overrides: Data) -> None:
+    def _require_tools(self, header: RunHeader, overrides: Json) -> None:
         settings = self._services.settings_of(header, overrides)
         if missing := [name for name in header["tool_settings"] if not getattr(settings, name)]:
             raise UsageError(
                 f"This run was given `{missing[0]}`, which is never stored: give it again to go on."
             )
 
-    def _require_router(self, state: Data) -> None:
-        if not (lane := later_steps(state)):
-            return
-        here, then = self._services.shapes, lane.get("shapes", {})
-        if not (then.items() <= here.items() and set(lane["agenda"]) <= here.keys()):
-            steps = ", ".join(then.get(name, name) for name in lane["agenda"])
-            raise UsageError(
-                f"This run's answer must pass through a router's steps ({steps}), and "
-                f"{'the router here differs' if here else 'there is no router here'}. "
-                "Go on from Python with the same router, or ask the question again."
-            )
-
-    def _validate(self, answer: Any, state: Data, overrides: Data) -> None:
+    def _validate(self, answer: Any, state: PlanExecuteState, overrides: Json) -> None:
         """Refuse a bad answer here, where the caller can hear of it and the pause stays as it is."""
         decision = parse_answer(state["pending"], answer).get("plan", {})
         if decision.get("action") == "edit":
             settings = self._services.settings_of(state["run"], overrides)
-            require_valid(
-                [Task(**t) for t in decision["plan"]], self._services.executors, settings, state["run"]
+            refuse(
+                invalid(
+                    [Task(**t) for t in decision["plan"]], self._services.executors, settings, state["run"]
+                )
             )
 
-    async def _snapshot(self, thread_id: str) -> Any:
-        snapshot = await self.graph.aget_state({"configurable": {"thread_id": _valid(thread_id)}})
-        if snapshot.created_at is None:
-            raise NotFoundError(f"There is no thread '{thread_id}'. `sourcebook runs` lists them.")
-        if header := snapshot.values.get("run"):
+    async def _position(self, thread_id: str) -> Position:
+        checkpoint = await self.graph.aget_state({"configurable": {"thread_id": _valid(thread_id)}})
+        if checkpoint.created_at is None:  # unknown, or run on a checkpointer of the user's own
+            entry = await RunStore(self.store, thread_id).entry()
+            if entry["status"] in UNFINISHED:
+                raise UsageError(
+                    f"Thread '{thread_id}' has its checkpoints elsewhere: resume it on that graph."
+                )
+            return Position("finished", {"status": entry["status"], "out_of_budget": None}, False)
+        state: Any = checkpoint.values
+        if header := state.get("run"):
             require_known_format(header, f"Thread '{thread_id}'")
-        return snapshot
+            state = upgrade_fields(state) if header["format"] < STATE_FORMAT else state
+        if checkpoint.interrupts:
+            return Position("waiting", state, True)
+        # Only `finish` leaves a payload with nothing to follow.
+        finished = state.get("payload") and not checkpoint.tasks
+        return Position("finished" if finished else "unfinished", state, bool(checkpoint.tasks))
 
     @asynccontextmanager
     async def _turn(self, thread_id: str, listener: Listener | None) -> AsyncIterator[EventLog]:
         async with self._saver.locks.hold(_valid(thread_id)):
             yield EventLog(self.store, thread_id, listener)
 
-    async def _reopen(self, log: EventLog, state: Data, overrides: Data) -> Data:
-        header = state["run"] | {
-            "overrides": state["run"]["overrides"] | self._settings.storable_part(overrides)
-        }
-        state = {name: value for name, value in state.items() if name not in ("answer", "payload", "lanes")}
-        return await self._drive(log, {"query": state["query"]}, overrides, state | {"run": header})
-
-    async def _drive(self, log: EventLog, input: Any, overrides: Data, reopened: Data | None = None) -> Data:
-        ours = {"thread_id": log.thread.thread_id, OVERRIDES: overrides, LOCKED: True, REOPENED: reopened}
-        config: RunnableConfig = {"configurable": ours}
+    async def _drive(self, log: EventLog, input: Any, context: Context) -> Result:
         # In a context of its own: called from another graph's node, this must not become its subgraph.
-        running = asyncio.create_task(self._stream(log, input, config), context=contextvars.Context())
+        running = asyncio.create_task(self._stream(log, input, context), context=contextvars.Context())
         try:
             result = await running
         except SourcebookError as error:
@@ -218,12 +230,22 @@ class Threads:
         await log.add("paused" if result["payload"]["status"] in WAITING else "final_response", result)
         return result
 
-    async def _stream(self, log: EventLog, input: Any, config: RunnableConfig) -> Data:
-        async with aclosing(self.graph.astream(input, config, stream_mode="custom")) as events:  # type: ignore[type-var]
+    async def _stream(self, log: EventLog, input: Any, context: Context) -> Result:
+        config: RunnableConfig = {"configurable": {"thread_id": log.thread.thread_id}}
+        async with aclosing(
+            self.graph.astream(input, config, context=context, stream_mode="custom")
+        ) as events:  # type: ignore[type-var]
             async for event in events:
                 await log.add(event["type"], event["data"])
-        state = (await self._snapshot(log.thread.thread_id)).values
+        state = (await self._position(log.thread.thread_id)).state
         return {"answer": state["answer"], "payload": state["payload"]}
+
+
+def _way_on(state: PlanExecuteState) -> Command[str]:
+    """For an unfinished run with no node due. Format 1 left one so when its plan had no tasks."""
+    if state["status"] == "running" and state["task_plan"].get("tasks") == []:
+        return Command(goto="reflect")
+    raise UsageError("This run stopped at a step of a router. Go on from Python with the same router.")
 
 
 def _valid(thread_id: str) -> str:

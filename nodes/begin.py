@@ -3,12 +3,11 @@
 import asyncio
 import secrets
 
-from langgraph.store.base import BaseStore
-
-from ..runs.ledger import UNFINISHED, ThreadLedger
-from ..runs.request import clean_text, parse_request
+from ..language.typed_text import clean_text
+from ..schemas import Json
 from ..settings import TOOL_SETTINGS, Settings
-from ..state import STATE_FORMAT, Data, PlanExecuteState, blank_state
+from ..state import STATE_FORMAT, PlanExecuteState, blank_state
+from .request import parse_request
 
 
 def new_id() -> str:
@@ -16,15 +15,10 @@ def new_id() -> str:
 
 
 async def begin(
-    state: PlanExecuteState, settings: Settings, overrides: Data, store: BaseStore, thread_id: str | None
+    state: PlanExecuteState, settings: Settings, overrides: Json, thread_id: str
 ) -> PlanExecuteState:
-    query = clean_text(state.get("query"), "question")
-    request = parse_request(state)
+    query, request = clean_text(state.get("query"), "question"), parse_request(state)
     request.sources = [*await asyncio.to_thread(request.paths), *request.urls]
-    thread = ThreadLedger(store, thread_id or new_id())
-    for entry in await thread.runs():
-        if entry["status"] in UNFINISHED:  # the thread's checkpoint is about to move on
-            await thread.update(entry["run_id"], status="cancelled")
     if "library" in settings.given():  # so that a follow-up can tell a named library from none
         overrides = {"library": settings.library} | overrides
     chosen = settings.but(**overrides)
@@ -32,11 +26,10 @@ async def begin(
         **blank_state(),
         "query": query,
         "request": request.plain(),
-        "lanes": None,  # type: ignore[typeddict-item]  # the reducer's word for "clear"
         "run": {
             "format": STATE_FORMAT,
             "id": new_id(),
-            "thread_id": thread.thread_id,
+            "thread_id": thread_id,
             "query": query,
             "version": 1,
             "uses_model": chosen.uses_model,

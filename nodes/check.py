@@ -5,23 +5,27 @@ import asyncio
 from ..checking.conflicts import find_conflicts
 from ..checking.consistency import compare_sections
 from ..errors import BudgetError
+from ..events import think
 from ..evidence import Claim, Evidence
-from ..plans import Plan
-from ..report.labels import label
-from ..report.structure import ABSTRACT, Finding, Outline, Report, Section, Written
-from ..runs.refreshing import plain_text
-from ..runs.restoring import with_standing
-from ..runs.rounds import start_sections
-from ..runs.run import Run, think
-from ..runs.tables import table_id
-from ..state import Data, PlanExecuteState
+from ..refresh.sections import plain_text
+from ..refresh.standing import with_standing
+from ..report.document_table import table_id
+from ..report.structure import ABSTRACT, Finding, Outline, Report, Section, SectionPlan, Written
+from ..schemas import plain
+from ..state import DELETE, PlanExecuteState, Writing
+from .fan_out import brief_of, current_plan, due_sections
+from .run import Run
+from .text_edits import rechecked
+from .write import mark_superseded
 
 MAX_REPAIRS = 2
 
 
-async def check(state: PlanExecuteState, run: Run) -> PlanExecuteState:
-    drawn, stored = Outline(**state["report_outline"]), await run.ledger.sections.items()
-    sections = {s.section_id: Written(**stored[s.section_id]["written"]) for s in drawn.sections}
+async def check(state: PlanExecuteState, run: Run) -> Writing:
+    if due_sections(state):
+        return {}
+    outline, evidence = _outline_of(state), await run.evidence(state)
+    sections = {s.section_id: await _section(s.section_id, evidence, state, run) for s in outline.sections}
     claims = [claim for written in sections.values() for claim in written.claims]
     findings = [finding for written in sections.values() for finding in written.findings]
     disagreements: list[Finding] = []
@@ -29,83 +33,125 @@ async def check(state: PlanExecuteState, run: Run) -> PlanExecuteState:
         claims, disagreements = await asyncio.to_thread(compare_sections, claims, run.checker)
     think("check", f"Checked {len(claims)} sentences: {len(findings) + len(disagreements)} findings")
 
-    sent_back = (
-        (await run.ledger.papers.get("sent back") or {"findings": []})["findings"] if state["repairs"] else []
-    )
     # A quotation cannot be reworded. Where two disagree, the sources do, and that is shown.
     reworded = {claim.text for claim in claims if claim.verdict != "quoted"}
     faulty = [f for f in disagreements if f.repair == "none" and f.sentence in reworded]
+    faulty = [f for f in faulty if not _is_edited(f.section_id, state)]  # nor is a person's text written over
     if faulty and state["repairs"] < MAX_REPAIRS and not state["refreshing"]:
-        await run.ledger.papers.put(
-            "sent back", {"findings": [*sent_back, *(f.model_dump() for f in faulty)]}
-        )
-        return {**await _send_back(faulty, drawn, sections, state, run), "repairs": state["repairs"] + 1}
-    standing = {finding.sentence for finding in disagreements}
-    findings += [Finding(**f | {"repair": "rewritten"}) for f in sent_back if f["sentence"] not in standing]
+        return _send_back(faulty, outline, sections, state)
+    remaining = {finding.sentence for finding in disagreements}
+    findings += [
+        Finding.model_validate({**f, "repair": "rewritten"})
+        for f in state["sent_back"]
+        if f["sentence"] not in remaining
+    ]
+    for section in outline.sections:
+        section.draft = section.instruction = ""
+    report = Report(outline=outline, claims=claims, findings=[*findings, *disagreements])
+    out_of_budget = await _complete(report, evidence, state, run)
+    return {
+        "report": await run.save_report(report),
+        "report_outline": plain(outline),
+        "out_of_budget": out_of_budget,
+    }
 
-    report = Report(outline=drawn, claims=claims, findings=[*findings, *disagreements])
-    update = await _complete(report, stored, state, run)
-    await run.ledger.papers.put("report", report.model_dump(mode="json"))
-    return {**update, "batch": []}
+
+def _outline_of(state: PlanExecuteState) -> Outline:
+    """With the titles that the sections have now, and any section that a person added."""
+    outline = Outline.model_validate(state["report_outline"])
+    known = {ABSTRACT, *(section.section_id for section in outline.sections)}
+    outline.sections += [
+        SectionPlan(section_id=name, title="") for name in state["sections"] if name not in known
+    ]
+    for section in outline.sections:
+        section.title = state["sections"][section.section_id].get("title", section.title)
+    return outline
 
 
-async def _send_back(
-    faulty: list[Finding], drawn: Outline, sections: dict[str, Written], state: PlanExecuteState, run: Run
-) -> PlanExecuteState:
-    again = []
-    for section in drawn.sections:
+def _is_edited(name: str, state: PlanExecuteState) -> bool:
+    section = state["sections"][name]
+    return [claim.digest for claim in Written.model_validate(section).claims] != section.get("checked")
+
+
+async def _section(name: str, evidence: dict[str, Evidence], state: PlanExecuteState, run: Run) -> Written:
+    written = Written.model_validate(state["sections"][name])
+    written.claims = await rechecked(
+        written.claims, state["sections"][name].get("checked", ()), evidence, run
+    )
+    for claim in written.claims:
+        claim.section_id = name
+    return written
+
+
+def _send_back(
+    faulty: list[Finding], outline: Outline, sections: dict[str, Written], state: PlanExecuteState
+) -> Writing:
+    for section in outline.sections:
         if details := [f"{f.sentence} ({f.detail})" for f in faulty if f.section_id == section.section_id]:
             section.draft = plain_text(sections[section.section_id].claims)
             section.instruction = (
                 f"This disagrees with another section, so say whose rule it is: {'; '.join(details)}"
             )
-            again.append(section)
-    return await start_sections(state, run, again, {})
+    return {
+        "report_outline": plain(outline),
+        "sections": {finding.section_id: DELETE for finding in faulty},
+        "sent_back": [*state["sent_back"], *map(plain, faulty)],
+        "repairs": state["repairs"] + 1,
+    }
 
 
 async def _complete(
-    report: Report, stored: dict[str, Data], state: PlanExecuteState, run: Run
-) -> PlanExecuteState:
-    """Add the abstract, the conflicts, and the report's own copy of what it cites."""
-    language, out_of_budget = state["language"], state["out_of_budget"]
-    gathered = await run.evidence()
-    report.gaps = list(state["gaps"])
-    for section in list(report.outline.sections):
-        own = stored[section.section_id]
+    report: Report, evidence: dict[str, Evidence], state: PlanExecuteState, run: Run
+) -> str | None:
+    """Add the abstract, the conflicts, and the report's own copy of what it cites. Returns any cap met."""
+    out_of_budget, report.gaps = state["out_of_budget"], list(state["gaps"])
+    for section in report.outline.sections:
+        own = state["sections"][section.section_id]
         if any(claim.section_id == section.section_id for claim in report.claims):
             report.sections.append(Section(section_id=section.section_id, title=section.title))
-        elif not own["written"]["claims"]:
+        elif not own.get("claims"):
             report.gaps.append(section.question or section.title)
-        if "out_of_budget" in own:
+        if own.get("out_of_budget"):
             out_of_budget = own["out_of_budget"]
-            key = "budget_repair" if own["written"].get("out_of_budget") else "budget_quotes"
-            report.missing.append(label(key, language, section=section.title or section.question))
+            report.missing.append(own["missing"])
 
     # A summary would hide the doubt, or else pass over a part of the question.
     doubtful = any(section.doubtful for section in report.outline.sections)
     if state["length"] == "long_document" and report.claims and not doubtful:
         try:
-            abstract = await _abstract(report.claims, gathered, state, run)
+            abstract = await _abstract(report.claims, evidence, state, run)
         except BudgetError as error:
             abstract = Written(out_of_budget=str(error))
         out_of_budget = abstract.out_of_budget or out_of_budget
         report.claims = [*abstract.claims, *report.claims]
         report.findings += abstract.findings
-    report.claims, report.conflicts = await asyncio.to_thread(
-        find_conflicts, report.claims, list(gathered.values()), run.checker
-    )
+    # A table of every document shows their differences itself, and has too many rows to compare in pairs.
+    rows = {
+        row["evidence"]["key"] for r in state["records"].values() for row in r["documents"] if row["evidence"]
+    }
+    prose = [claim for claim in report.claims if not _is_survey(claim)]
+    others = [item for key, item in evidence.items() if key not in rows]
+    _, report.conflicts = await asyncio.to_thread(find_conflicts, prose, others, run.checker)
+    mark_superseded(report.claims, state["superseded"])
     cited = [*report.claims, *(side for conflict in report.conflicts for side in conflict.sides)]
-    report.passages = {c.passage: gathered[c.passage] for claim in cited for c in claim.citations}
-    report.assumptions = Plan(**state["task_plan"]).assumptions
-    return {"out_of_budget": out_of_budget}
+    report.passages = {c.passage: evidence[c.passage] for claim in cited for c in claim.citations}
+    report.assumptions = current_plan(state).assumptions
+    return out_of_budget
+
+
+def _is_survey(claim: Claim) -> bool:
+    return claim.section_id.startswith(table_id(""))
 
 
 async def _abstract(
-    claims: list[Claim], gathered: dict[str, Evidence], state: PlanExecuteState, run: Run
+    claims: list[Claim], evidence: dict[str, Evidence], state: PlanExecuteState, run: Run
 ) -> Written:
-    if state["refreshing"] and (kept := await run.ledger.papers.get(ABSTRACT)):
-        return Written(**kept)
-    prose = [claim for claim in claims if not claim.section_id.startswith(table_id(""))]
-    written = await run.reasoner.abstract(await run.brief(state), prose, gathered) if prose else Written()
-    written.claims = await with_standing(run.ledger, ABSTRACT, written.claims)
+    if ABSTRACT in state["sections"]:
+        return await _section(ABSTRACT, evidence, state, run)
+    prose = [c for c in claims if c.verdict != "unsupported" and not _is_survey(c)]
+    written = (
+        await run.reasoner.abstract(await run.brief(brief_of(state)), prose, evidence) if prose else Written()
+    )
+    standing = [Claim.model_validate(claim) for claim in state["standing"].get(ABSTRACT, [])]
+    written.claims = with_standing(standing, written.claims)
     return written

@@ -1,13 +1,15 @@
 """Find what is ambiguous in the question, and ask, twice at most."""
 
+from ..events import think
 from ..plans import Clarification
-from ..runs.run import Run, think
-from ..state import PlanExecuteState
+from ..schemas import Pending, plain
+from ..state import Clarifying, PlanExecuteState
+from .run import Run
 
 MAX_ROUNDS = 2
 
 
-async def clarify(state: PlanExecuteState, run: Run) -> PlanExecuteState:
+async def clarify(state: PlanExecuteState, run: Run) -> Clarifying:
     request, settings, answers = state["request"], run.settings, state["answers"]
     if request["plan"]:
         return {"refined_query": state["asked"]}
@@ -22,13 +24,13 @@ async def clarify(state: PlanExecuteState, run: Run) -> PlanExecuteState:
         and may_ask
         and (settings.stop_on_clarification or not settings.allow_unclarified_plan)
     ):
-        pending = {
+        pending: Pending = {
             "id": f"clarification-{len(answers) + 1}",
             "kind": "clarification",
-            "data": found.model_dump(),
+            "data": plain(found),
         }
         return {
-            "clarification": found.model_dump(),
+            "clarification": plain(found),
             "status": "needs_clarification",
             "pending": [pending] if settings.stop_on_clarification else [],
         }
@@ -37,4 +39,4 @@ async def clarify(state: PlanExecuteState, run: Run) -> PlanExecuteState:
         brief.assumptions = [*brief.assumptions, *found.assumptions]
     refined = await run.reasoner.refine(brief)
     think("clarify", f"The question is: {refined}", assumptions=brief.assumptions)
-    return {"clarification": found.model_dump(), "assumed": brief.assumptions, "refined_query": refined}
+    return {"clarification": plain(found), "assumed": brief.assumptions, "refined_query": refined}

@@ -1,94 +1,95 @@
-"""Run one task of a round, when the board says that its turn has come."""
+"""Run one task, when the scheduler says that its turn has come."""
 
 import time
 
 from ..errors import SourcebookError
-from ..evidence import digest
+from ..events import emit
+from ..evidence import Evidence, digest
+from ..executors.context import TaskContext
+from ..executors.registry import BUILT_IN
+from ..executors.retry import perform
+from ..executors.scheduler import Scheduler
 from ..plans import ExecutionRecord, Task
-from ..runs.attempts import perform
-from ..runs.board import Board
-from ..runs.ledger import now
-from ..runs.run import Run, emit
-from ..state import Assignment, Data, PlanExecuteState
+from ..schemas import plain
+from ..state import Records, TaskInput
+from ..storage.run_store import now
+from .payload import without_text
+from .run import Run
 
 _PREVIEWS = 3
 
 
-async def execute(assignment: Assignment, run: Run) -> PlanExecuteState:
-    round, task_id = assignment["round"], assignment["item"]
-    orders, earlier, board = await run.shared(f"board {round}", lambda: _open_board(round, run))
-    if task_id in board.ended:  # it ended just before the last process did
-        return {}
-    task = next(Task(**task) for task in orders["tasks"] if task["task_id"] == task_id)
-    await board.turn(task_id)
-    try:
-        record = await _outcome(
-            task, {d: board.ended[d] for d in task.depends_on}, earlier.get(task_id), orders, run
-        )
-        await run.ledger.keep_records(round, record)
-    except SourcebookError as error:  # it ends the run, and LangGraph cancels the branches that wait
-        error.task_id = task_id
-        raise
-    board.end(record)
-    _announce(record)
-    return {}
+async def execute(sent: TaskInput, run: Run) -> Records:
+    async def open_scheduler() -> Scheduler:
+        return Scheduler(await run.journal.tasks.items(), run.settings.concurrency)
 
-
-async def _open_board(round: int, run: Run) -> tuple[Data, dict[str, ExecutionRecord], Board]:
-    orders, stored = await run.ledger.paper(f"round {round}"), await run.ledger.records()
-    ended = {
-        name: record
-        for name, (made, record) in stored.items()
-        if made == round or name not in orders["batch"]
-    }
-    tasks = [Task(**task) for task in orders["tasks"] if task["task_id"] in orders["batch"]]
-    return (
-        orders,
-        {name: record for name, (_, record) in stored.items()},
-        Board(tasks, ended, run.settings.concurrency),
-    )
+    task, key = Task.model_validate(sent["task"]), sent["key"]
+    scheduler = await run.shared("scheduler", open_scheduler)
+    if key not in scheduler.ended:
+        await scheduler.turn(task.priority, sent["waits_for"].values())
+        ended = sent["dependencies"] | {name: scheduler.ended[k] for name, k in sent["waits_for"].items()}
+        try:
+            dependencies = {name: await run.artifacts.load_record(ended[name]) for name in task.depends_on}
+            stored = await run.artifacts.save_record(await _outcome(task, dependencies, sent, run), task)
+            await run.journal.tasks.put(key, stored)
+        except SourcebookError as error:  # it ends the run, and LangGraph cancels the branches that wait
+            error.task_id = task.task_id
+            raise
+        scheduler.end(key, stored)
+    _announce(await run.artifacts.load_record(scheduler.ended[key]), sent["private"])
+    return {"records": {task.task_id: scheduler.ended[key]}}
 
 
 async def _outcome(
-    task: Task,
-    dependencies: dict[str, ExecutionRecord],
-    earlier: ExecutionRecord | None,
-    orders: Data,
-    run: Run,
+    task: Task, dependencies: dict[str, ExecutionRecord], sent: TaskInput, run: Run
 ) -> ExecutionRecord:
     # Hashed by text, so that evidence that only moved is the same input.
     given = {name: sorted(item.text for item in record.evidence) for name, record in dependencies.items()}
-    inputs = {
-        "query": task.query,
-        "depends_on": task.depends_on,
-        "digest": digest(task.model_dump(mode="json"), given),
-    }
+    inputs = {"query": task.query, "depends_on": task.depends_on, "digest": digest(plain(task), given)}
     record = ExecutionRecord(task_id=task.task_id, worker_type=task.task_type, inputs=inputs)
 
-    for dependency in dependencies.values():
-        if dependency.status in ("failed", "cancelled"):
-            record.status = "cancelled"
-            record.error = (
-                f"it depends on '{dependency.task_id}', which {_past(dependency)}: {dependency.error}"
+    for other in dependencies.values():
+        if other.status in ("failed", "cancelled"):
+            past = "failed" if other.status == "failed" else "was cancelled"
+            record.status, record.error = (
+                "cancelled",
+                f"it depends on '{other.task_id}', which {past}: {other.error}",
             )
             return record
-    if any(dependency.status == "blocked" for dependency in dependencies.values()):
+    if any(other.status == "blocked" for other in dependencies.values()):
         record.status = "blocked"
         return record
 
-    retry = orders["retry"].get(task.task_id)
-    if earlier and earlier.status == "completed" and earlier.inputs.get("digest") == inputs["digest"]:
+    earlier = sent["earlier"]
+    retry = earlier.get("retry") if earlier else None
+    if earlier and earlier["status"] == "completed" and earlier["inputs"].get("digest") == inputs["digest"]:
+        record = (await run.artifacts.load_record(earlier)).model_copy(deep=True)
         if not retry:
-            return earlier
-        record = earlier.model_copy(deep=True)
+            return record
 
-    record.status, record.metadata.started_at = "in_progress", record.metadata.started_at or now()
-    emit("task_updated", task_id=task.task_id, status=record.status, metadata=record.metadata.model_dump())
+    kind, metadata = run.executors[task], record.metadata
+    record.status, metadata.started_at = "in_progress", metadata.started_at or now()
+    emit("task_updated", task_id=task.task_id, status=record.status, metadata=metadata.model_dump())
     started = time.perf_counter()
-    await perform(
-        task, retry or task.query, record, {name: r.evidence for name, r in dependencies.items()}, orders, run
+    context = TaskContext(
+        query=retry or task.query,
+        dependencies={name: other.evidence for name, other in dependencies.items()},
+        task=task,
+        record=record,
+        settings=run.settings,
+        library=run.library,
+        scope=run.scope,
+        urls=run.header["urls"],
+        reasoner=run.reasoner,
+        gateway=run.gateway,
+        tools=await run.toolbox() if kind is BUILT_IN["tool"] else None,
+        steps=run.journal.steps,
+        decisions=sent["decisions"],
+        started=run.started,
     )
-    metadata = record.metadata
+    if sent["carried"] and kind.retry == "weak":
+        record.evidence += await _reusable(await run.artifacts.load_evidence(sent["carried"]), context, run)
+    await perform(kind, context)
     metadata.completed_at, metadata.evidence_count = now(), len(record.evidence)
     metadata.latency_seconds += time.perf_counter() - started
     if run.gateway:
@@ -97,16 +98,23 @@ async def _outcome(
     return record
 
 
-def _past(record: ExecutionRecord) -> str:
-    return "failed" if record.status == "failed" else "was cancelled"
+async def _reusable(carried: list[Evidence], context: TaskContext, run: Run) -> list[Evidence]:
+    """What the thread's last report cited that bears on this task too."""
+    points = await run.local.key_points(context.query, [[item] for item in carried])
+    reused = [item for item, found in zip(carried, points, strict=True) if found]
+    if reused:
+        context.log("earlier_evidence", {"query": context.query}, f"reused {len(reused)} passages")
+    return reused
 
 
-def _announce(record: ExecutionRecord) -> None:
-    emit("task_updated", **record.model_dump(mode="json", exclude={"evidence", "documents"}))
+def _announce(record: ExecutionRecord, private: bool) -> None:
+    shown = without_text(record) if private else record
+    emit("task_updated", **shown.model_dump(mode="json", exclude={"evidence", "documents"}))
     if record.status == "completed":
+        previews = [item.model_dump(mode="json", exclude={"lead"}) for item in shown.evidence[:_PREVIEWS]]
         emit(
             "intermediate_result",
             task_id=record.task_id,
             evidence_count=len(record.evidence),
-            evidence=[item.model_dump(mode="json", exclude={"lead"}) for item in record.evidence[:_PREVIEWS]],
+            evidence=previews,
         )

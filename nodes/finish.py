@@ -1,52 +1,68 @@
 """End a run: assemble its payload, and keep it as a version that stays readable."""
 
 import asyncio
+from typing import cast
 
+from langgraph.runtime import get_runtime
+
+from ..refresh.novelty import passage_hashes
 from ..report.changes import compare_versions
 from ..report.markdown import to_markdown
 from ..report.structure import Report
-from ..runs.cache import offer_to_cache
-from ..runs.history import turn_of
-from ..runs.novelty import passages_now
-from ..runs.payload import payload_of
-from ..runs.run import Run
-from ..state import PlanExecuteState
+from ..schemas import plain
+from ..state import STATE_FORMAT, PlanExecuteState, Progress
+from ..storage.run_store import WAITING, Snapshot
+from .cache import offer_to_cache
+from .history import turn_of
 from .pause import questions_of
+from .payload import payload_of, without_text
+from .run import Run
 
 _ANSWERED = ("completed", "partial", "no_evidence")
+_RESULTS = ("answer", "payload", "records", "sections", "report", "carried", "standing", "library_version")
 
 
-async def finish(state: PlanExecuteState, run: Run) -> PlanExecuteState:
+async def finish(state: PlanExecuteState, run: Run) -> Progress:
     if state["status"] == "running":  # a router chose no built-in route
         state["status"] = "completed"
-    elif state["status"] == "needs_clarification":  # the settings allow neither a pause nor a guess
+    elif state["status"] in WAITING:  # there is no checkpointer to pause on, or the settings forbid it
         state["answer"] = questions_of(state)
-    run_id, version, papers = run.header["id"], run.header["version"], run.ledger.papers
-    paper = await papers.get("report")
-    report = _as_answered(Report(**paper), state, run) if paper and state["status"] != "stopped" else None
-    payload = await payload_of(state, run, report)
-    if before := await run.thread.dossier(run_id, version - 1):
-        changes = compare_versions(Report(**before["payload"]["report"]), report) if report else []
-        payload["changes"] = [change.model_dump(mode="json") for change in changes]
+    written = await run.load_report(state["report"]) if state["report"] else None
+    report = _as_answered(written, state, run) if written and state["status"] != "stopped" else None
+    records = await run.records(state)
+    withheld = written is not None and report is None
+    payload = payload_of(state, run, [without_text(r) for r in records] if withheld else records, report)
+    run_id, version = run.header["id"], run.header["version"]
+    if before := await run.thread.find_snapshot(run_id, version - 1):
+        old = Report.model_validate(before["payload"]["report"])
+        payload["changes"] = [plain(change) for change in compare_versions(old, report)] if report else []
 
-    dossier = {
+    [library] = await run.artifacts.load([state["library_version"]]) if state["library_version"] else [None]
+    snapshot: Snapshot = {
+        "format": STATE_FORMAT,
         "answer": state["answer"],
         "payload": payload,
-        "written": paper if paper != payload["report"] else None,
-        "state": {name: value for name, value in state.items() if name not in ("answer", "payload")},
-        "library": await papers.get("library"),
-        "passages": await asyncio.to_thread(passages_now, run.library, (await run.evidence()).values()),
-        "carried": [item.model_dump(mode="json") for item in await run.carried()],
+        "written": plain(written) if written and written != report else None,
+        "records": [plain(record) for record in records if withheld],
+        "state": cast(
+            PlanExecuteState, {name: value for name, value in state.items() if name not in _RESULTS}
+        ),
+        "library": library,
+        "passages": await asyncio.to_thread(
+            passage_hashes, run.library, (await run.evidence(state)).values()
+        ),
+        "carried": [plain(item) for item in await run.artifacts.load_evidence(state["carried"])],
     }
-    await run.thread.keep_dossier(run_id, version, dossier)
+    await run.thread.save_snapshot(run_id, version, snapshot)
     await offer_to_cache(state, run)
     await run.thread.update(
         run_id,
         status=state["status"],
         route=state["route"],
         version=version,
+        finished_by=info.task_id if (info := get_runtime().execution_info) else "",
         seconds=run.seconds,
-        turn=turn_of(state, report).model_dump() if state["status"] in _ANSWERED else None,
+        turn=plain(turn_of(state, report)) if state["status"] in _ANSWERED else None,
     )
     return {"answer": state["answer"], "payload": payload, "status": state["status"]}
 

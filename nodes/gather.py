@@ -3,22 +3,26 @@
 import asyncio
 
 from ..errors import UsageError
+from ..events import emit, think
+from ..library.async_sync import sync_sources
+from ..refresh.novelty import library_version
+from ..refresh.snapshots import report_of
 from ..report.labels import label
-from ..runs.cache import cache_key, cached_dossier
-from ..runs.history import adopt, as_written, carry_over
-from ..runs.novelty import library_now
-from ..runs.request import Request
-from ..runs.run import Run, think
-from ..runs.syncing import sync_sources
 from ..state import PlanExecuteState
+from ..storage.cache import Cache
+from .cache import cache_key
+from .history import adopt, carry_over
+from .request import parse_request
+from .run import Run
 
 
 async def gather(state: PlanExecuteState, run: Run) -> PlanExecuteState:
-    request, notes, unembedded = Request(**state["request"]), [], 0
+    """A cached answer brings the whole of its run."""
+    request, notes, unembedded = parse_request(state["request"]), [], 0
     if request.sources and run.scope:
         paths = run.scope
         synced = await sync_sources(
-            lambda progress: run.library.add(*paths, vectors="auto", progress=progress)
+            lambda progress: run.library.add(*paths, vectors="auto", progress=progress), emit
         )
         unembedded = synced.unembedded
         if unembedded and (run.settings.local_models or run.settings.embedding_base_url):
@@ -32,12 +36,14 @@ async def gather(state: PlanExecuteState, run: Run) -> PlanExecuteState:
         raise UsageError(await _why_empty(run))
 
     key = await cache_key(state, run)
-    if key and (dossier := await cached_dossier(run.store, key)):
+    if key and (snapshot := await Cache(run.store).get(key)):
         think("gather", label("from_cache", state["language"]), cached=True)
-        return {**await adopt(as_written(dossier), state, run), "cached": True}
-    await carry_over(state, run)
-    await run.ledger.papers.put("library", await asyncio.to_thread(library_now, run.library, run.scope))
+        report = await run.save_report(report_of(snapshot))
+        return {**await adopt(snapshot, run), "report": report, "cached": True}
+    [version] = await run.artifacts.save([await asyncio.to_thread(library_version, run.library, run.scope)])
     return {
+        "library_version": version,
+        "carried": await carry_over(state, run),
         "cache_key": key,
         "notes": notes,
         "embedded": not unembedded and await asyncio.to_thread(run.library.models.can_embed, state["asked"]),

@@ -1,59 +1,104 @@
 """Share the evidence out among sections, and name the parts of the question that have none."""
 
+import asyncio
+
+from ..checking.versions import superseded
 from ..errors import BudgetError
+from ..events import emit, think
 from ..language.terms import terms
-from ..plans import Plan
-from ..report.structure import Outline, SectionPlan, Written
-from ..runs.lanes import later_steps
-from ..runs.refreshing import refreshed_outline
-from ..runs.request import Request
-from ..runs.rounds import start_sections
-from ..runs.run import Run, emit
-from ..runs.tables import document_table, table_id
-from ..state import PlanExecuteState
+from ..plans import ExecutionRecord, Plan
+from ..reasoning.protocol import Brief
+from ..refresh.anchors import Anchors
+from ..refresh.novelty import Novelty
+from ..refresh.sections import WritingPlan, earlier_outline, plan_refresh
+from ..refresh.snapshots import report_of
+from ..report.document_table import document_table, table_id
+from ..report.structure import Outline, SectionPlan
+from ..schemas import plain
+from ..state import PlanExecuteState, Writing
+from .branches import later_steps
+from .fan_out import brief_of, current_plan
+from .request import parse_request
+from .run import Run
+from .write import announce_section, section_data
 
 
-async def outline(state: PlanExecuteState, run: Run) -> PlanExecuteState:
-    plan, brief, update = Plan(**state["task_plan"]), await run.brief(state), PlanExecuteState()
-    records = await run.records(state)
-    surveys = [(task, record) for task, record in zip(plan.tasks, records, strict=True) if record.documents]
-    records = [record for record in records if not record.documents]
-    plan.tasks = [task for task in plan.tasks if task.task_id in {record.task_id for record in records}]
+async def outline(state: PlanExecuteState, run: Run) -> Writing:
+    plan, brief, update = current_plan(state), await run.brief(brief_of(state)), Writing()
+    done = list(zip(plan.tasks, await run.records(state), strict=True))
+    plan.tasks = [task for task, record in done if not record.documents]
+    records = [record for _, record in done if not record.documents]
 
-    drawn, gaps, kept = Outline(title=brief.query), list[str](), dict[str, Written]()
-    if state["refreshing"]:
-        drawn, gaps, kept = await refreshed_outline(state, run, plan, records)
-    elif records:
+    writing = await _refreshed(brief, plan, records, state, run)
+    if writing is None and records:
         given = await _given_outline(state, run)
         try:
-            drawn, gaps = await run.reasoner.outline(brief, plan, records, given)
+            writing = WritingPlan(*await run.reasoner.outline(brief, plan, records, given))
         except BudgetError as error:
-            drawn, gaps = await run.local.outline(brief, plan, records, given)
+            writing = WritingPlan(*await run.local.outline(brief, plan, records, given))
             update["out_of_budget"] = str(error)
+    writing = writing or WritingPlan(Outline(title=brief.query), [] if done else [brief.query])
 
-    for task, record in reversed(surveys):
-        section = SectionPlan(section_id=table_id(task.task_id), title=task.description, question=task.query)
-        drawn.sections.insert(0, section)
-        kept[section.section_id] = document_table(record, brief.language)
-        gaps = [gap for gap in gaps if not set(terms(task.query)) <= set(terms(gap))]
-    return {**update, **await send_sections(drawn, kept, state, run), "gaps": gaps}
+    for task, record in reversed(done):
+        if record.documents:
+            section = SectionPlan(
+                section_id=table_id(task.task_id), title=task.description, question=task.query
+            )
+            writing.outline.sections.insert(0, section)
+            writing.kept[section.section_id] = document_table(record, brief.language)
+            writing.gaps = [gap for gap in writing.gaps if not set(terms(task.query)) <= set(terms(gap))]
+    return {**update, **await start_writing(writing, state, run)}
 
 
-async def send_sections(
-    drawn: Outline, kept: dict[str, Written], state: PlanExecuteState, run: Run
-) -> PlanExecuteState:
+async def start_writing(writing: WritingPlan, state: PlanExecuteState, run: Run) -> Writing:
+    """Put the outline in the state, with the sections that need no writing. The others are then due."""
+    carried = [*state["carried"], *await run.artifacts.save_evidence(writing.carried)]
+    evidence = await run.evidence({**state, "carried": carried})
+    titles = {section.section_id: section.title for section in writing.outline.sections}
+    kept = {name: section_data(titles.get(name, ""), written) for name, written in writing.kept.items()}
     if state["length"] == "short_answer":
-        drawn.title = ""
+        writing.outline.title = ""
     if not later_steps(state):  # which may redact any of it
-        sections = [{"section_id": s.section_id, "title": s.title} for s in drawn.sections]
-        emit("outline", title=drawn.title, language=state["language"], sections=sections)
-    stored = drawn.model_dump(exclude={"sections": {"__all__": {"draft", "instruction"}}})
-    return {"report_outline": stored, **await start_sections(state, run, drawn.sections, kept)}
+        sections = [{"section_id": name, "title": title} for name, title in titles.items()]
+        emit("outline", title=writing.outline.title, language=state["language"], sections=sections)
+        for name in (name for name in titles if name in kept):
+            announce_section(name, kept[name], evidence)
+    return {
+        "report_outline": plain(writing.outline),
+        "gaps": writing.gaps,
+        "sections": kept,
+        "carried": carried,
+        "superseded": sorted(await asyncio.to_thread(superseded, list(evidence.values()))),
+        "standing": {name: [plain(claim) for claim in claims] for name, claims in writing.standing.items()},
+    }
+
+
+async def _refreshed(
+    brief: Brief, plan: Plan, records: list[ExecutionRecord], state: PlanExecuteState, run: Run
+) -> WritingPlan | None:
+    """None if there is no earlier text to keep."""
+    snapshot = await run.thread.snapshot(state["refreshing"]) if state["refreshing"] else None
+    if not snapshot or not (earlier := earlier_outline(snapshot)):
+        return None
+    matched, _ = await run.local.outline(brief, plan, records, earlier.model_copy(deep=True))
+    evidence = await run.evidence(state)
+    anchors, novelty = Anchors(run.library, run.scope, evidence.values()), Novelty(snapshot, run.library)
+    writing = await asyncio.to_thread(
+        plan_refresh, report_of(snapshot), earlier, matched, evidence, anchors, novelty, bool(run.gateway)
+    )
+    for section in writing.outline.sections:
+        if section.section_id not in writing.kept:
+            think(
+                "outline",
+                f"Writing again: {section.title or section.question}",
+                section_id=section.section_id,
+            )
+    return writing
 
 
 async def _given_outline(state: PlanExecuteState, run: Run) -> Outline | None:
     """The user's, or else the chosen skill's."""
-    given, skill = Request(**state["request"]).outline, await run.skill(state)
+    given, skill = parse_request(state["request"]).outline, await run.skill(state["task_plan"].get("skill"))
     if given or not skill or not skill.sections or state["length"] == "short_answer":
         return given
     return Outline(

@@ -2,17 +2,20 @@
 
 import asyncio
 
-from ..plans import Plan
+from ..events import think
 from ..report.labels import label
 from ..report.markdown import escape, to_markdown, with_content
 from ..report.structure import Report, Searched
-from ..runs.run import Run, think
-from ..state import PlanExecuteState
+from ..schemas import Goal
+from ..state import PlanExecuteState, Published
+from .fan_out import current_plan
+from .run import Run
+from .text_edits import rechecked
 
 
-async def publish(state: PlanExecuteState, run: Run) -> PlanExecuteState:
-    written = state["cached"] or state["report_outline"].get("sections")
-    report = Report(**await run.ledger.paper("report")) if written else Report(gaps=state["gaps"])
+async def publish(state: PlanExecuteState, run: Run) -> Published:
+    report = await run.load_report(state["report"] or {"gaps": state["gaps"]})
+    report.claims = await rechecked(report.claims, state["report"].get("checked", ()), report.passages, run)
     if not state["cached"]:
         await _account(report, state, run)
     found = any(record.evidence for record in await run.records(state))
@@ -20,16 +23,19 @@ async def publish(state: PlanExecuteState, run: Run) -> PlanExecuteState:
     status = "partial" if report.missing else "completed" if answered else "no_evidence"
 
     report = with_content(report)
-    await run.ledger.papers.put("report", report.model_dump(mode="json"))
     unanswered = [*report.gaps, *report.missing]
-    conditions = Plan(**state["task_plan"]).acceptance_criteria.completion_conditions
+    conditions = current_plan(state).acceptance_criteria.completion_conditions
     unmet = [*report.gaps, *(state["goal"].get("not_achieved", conditions) if unanswered else [])]
-    goal = {"achieved": [c for c in conditions if answered and c not in unmet], "not_achieved": unanswered}
+    goal: Goal = {
+        "achieved": [c for c in conditions if answered and c not in unmet],
+        "not_achieved": unanswered,
+    }
     think("publish", f"Achieved {len(goal['achieved'])} of {len(conditions)} parts of the goal", **goal)
     return {
         "answer": to_markdown(report) if run.settings.auto_generate_report else _evidence_only(report),
         "status": status,
         "goal": goal,
+        "report": await run.save_report(report),
     }
 
 
@@ -47,7 +53,7 @@ async def _account(report: Report, state: PlanExecuteState, run: Run) -> None:
     if not report.claims:
         report.findings, report.conflicts, report.passages = [], [], {}
 
-    for task, record in zip(Plan(**state["task_plan"]).tasks, records, strict=True):
+    for task, record in zip(current_plan(state).tasks, records, strict=True):
         if record.status in ("failed", "cancelled"):
             name = f"{task.task_id}: {task.description}"
             report.missing.append(label(f"task_{record.status}", language, task=name, reason=record.error))

@@ -1,28 +1,31 @@
 """Hold all the evidence against the acceptance criteria, and send more work where it falls short."""
 
 from ..errors import BudgetError
+from ..events import think
+from ..executors.plan_checks import invalid, redundant
+from ..executors.retry import OUT_OF_BUDGET
 from ..language.terms import terms
 from ..plans import ExecutionRecord, Plan, Task
-from ..runs.attempts import OUT_OF_BUDGET
-from ..runs.plan_checks import invalid, redundant
-from ..runs.rounds import start_tasks
-from ..runs.run import Run, think
-from ..state import PlanExecuteState
+from ..state import PlanExecuteState, Research
+from .fan_out import announce_tasks, current_plan, due_tasks
+from .plan_edits import planned
+from .run import Run
 
 
-async def reflect(state: PlanExecuteState, run: Run) -> PlanExecuteState:
-    plan, records, settings = Plan(**state["task_plan"]), await run.records(state), run.settings
+async def reflect(state: PlanExecuteState, run: Run) -> Research:
+    if due_tasks(state):
+        return {}
+    plan, records, settings = current_plan(state), await run.records(state), run.settings
     if pending := [record.awaits for record in records if record.status == "blocked" and record.awaits]:
-        return {"status": "awaiting_approval", "pending": pending, "batch": []}
+        return {"status": "awaiting_approval", "pending": pending}
 
     conditions = plan.acceptance_criteria.completion_conditions
     unmet = [c for c in conditions if not await _is_met(c, plan, records, run)]
     think("reflect", f"{len(conditions) - len(unmet)} of {len(conditions)} parts have evidence", unmet=unmet)
-    update: PlanExecuteState = {
+    update: Research = {
         "goal": {"achieved": [c for c in conditions if c not in unmet], "not_achieved": unmet},
         "out_of_budget": next((r.error for r in records if r.inputs.get(OUT_OF_BUDGET)), None),
         "writes_report": settings.auto_generate_report,
-        "batch": [],
     }
     as_written = state["plan_is_given"] or state["route"] == "quick" or state["refreshing"]
     spent = not settings.reflection_allow_retry or state["reflections"] >= settings.reflection_max_retries
@@ -38,10 +41,12 @@ async def reflect(state: PlanExecuteState, run: Run) -> PlanExecuteState:
         return update
     think("reflect", f"Adding {len(added)} tasks and retrying {len(retry)}", retry=retry)
     plan.tasks += added
+    announce_tasks({**state, **planned(plan)})
     return {
         **update,
-        **await start_tasks(state, run, plan.tasks, [*(task.task_id for task in added), *retry], retry),
-        "task_plan": plan.model_dump(mode="json"),
+        **planned(plan),
+        "goal": {},
+        "records": {name: {**state["records"][name], "retry": query} for name, query in retry.items()},
         "reflections": state["reflections"] + 1,
     }
 

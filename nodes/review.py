@@ -3,30 +3,28 @@
 import asyncio
 
 from ..errors import SourcebookError, UsageError
+from ..events import think
+from ..executors.plan_checks import PlanProblem, invalid, listed, merged, redundant, refuse, with_dependants
 from ..plans import Plan, Task
+from ..reasoning.model.estimate import estimate
 from ..reasoning.questions import uncovered_parts
 from ..report.labels import label
-from ..runs.estimate import estimate
-from ..runs.plan_checks import Fault, invalid, listed, merged, redundant, require_valid, with_dependants
-from ..runs.rounds import start_tasks
-from ..runs.run import Run, think
-from ..state import PlanExecuteState
+from ..state import PlanExecuteState, Planning
+from .fan_out import announce_tasks, current_plan
+from .plan_edits import planned, with_goal
+from .run import Run
 
 MAX_REFINEMENTS = 2
-_QUALITY = [
-    "Every statement cites the passage behind it.",
-    "What the sources do not answer is listed as a gap.",
-]
 
 
-async def review(state: PlanExecuteState, run: Run) -> PlanExecuteState:
-    plan, settings, notes = Plan(**state["task_plan"]), run.settings, list(state["notes"])
+async def review(state: PlanExecuteState, run: Run) -> Planning:
+    plan, settings, notes = current_plan(state), run.settings, list(state["notes"])
     if run.header["web"] and not (settings.searxng_url or settings.tavily_api_key):
         raise UsageError("Searching the web needs a provider: set `searxng_url` or `tavily_api_key`.")
-    await run.skill(state)
+    await run.skill(plan.skill)
 
     if state["plan_is_given"]:
-        require_valid(plan.tasks, run.executors, settings, run.header)
+        refuse(invalid(plan.tasks, run.executors, settings, run.header))
     elif state["route"] == "research":
         faults = await _faults(plan, state, run)
         if faults and state["plan_attempts"] <= MAX_REFINEMENTS:
@@ -38,47 +36,43 @@ async def review(state: PlanExecuteState, run: Run) -> PlanExecuteState:
     if any(task.task_type == "tool" for task in plan.tasks) or settings.mcp_servers or settings.mcp_config:
         notes += (await run.toolbox()).problems if run.gateway else []
 
-    state_the_goal(plan, state)
+    plan = with_goal(plan, state)
     think("review", f"Goal: {plan.problem_statement}", goal=plan.acceptance_criteria.completion_conditions)
-    update: PlanExecuteState = {"task_plan": plan.model_dump(mode="json"), "plan_faults": [], "notes": notes}
-    if state["request"]["approve"]:
-        data = {
-            "problem_statement": plan.problem_statement,
-            "plan": update["task_plan"]["tasks"],
-            "task_types": list((await run.planning_brief(state)).task_types),
-            "estimate": await estimate(plan, state, run),
-        }
-        return {
-            **update,
-            "status": "awaiting_approval",
-            "pending": [{"id": "plan", "kind": "plan", "data": data}],
-        }
-    return {**update, **await start_tasks(state, run, plan.tasks)}
+    update: Planning = {**planned(plan), "plan_faults": [], "notes": notes}
+    if not state["request"]["approve"]:
+        announce_tasks({**state, **update})
+        return update
+    documents = await asyncio.to_thread(run.library.count, run.scope)
+    data = {
+        "problem_statement": plan.problem_statement,
+        "plan": update["task_plan"]["tasks"],
+        "task_types": list((await run.planning_brief(state)).task_types),
+        "estimate": await estimate(plan, state["length"], documents, run.gateway, settings),
+    }
+    return {
+        **update,
+        "status": "awaiting_approval",
+        "pending": [{"id": "plan", "kind": "plan", "data": data}],
+    }
 
 
-def state_the_goal(plan: Plan, state: PlanExecuteState) -> None:
-    plan.problem_statement = plan.problem_statement or state["refined_query"]
-    plan.assumptions = list(dict.fromkeys([*state["assumed"], *plan.assumptions]))
-    criteria = plan.acceptance_criteria
-    criteria.completion_conditions = criteria.completion_conditions or [t.description for t in plan.tasks]
-    criteria.quality_requirements = criteria.quality_requirements or _QUALITY
-
-
-async def _faults(plan: Plan, state: PlanExecuteState, run: Run) -> list[Fault]:
+async def _faults(plan: Plan, state: PlanExecuteState, run: Run) -> list[PlanProblem]:
     tasks, most = plan.tasks, run.settings.planner_max_tasks
     faults = invalid(tasks, run.executors, run.settings, run.header)
     if len(tasks) > most:
-        faults.append(Fault(f"the plan has {len(tasks)} tasks, and the limit is {most}"))
-    faults += [Fault(f"task '{task}' repeats task '{first}'") for task, first in redundant(tasks).items()]
+        faults.append(PlanProblem(f"the plan has {len(tasks)} tasks, and the limit is {most}"))
+    faults += [
+        PlanProblem(f"task '{task}' repeats task '{first}'") for task, first in redundant(tasks).items()
+    ]
     if len(tasks) < most:
         parts = await asyncio.to_thread(uncovered_parts, state["refined_query"], tasks)
-        faults += [Fault(f"no task covers: {part}") for part in parts]
+        faults += [PlanProblem(f"no task covers: {part}") for part in parts]
     return faults
 
 
 def _salvage(tasks: list[Task], state: PlanExecuteState, run: Run, notes: list[str]) -> list[Task]:
     """The planner's last word, made runnable. An uncovered part is left to reflection."""
-    settings, dropped = run.settings, list[Fault]()
+    settings, dropped = run.settings, list[PlanProblem]()
     while faults := invalid(tasks, run.executors, settings, run.header):
         if settings.strict_plan_signal or not tasks:
             raise SourcebookError(f"The planner could not make a valid plan: {listed([*dropped, *faults])}.")
@@ -92,7 +86,7 @@ def _salvage(tasks: list[Task], state: PlanExecuteState, run: Run, notes: list[s
         leaves = [t for t in tasks if not any(t.task_id in other.depends_on for other in tasks)]
         tasks.remove(last := max(reversed(leaves), key=lambda task: task.priority))
         dropped.append(
-            Fault(f"task '{last.task_id}' is past the limit of {settings.planner_max_tasks} tasks")
+            PlanProblem(f"task '{last.task_id}' is past the limit of {settings.planner_max_tasks} tasks")
         )
     if dropped:
         notes.append(label("tasks_dropped", state["language"], faults=listed(dropped)))

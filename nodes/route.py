@@ -3,16 +3,19 @@
 import asyncio
 import re
 
+from ..events import think
 from ..language.detect import language_code, language_of
 from ..plans import AcceptanceCriteria, Plan, Task
 from ..reasoning.preferences import note_to_keep, preferred_language, with_house_terms
 from ..reasoning.protocol import Reading
 from ..report.labels import label
-from ..runs.history import history, last_report
-from ..runs.memory import Memory
-from ..runs.request import Request
-from ..runs.run import Run, think
-from ..state import PlanExecuteState, blank_route
+from ..schemas import plain
+from ..state import PlanExecuteState, Planning, Progress, blank_route
+from ..storage.memory import Memory
+from .history import history, last_report
+from .plan_edits import planned
+from .request import parse_request
+from .run import Run
 
 _LENGTH = re.compile(
     r"\b(\d[\d,]{1,5})[- ]word (?:report|brief|summary|answer|overview)"
@@ -22,7 +25,7 @@ _LENGTH = re.compile(
 
 
 async def route(state: PlanExecuteState, run: Run) -> PlanExecuteState:
-    message, request, settings = state["query"], Request(**state["request"]), run.settings
+    message, request, settings = state["query"], parse_request(state["request"]), run.settings
     preferences = await Memory(run.store).notes()
     language = language_code(settings.language or preferred_language(preferences) or language_of(message))
     report_type = request.report_type or "auto"
@@ -50,7 +53,7 @@ async def route(state: PlanExecuteState, run: Run) -> PlanExecuteState:
         "route": reading.route,
         "asked": with_house_terms(reading.query, preferences),
         "follows": previous["payload"]["run_id"] if previous else None,
-        "revision": revision.model_dump() if revision else None,
+        "revision": plain(revision) if revision else None,
         "language": language,
         "length": "long_document" if reading.route == "research" else "short_answer",
         "preferences": preferences,
@@ -80,7 +83,7 @@ def _words_asked_for(message: str) -> int | None:
     return words if 20 <= words <= 50_000 else None
 
 
-async def chat(state: PlanExecuteState, run: Run) -> PlanExecuteState:
+async def chat(state: PlanExecuteState, run: Run) -> Progress:
     if note := note_to_keep(state["query"]):
         await Memory(run.store).add(note)
         answer = label("remembered", state["language"], text=note)
@@ -89,7 +92,7 @@ async def chat(state: PlanExecuteState, run: Run) -> PlanExecuteState:
     return {"answer": answer, "status": "completed"}
 
 
-async def quick(state: PlanExecuteState, run: Run) -> PlanExecuteState:
+async def quick(state: PlanExecuteState, run: Run) -> Planning:
     """A simple question needs no planner."""
     question = state["asked"]
     tasks = []
@@ -100,4 +103,4 @@ async def quick(state: PlanExecuteState, run: Run) -> PlanExecuteState:
     if run.header["web"]:
         tasks.append(Task(task_id="web", task_type="web_search", description=question))
     plan = Plan(tasks=tasks, acceptance_criteria=AcceptanceCriteria(completion_conditions=[question]))
-    return {"task_plan": plan.model_dump(mode="json"), "refined_query": question}
+    return {**planned(plan), "refined_query": question}

@@ -1,52 +1,62 @@
 """Write and check one section."""
 
-import asyncio
+from collections.abc import Mapping
 
-from ..checking.conflicts import find_conflicts
-from ..errors import BudgetError
-from ..reasoning.protocol import Brief
+from ..errors import BudgetError, UsageError
+from ..events import emit
+from ..evidence import Claim, Evidence
+from ..refresh.standing import with_standing
+from ..report.labels import label
 from ..report.structure import SectionPlan, Written
-from ..runs.restoring import with_standing
-from ..runs.run import Run, emit
-from ..state import Assignment, Data, PlanExecuteState
+from ..schemas import SectionData, plain
+from ..state import SectionInput, Sections
+from .fan_out import evidence_keys
+from .run import Run
 
 
-async def write(assignment: Assignment, run: Run) -> PlanExecuteState:
-    round, section_id = assignment["round"], assignment["item"]
-    orders = await run.shared(f"orders {round}", lambda: run.ledger.paper(f"round {round}"))
-    section = SectionPlan(**orders["sections"][section_id])
-    stored = await run.ledger.sections.get(section_id)
-    if not stored or stored["round"] != round:
-        kept = orders["kept"].get(section_id)
-        stored = {"written": kept} if kept else await _written(section, Brief(**orders["brief"]), round, run)
-        await run.ledger.sections.put(section_id, stored | {"round": round})
-    if orders.get("withheld"):  # a router's later step may redact it
-        return {}
-    claims, gathered = stored["written"]["claims"], await run.shared(f"evidence {round}", run.evidence)
-    cited = {citation["passage"] for claim in claims for citation in claim["citations"]}
-    passages = {key: item.model_dump(mode="json") for key, item in gathered.items() if key in cited}
-    emit("section", section_id=section_id, title=section.title, claims=claims, passages=passages)
-    return {}
-
-
-async def _written(section: SectionPlan, brief: Brief, round: int, run: Run) -> Data:
-    gathered = await run.shared(f"evidence {round}", run.evidence)
-    keys = [entry.split(":")[0] for entry in section.evidence]
-    evidence = {key: gathered[key] for key in keys}
-    stored: Data = {}
-    written: Written
+async def write(sent: SectionInput, run: Run) -> Sections:
+    section, brief = SectionPlan.model_validate(sent["section"]), await run.brief(sent["brief"])
+    passages, keys = await run.resolve(sent["evidence"]), evidence_keys(section.evidence)
+    if unknown := set(keys) - passages.keys():
+        raise UsageError(f"Section '{section.section_id}' names evidence that no task found: {min(unknown)}.")
+    evidence = {key: passages[key] for key in keys}
     try:
         written = await run.reasoner.write(brief, section, evidence)
-        if written.out_of_budget:
-            stored["out_of_budget"] = written.out_of_budget
-            if not written.claims:
-                written = await run.local.write(brief, section, evidence)
-    except BudgetError as error:  # the report will be `partial`, and say that this section is quotations
+    except BudgetError as error:
+        written = Written(out_of_budget=str(error))
+    cap, loss = written.out_of_budget, "budget_repair" if written.claims else "budget_quotes"
+    if cap and not written.claims:  # the report will be `partial`, and say that this section is quotations
         written = await run.local.write(brief, section, evidence)
-        stored["out_of_budget"] = str(error)
-    written.claims = await with_standing(run.ledger, section.section_id, written.claims)
-    # Labelled now, because the section is streamed before the report's conflicts are listed.
-    written.claims, _ = await asyncio.to_thread(
-        find_conflicts, written.claims, list(gathered.values()), run.checker
+
+    written.claims = with_standing([Claim.model_validate(c) for c in sent["standing"]], written.claims)
+    mark_superseded(written.claims, sent["superseded"])  # now, because the section is streamed
+    data = section_data(section.title, written)
+    if cap:
+        data["out_of_budget"] = cap
+        data["missing"] = label(loss, brief.language, section=section.title or section.question)
+    if not sent["private"]:
+        announce_section(section.section_id, data, passages)
+    return {"sections": {section.section_id: data}}
+
+
+def mark_superseded(claims: list[Claim], documents: list[str]) -> None:
+    old = set(documents)
+    for claim in claims:
+        claim.superseded = bool(claim.citations) and all(c.document in old for c in claim.citations)
+
+
+def section_data(title: str, written: Written) -> SectionData:
+    return {
+        "title": title,
+        "claims": [plain(claim) for claim in written.claims],
+        "findings": [plain(finding) for finding in written.findings],
+        "checked": [claim.digest for claim in written.claims],
+    }
+
+
+def announce_section(section_id: str, section: SectionData, evidence: Mapping[str, Evidence]) -> None:
+    cited = {citation["passage"] for claim in section["claims"] for citation in claim["citations"]}
+    passages = {key: plain(item) for key, item in evidence.items() if key in cited}
+    emit(
+        "section", section_id=section_id, title=section["title"], claims=section["claims"], passages=passages
     )
-    return stored | {"written": written.model_dump(mode="json")}

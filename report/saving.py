@@ -1,9 +1,9 @@
 """Write a result to a file, in the format that its extension names."""
 
 from pathlib import Path
-from typing import Any
 
 from ..errors import StorageError, UsageError
+from ..schemas import Result
 from ..storage.database import replacing
 from .export import export, format_named
 
@@ -16,7 +16,7 @@ def check_target(path: Path) -> str:
     return format
 
 
-def save(result: dict[str, Any], path: Path) -> None:
+def save(result: Result, path: Path) -> None:
     content = export(result, check_target(path))
     try:
         with replacing(path) as unfinished:  # a full disk must not destroy the file that was there

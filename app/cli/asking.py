@@ -7,9 +7,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from ...book import Result, Sourcebook
+from ...book import Sourcebook
 from ...errors import UsageError
 from ...report.saving import check_target, save
+from ...schemas import Payload, Result
 from .dialogue import answer_to
 from .options import open_book, read_text, settings_of
 from .output import DONE, INCOMPLETE, INTERRUPTED, WAITING, counted, say, say_json, tell
@@ -134,7 +135,7 @@ def _deliver(result: Result, args: Namespace) -> int:
     return code
 
 
-def _summary(payload: Result) -> str:
+def _summary(payload: Payload) -> str:
     metrics = payload["metrics"]
     parts = [payload["status"].replace("_", " "), f"{metrics['total_latency']:.1f} s"]
     if payload["cached"]:

@@ -9,14 +9,15 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
+from ...schemas import Pending
 from .output import printable, tell
 
 
-def answer_to(pending: list[dict[str, Any]]) -> dict[str, Any]:
+def answer_to(pending: list[Pending]) -> dict[str, Any]:
     return {item["id"]: _answer(item) for item in pending}
 
 
-def _answer(item: dict[str, Any]) -> Any:
+def _answer(item: Pending) -> Any:
     if item["kind"] == "clarification":
         return _prompt("Your answer (or Enter to go on without one): ")
     field, what = ("plan", "this plan") if item["kind"] == "plan" else ("arguments", item["data"].get("tool"))

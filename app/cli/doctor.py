@@ -1,4 +1,4 @@
-"""Try each part that a run depends on, and say how to mend what fails."""
+"""Try each part that a run depends on, and say how to fix what fails."""
 
 from argparse import Namespace
 from collections.abc import Callable
@@ -10,16 +10,16 @@ from langgraph.store.memory import InMemoryStore
 
 from ...bridge import wait_for
 from ...errors import SourcebookError, StorageError
-from ...graph.persistence import HomeSaver
 from ...library import Library
 from ...models.gateway import Gateway, Role
 from ...models.local import LocalModels
 from ...reasoning.model.prompting import prompt
 from ...reasoning.model.replies import Queries
-from ...runs.shelf import Shelf
 from ...settings import Settings, load_settings
 from ...sources.skills import load_skills
 from ...sources.tools import Toolbox
+from ...storage.checkpointer import HomeSaver
+from ...storage.run_store import RunStore
 from .options import settings_of
 from .output import DONE, FAILED, counted, say, say_json
 
@@ -55,7 +55,9 @@ async def _chat_models(settings: Settings) -> str:
     roles = {getattr(settings, f"{role}_model") or settings.model: role for role in get_args(Role)}
     notes: list[str] = []
     async with Gateway(
-        settings.but(model_max_attempts=2), Shelf(InMemoryStore(), "calls"), notes.append
+        settings.but(model_max_attempts=2),
+        RunStore(InMemoryStore(), "doctor").journal("trial", 1).calls,
+        notes.append,
     ) as gateway:
         for name, role in roles.items():
             await gateway.structured(

@@ -3,6 +3,7 @@
 import sys
 from typing import TYPE_CHECKING, Any, Self
 
+from ...schemas import Event
 from .output import counted, printable, tell
 
 if TYPE_CHECKING:
@@ -51,7 +52,7 @@ class Progress:
             self._told = tenth
             self._tell(self._doing)
 
-    def event(self, event: dict[str, Any]) -> None:
+    def event(self, event: Event) -> None:
         kind, data = event["type"], event["data"]
         self.thread_id = event["session_id"]
         if kind == "progress":

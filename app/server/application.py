@@ -12,12 +12,12 @@ from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
 
 from ...errors import SourcebookError
+from ...language.typed_text import MAX_QUESTION_CHARS
 from ...library.parsers import SUFFIXES
-from ...runs.request import MAX_QUESTION_CHARS
 from . import document_routes, session_routes
 from .guard import Guard, cookie, is_token
-from .replies import Json, fault, refusal
-from .schemas import MAX_DRAFT_CHARS, Fault, Login
+from .replies import JsonReply, fault, refusal
+from .schemas import MAX_DRAFT_CHARS, ErrorBody, Login
 from .workspace import Here, Workspace
 
 PAGE = Path(__file__).with_name("page")
@@ -46,7 +46,7 @@ def application(workspace: Workspace, host: str) -> FastAPI:
         lifespan=lifespan,
         docs_url=None,  # FastAPI's own pages load from a CDN
         redoc_url=None,
-        responses={"4XX": {"model": Fault}},
+        responses={"4XX": {"model": ErrorBody}},
         exception_handlers={SourcebookError: _fault, RequestValidationError: _invalid, Exception: _crash},
     )
     app.state.workspace = workspace
@@ -59,18 +59,18 @@ def application(workspace: Workspace, host: str) -> FastAPI:
 
 
 @router.get("/health")
-async def health(here: Here) -> Json:
+async def health(here: Here) -> JsonReply:
     """Answers while the server is up, with the number of runs in hand. It needs no token."""
     queued = sum(job.queued for job in here.runner.jobs.values())
-    return Json({"status": "ok", "running": len(here.runner.jobs) - queued, "queued": queued})
+    return JsonReply({"status": "ok", "running": len(here.runner.jobs) - queued, "queued": queued})
 
 
 @router.get("/about")
-async def about(here: Here) -> Json:
+async def about(here: Here) -> JsonReply:
     """What this server can do, its defaults and its limits."""
     settings = here.settings
     model = settings.writer_model or settings.model
-    return Json(
+    return JsonReply(
         {
             "model": model if model is None or isinstance(model, str) else type(model).__name__,
             "web": bool(settings.searxng_url or settings.tavily_api_key),

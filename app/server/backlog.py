@@ -2,18 +2,28 @@
 
 import json
 from pathlib import Path
+from typing import TypedDict
 
 from ...errors import StorageError
 from ...evidence import digest
-from ...runs.ledger import require_known_format
-from ...state import STATE_FORMAT, Data
+from ...schemas import Json
 from ...storage.database import replacing, storage_errors
+from ...storage.migrations import require_known_format
+
+_FORMAT = 1
+
+
+class QueuedQuestion(TypedDict):
+    session_id: str
+    query: str
+    options: Json
+    at: str
 
 
 class Backlog:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        self.questions: dict[str, Data] = {}  # by session
+        self.questions: dict[str, QueuedQuestion] = {}  # by session
         for path in sorted(folder.glob("*.json")):
             try:
                 question = json.loads(path.read_bytes())
@@ -22,12 +32,12 @@ class Backlog:
             require_known_format(question, f"The queued question {path}")
             self.questions[question["session_id"]] = question
 
-    def keep(self, question: Data) -> None:
+    def keep(self, question: QueuedQuestion) -> None:
         path = self._path(question["session_id"])
         with storage_errors(self._folder):
             self._folder.mkdir(exist_ok=True)
             with replacing(path) as unfinished:
-                unfinished.write_text(json.dumps({"format": STATE_FORMAT} | question))
+                unfinished.write_text(json.dumps({"format": _FORMAT, **question}))
         self.questions[question["session_id"]] = question
 
     def drop(self, session_id: str) -> bool:

@@ -11,7 +11,7 @@ from ...errors import NotFoundError, UsageError
 from ...library import DocumentInfo
 from ...settings import LibraryName
 from .guard import UPLOAD_PATH
-from .replies import Json, StateError
+from .replies import JsonReply, StateError
 from .schemas import Draft
 from .uploads import Uploads
 from .view import checked_draft
@@ -24,16 +24,16 @@ router = APIRouter(tags=["Documents"])
 
 
 @router.get("/libraries")
-def list_libraries(here: Here) -> Json:
+def list_libraries(here: Here) -> JsonReply:
     """The names of the home's libraries, and the one that requests use unless they name another."""
-    return Json({"libraries": here.library_names(), "default": here.settings.library})
+    return JsonReply({"libraries": here.library_names(), "default": here.settings.library})
 
 
 @router.get(UPLOAD_PATH)
-def list_documents(here: Here, library: LibraryName | None = None) -> Json:
+def list_documents(here: Here, library: LibraryName | None = None) -> JsonReply:
     """The `documents` of a library, and the files and pages that are `unread`, with the reason."""
     book = here.library(library)
-    return Json(
+    return JsonReply(
         {
             "documents": [info.model_dump(exclude={"path"}) for info in book.documents()],
             "unread": [fault.model_dump() for fault in book.unread()],
@@ -42,16 +42,18 @@ def list_documents(here: Here, library: LibraryName | None = None) -> Json:
 
 
 @router.post(UPLOAD_PATH)
-async def upload_documents(here: Here, files: list[UploadFile], library: LibraryName | None = None) -> Json:
+async def upload_documents(
+    here: Here, files: list[UploadFile], library: LibraryName | None = None
+) -> JsonReply:
     """Store and index files, and list them as `added`, `updated`, `unchanged` or `failed`.
 
     A file replaces the earlier upload of its name. A library that does not exist is made.
     """
     name = library or here.settings.library
 
-    def add() -> Json:
+    def add() -> JsonReply:
         uploads = Uploads(here.library(name, create=True), here.settings.home, name)
-        return Json(uploads.add([(file.filename or "", file.file) for file in files]))
+        return JsonReply(uploads.add([(file.filename or "", file.file) for file in files]))
 
     async with here.heavy_work:
         return await run_in_threadpool(add)
@@ -72,7 +74,7 @@ def read_passage(
     context: Annotated[int, Query(ge=0, le=MAX_PASSAGE_CHARS)] = 300,
     version: str | None = None,
     library: LibraryName | None = None,
-) -> Json:
+) -> JsonReply:
     """A span of a document's `text`, with what comes `before` and `after` it.
 
     Give a citation's `version` to get 409, and not other text, if the document has changed since.
@@ -94,7 +96,7 @@ def read_passage(
         "text": text[start:end],
         "after": text[end : end + context],
     }
-    return Json(info.model_dump(include={"name", "title", "version"}) | span)
+    return JsonReply(info.model_dump(include={"name", "title", "version"}) | span)
 
 
 @router.get("/documents/page", response_class=Response, responses={200: {"content": {"image/png": {}}}})
@@ -129,19 +131,19 @@ def search(
     k: Annotated[int, Query(ge=1, le=100)] = 5,
     mode: str = "auto",
     library: LibraryName | None = None,
-) -> Json:
+) -> JsonReply:
     """The best `passages`, best first."""
-    return Json({"passages": [p.model_dump() for p in here.library(library).search(query, k, mode)]})
+    return JsonReply({"passages": [p.model_dump() for p in here.library(library).search(query, k, mode)]})
 
 
 @router.post("/verify")
-async def check_a_draft(here: Here, draft: Draft) -> Json:
+async def check_a_draft(here: Here, draft: Draft) -> JsonReply:
     """Check text written elsewhere against a library: its `claims`, and their `layout` for a page."""
 
-    def check() -> Json:
+    def check() -> JsonReply:
         book = here.library(draft.library)
         claims = book.verify(draft.text)
-        return Json({"claims": [c.model_dump() for c in claims], "layout": checked_draft(claims, book)})
+        return JsonReply({"claims": [c.model_dump() for c in claims], "layout": checked_draft(claims, book)})
 
     async with here.heavy_work:
         return await run_in_threadpool(check)

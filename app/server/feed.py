@@ -3,38 +3,38 @@
 import asyncio
 from collections.abc import AsyncGenerator, Awaitable, Callable
 
-from ...runs.ledger import now
-from ...state import Data
+from ...schemas import Event, Json
+from ...storage.run_store import now
 
 INBOX_SIZE = 64
 _SECONDS_BETWEEN_LOOKS = 1.0  # at a run that another process drives
 
 # A session's status, whether another process is running it, and its stored events past a number.
-CatchUp = Callable[[str, int], Awaitable[tuple[Data, bool, list[Data]]]]
+CatchUp = Callable[[str, int], Awaitable[tuple[Json, bool, list[Event]]]]
 
 
-def status_event(status: Data) -> Data:
+def status_event(status: Json) -> Event:
     return {"type": "status", "session_id": status["session_id"], "timestamp": now(), "data": status}
 
 
 class Feed:
     def __init__(self, catch_up: CatchUp) -> None:
         self._catch_up = catch_up
-        self._inboxes: dict[str, set[asyncio.Queue[Data | None]]] = {}
+        self._inboxes: dict[str, set[asyncio.Queue[Event | None]]] = {}
 
-    def publish(self, event: Data) -> None:
+    def publish(self, event: Event) -> None:
         for inbox in self._inboxes.get(event["session_id"], ()):
             if inbox.full():  # its reader is slow, and will read what it missed from the store
                 _empty(inbox)
                 inbox.put_nowait(None)
             inbox.put_nowait(event)
 
-    async def follow(self, session_id: str, after: int) -> AsyncGenerator[Data, None]:
+    async def follow(self, session_id: str, after: int) -> AsyncGenerator[Event, None]:
         """Each event past `after`, once and in order, with a `status` whenever the follower is up to date."""
-        inbox = asyncio.Queue[Data | None](INBOX_SIZE)
+        inbox = asyncio.Queue[Event | None](INBOX_SIZE)
         self._inboxes.setdefault(session_id, set()).add(inbox)
         try:
-            event: Data | None = None
+            event: Event | None = None
             elsewhere = False
             while True:
                 if event is None or event.get("seq", 0) > after + 1:
@@ -58,6 +58,6 @@ class Feed:
                 del self._inboxes[session_id]
 
 
-def _empty(inbox: asyncio.Queue[Data | None]) -> None:
+def _empty(inbox: asyncio.Queue[Event | None]) -> None:
     while not inbox.empty():
         inbox.get_nowait()

@@ -15,7 +15,7 @@ from ...errors import (
     UsageError,
 )
 from ...report.sharing import shareable, without_folders
-from ...state import Data
+from ...schemas import Event
 
 
 class QueueFullError(SourcebookError):
@@ -43,23 +43,23 @@ def encoded(data: Any) -> bytes:
     return json.dumps(data, ensure_ascii=False, separators=(",", ":")).encode(errors="backslashreplace")
 
 
-class Json(JSONResponse):
+class JsonReply(JSONResponse):
     def render(self, content: Any) -> bytes:
         return encoded(shareable(content))
 
 
-def event_to_send(event: Data) -> Data:
-    shared: Data = shareable(event)
+def event_to_send(event: Event) -> Event:
+    shared: Event = shareable(event)
     if event["type"] in ("error", "warning"):
         shared["data"]["message"] = without_folders(shared["data"]["message"])
     return shared
 
 
-def refusal(status: int, message: str, headers: dict[str, str] | None = None, **more: Any) -> Json:
-    return Json({"detail": without_folders(message), **more}, status, headers)
+def refusal(status: int, message: str, headers: dict[str, str] | None = None, **more: Any) -> JsonReply:
+    return JsonReply({"detail": without_folders(message), **more}, status, headers)
 
 
-def fault(error: SourcebookError) -> Json:
+def fault(error: SourcebookError) -> JsonReply:
     status = next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), 500)
     where = {"session_id": error.thread_id, "node": error.node, "task_id": error.task_id}
     headers = {"Retry-After": "5"} if status == 429 else None

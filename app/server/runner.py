@@ -10,17 +10,18 @@ from typing import Any
 from fastapi.concurrency import run_in_threadpool
 
 from ...book import Sourcebook
+from ...bridge import LoopThread
 from ...errors import BusyError, NotFoundError, SourcebookError
-from ...runs.ledger import now
-from ...runs.request import Request, clean_text, parse_request
+from ...language.typed_text import clean_text
+from ...nodes.request import Request, parse_request
+from ...schemas import Event, Json, Result, RunSummary
 from ...settings import Settings
-from ...state import Data
-from .backlog import Backlog
+from ...storage.run_store import now
+from .backlog import Backlog, QueuedQuestion
 from .feed import Feed, status_event
 from .replies import QueueFullError, StateError
-from .run_loop import RunLoop
 
-Work = Callable[..., Coroutine[Any, Any, Data]]
+Work = Callable[..., Coroutine[Any, Any, Result]]
 
 _LAST_EVENTS = ("paused", "final_response", "error")
 _SECONDS_TO_BEGIN = 1.0
@@ -33,14 +34,14 @@ class Job:
     action: str
     queued: bool
     run_id: str | None = None  # of a refresh
-    question: Data | None = None  # of an ask
-    task: asyncio.Task[Data] = field(init=False)
+    question: QueuedQuestion | None = None  # of an ask
+    task: asyncio.Task[Result] = field(init=False)
     began: asyncio.Future[Any] = field(default_factory=asyncio.Future)
     asked_at: str = field(default_factory=now)
     told_its_end: bool = False
     attended: bool = True  # a caller is waiting, and will hear of a fault
 
-    async def result(self) -> Data:
+    async def result(self) -> Result:
         """A caller that goes away leaves the run going."""
         await asyncio.wait([self.task])
         if self.task.cancelled():
@@ -68,9 +69,9 @@ class Runner:
         self._faults: dict[str, str] = {}
         self.jobs: dict[str, Job] = {}
         self.feed = Feed(self._catch_up)
-        self.loop = RunLoop()
+        self.loop = LoopThread()  # so that requests are answered, however busy the runs are
 
-    async def ask(self, session_id: str, message: str, options: Data) -> Job:
+    async def ask(self, session_id: str, message: str, options: Json) -> Job:
         query = clean_text(message, "question")
         parse_request(options)
         self._settings.but(**{k: v for k, v in options.items() if k not in Request.model_fields})
@@ -80,13 +81,13 @@ class Runner:
             self._backlog.keep(job.question)
         return self._start(job, partial(self._book.aask_with_trace, query, thread_id=session_id, **options))
 
-    async def resume(self, session_id: str, answer: object, caps: Data) -> Job:
+    async def resume(self, session_id: str, answer: object, caps: Json) -> Job:
         if answer is None and (question := self._backlog.questions.get(session_id)):
             return await self.ask(session_id, question["query"], question["options"] | caps)
         job = await self._admit(session_id, "resume")
         return self._start(job, partial(self._book.aresume, session_id, answer, **caps))
 
-    async def refresh(self, session_id: str, run_id: str | None, caps: Data) -> Job:
+    async def refresh(self, session_id: str, run_id: str | None, caps: Json) -> Job:
         job = await self._admit(session_id, "refresh")
         job.run_id = run_id
         return self._start(job, partial(self._book.arefresh, session_id, run_id=run_id, **caps))
@@ -120,7 +121,7 @@ class Runner:
                 raise
         self.feed.publish(status_event({"session_id": session_id, "state": "deleted"}))
 
-    async def runs(self, session_id: str | None = None) -> list[Data]:
+    async def runs(self, session_id: str | None = None) -> list[RunSummary]:
         """Newest first, with the questions that have not begun."""
         asked = self._backlog.questions | {
             name: job.question for name, job in self.jobs.items() if job.question
@@ -136,7 +137,7 @@ class Runner:
             raise NotFoundError(f"There is no session '{session_id}'.")
         return sorted(runs, key=lambda run: run["created_at"], reverse=True)
 
-    def _unbegun(self, question: Data) -> Data:
+    def _unbegun(self, question: QueuedQuestion) -> RunSummary:
         status = self.status(question["session_id"])
         return {
             "thread_id": question["session_id"],
@@ -151,7 +152,7 @@ class Runner:
             "updated_at": question["at"],
         }
 
-    def status(self, session_id: str) -> Data:
+    def status(self, session_id: str) -> Json:
         job, question = self.jobs.get(session_id), self._backlog.questions.get(session_id)
         return {
             "session_id": session_id,
@@ -162,7 +163,7 @@ class Runner:
             "error": self._faults.get(session_id),
         }
 
-    async def _catch_up(self, session_id: str, after: int) -> tuple[Data, bool, list[Data]]:
+    async def _catch_up(self, session_id: str, after: int) -> tuple[Json, bool, list[Event]]:
         # The status is taken first: "idle" must never arrive ahead of the events that ended the run.
         status, elsewhere = self.status(session_id), False
         if status["state"] == "idle":
@@ -196,8 +197,8 @@ class Runner:
         self._tell_status(job)
         return job
 
-    async def _run(self, job: Job, work: Work) -> Data:
-        def on_event(event: Data) -> None:
+    async def _run(self, job: Job, work: Work) -> Result:
+        def on_event(event: Event) -> None:
             if not job.began.done():
                 job.began.set_result(None)
             job.told_its_end |= event["type"] in _LAST_EVENTS
@@ -210,7 +211,7 @@ class Runner:
                 job.queued = False
                 self._tell_status(job)
             hand_over = asyncio.get_running_loop().call_soon_threadsafe
-            return await self.loop.run(partial(work, on_event=lambda event: hand_over(on_event, event)))
+            return await self.loop.run(work(on_event=lambda event: hand_over(on_event, event)))
 
     def _end(self, job: Job) -> None:
         del self.jobs[job.session_id]

@@ -5,10 +5,11 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from ...errors import UsageError
+from ...language.typed_text import MAX_QUESTION_CHARS
+from ...nodes.request import MAX_SECTIONS, MAX_TASKS
 from ...plans import Task
-from ...runs.request import MAX_QUESTION_CHARS, MAX_SECTIONS, MAX_TASKS
+from ...schemas import Json
 from ...settings import LibraryName, Settings
-from ...state import Data
 
 MAX_DRAFT_CHARS = 100_000
 SessionId = Annotated[str, Field(pattern=r"^\w[\w.:@-]{0,199}$")]
@@ -25,7 +26,7 @@ class Caps(_Strict):
     max_run_tokens: int | None = Field(default=None, gt=0)
     timeout: float | None = Field(default=None, gt=0, description="In seconds.")
 
-    def options(self, server: Settings, *apart_from: str) -> Data:
+    def options(self, server: Settings, *apart_from: str) -> Json:
         for name in Caps.model_fields:
             asked, allowed = getattr(self, name), getattr(server, name)
             if asked is not None and allowed is not None and asked > allowed:
@@ -54,7 +55,7 @@ class Question(Caps):
 
 
 class Resumption(Caps):
-    answer: str | Data | None = Field(
+    answer: str | Json | None = Field(
         default=None,
         description='Text for a clarification, {"action": "accept" | "edit" | "reject", "plan": ...} for a '
         "plan or a tool call, or a map of those by pending id. None after a stop, a fault or a cap.",
@@ -74,7 +75,7 @@ class Login(_Strict):
     token: str
 
 
-class Result(BaseModel):
+class ResultBody(BaseModel):
     answer: str = Field(description="Markdown.")
     payload: dict[str, Any] = Field(description="The trace. Its `thread_id` is the session's id.")
 
@@ -88,5 +89,5 @@ class Status(BaseModel):
     error: str | None = Field(default=None, description="Why the last request could not begin.")
 
 
-class Fault(BaseModel):
+class ErrorBody(BaseModel):
     detail: str

@@ -12,10 +12,10 @@ from ...errors import SourcebookError
 from ...nodes.begin import new_id
 from ...report.export import export, format_named
 from ...report.sharing import without_folders
-from ...state import Data
-from .replies import Json, encoded, event_to_send
+from ...schemas import Payload
+from .replies import JsonReply, encoded, event_to_send
 from .runner import Job
-from .schemas import Question, Refresh, Result, Resumption, Status
+from .schemas import Question, Refresh, ResultBody, Resumption, Status
 from .view import published, so_far
 from .workspace import Here, Workspace
 
@@ -32,47 +32,47 @@ _MEDIA_TYPES = {
     "pdf": "application/pdf",
     "docx": "application/vnd.openxmlformats-officedocument.wordprocessingml.document",
 }
-_EITHER: dict[int | str, dict[str, Any]] = {200: {"model": Result}, 202: {"model": Status}}
+_EITHER: dict[int | str, dict[str, Any]] = {200: {"model": ResultBody}, 202: {"model": Status}}
 
 router = APIRouter(tags=["Sessions"])
 
 
-@router.post("/chat/agentic", response_model=Result)
-async def ask(here: Here, question: Question) -> Json:
+@router.post("/chat/agentic", response_model=ResultBody)
+async def ask(here: Here, question: Question) -> JsonReply:
     """Ask, and wait for the answer or for a pause. The run goes on even if the caller leaves."""
     return await _reply(here, await _asked(here, question), background=False)
 
 
 @router.post("/runs", status_code=202, response_model=Status)
-async def start_a_run(here: Here, question: Question) -> Json:
+async def start_a_run(here: Here, question: Question) -> JsonReply:
     """Ask in the background. Follow it on the WebSocket `/ws/{session_id}`, or poll the session."""
     return await _reply(here, await _asked(here, question), background=True)
 
 
 @router.get("/runs")
-async def list_runs(here: Here, limit: Limit = 200) -> Json:
+async def list_runs(here: Here, limit: Limit = 200) -> JsonReply:
     """Every session's `runs`, newest first."""
-    return Json({"runs": (await here.runner.runs())[:limit]})
+    return JsonReply({"runs": (await here.runner.runs())[:limit]})
 
 
 @router.get("/sessions")
-async def list_sessions(here: Here, limit: Limit = 200) -> Json:
+async def list_sessions(here: Here, limit: Limit = 200) -> JsonReply:
     """The `sessions`, newest first, each with its first question and its latest status."""
-    sessions: dict[str, Data] = {}
+    sessions: dict[str, dict[str, str]] = {}
     for run in await here.runner.runs():
         latest = {"session_id": run["thread_id"], "status": run["status"], "updated_at": run["updated_at"]}
         sessions.setdefault(run["thread_id"], latest)["title"] = run["query"]
     for session_id, job in here.runner.jobs.items():
         if session_id in sessions:
             sessions[session_id]["status"] = "queued" if job.queued else "running"
-    return Json({"sessions": list(sessions.values())[:limit]})
+    return JsonReply({"sessions": list(sessions.values())[:limit]})
 
 
 @router.get("/sessions/{session_id}")
-async def describe_a_session(here: Here, session_id: str) -> Json:
+async def describe_a_session(here: Here, session_id: str) -> JsonReply:
     """Its `state` on this server, and its `runs`, newest first."""
     status = here.runner.status(session_id)
-    return Json(status | {"runs": await here.runner.runs(session_id)})
+    return JsonReply(status | {"runs": await here.runner.runs(session_id)})
 
 
 @router.delete("/sessions/{session_id}", status_code=204)
@@ -84,7 +84,7 @@ async def delete_a_session(here: Here, session_id: str) -> None:
 @router.post("/sessions/{session_id}/resume", responses=_EITHER)
 async def answer_or_resume(
     here: Here, session_id: str, body: Resumption | None = None, background: Background = False
-) -> Json:
+) -> JsonReply:
     """Answer a question, decide on a plan or a tool call, or go on after a stop, a fault or a restart."""
     body = body or Resumption()
     caps = body.options(here.settings, "answer")
@@ -93,16 +93,16 @@ async def answer_or_resume(
 
 
 @router.post("/sessions/{session_id}/cancel", response_model=Status)
-async def stop_a_run(here: Here, session_id: str) -> Json:
+async def stop_a_run(here: Here, session_id: str) -> JsonReply:
     """Stop what is running or queued. Finished work is kept, and `resume` goes on from there."""
     await here.runner.cancel(session_id)
-    return Json(here.runner.status(session_id))
+    return JsonReply(here.runner.status(session_id))
 
 
 @router.post("/sessions/{session_id}/refresh", responses=_EITHER)
 async def refresh_a_report(
     here: Here, session_id: str, body: Refresh | None = None, background: Background = False
-) -> Json:
+) -> JsonReply:
     """Sync the sources and redo only what they changed. `payload.changes` lists the claims that differ."""
     body = body or Refresh()
     caps = body.options(here.settings, "run_id")
@@ -111,29 +111,33 @@ async def refresh_a_report(
 
 
 @router.post("/sessions/{session_id}/outdated")
-async def find_what_is_outdated(here: Here, session_id: str, run_id: str | None = None) -> Json:
+async def find_what_is_outdated(here: Here, session_id: str, run_id: str | None = None) -> JsonReply:
     """Sync the sources, and only tell the `claims` and `tasks` that a refresh would work on."""
     async with here.heavy_work:
-        return Json(await run_in_threadpool(here.book.outdated, session_id, run_id=run_id))
+        return JsonReply(await run_in_threadpool(here.book.outdated, session_id, run_id=run_id))
 
 
-@router.get("/sessions/{session_id}/result", response_model=Result)
-def read_a_result(here: Here, session_id: str, run_id: str | None = None, version: Version = None) -> Json:
+@router.get("/sessions/{session_id}/result", response_model=ResultBody)
+def read_a_result(
+    here: Here, session_id: str, run_id: str | None = None, version: Version = None
+) -> JsonReply:
     """What a run returned: the latest run's, unless one is named."""
-    return Json(here.book.show(session_id, run_id=run_id, version=version))
+    return JsonReply(here.book.show(session_id, run_id=run_id, version=version))
 
 
 @router.get("/sessions/{session_id}/layout")
-def lay_out_a_report(here: Here, session_id: str, run_id: str | None = None, version: Version = None) -> Json:
+def lay_out_a_report(
+    here: Here, session_id: str, run_id: str | None = None, version: Version = None
+) -> JsonReply:
     """A report as blocks of plain text, with the passage behind each sentence. The web page draws this."""
     payload = here.book.show(session_id, run_id=run_id, version=version)["payload"]
-    return Json(published(payload) | {"library": _library_of(here, session_id, payload["run_id"])})
+    return JsonReply(published(payload) | {"library": _library_of(here, session_id, payload["run_id"])})
 
 
 @router.get("/sessions/{session_id}/layout/draft")
-def lay_out_the_sections_so_far(here: Here, session_id: str) -> Json:
+def lay_out_the_sections_so_far(here: Here, session_id: str) -> JsonReply:
     """The same for the report that is being written."""
-    return Json(so_far(here.book.events(session_id)) | {"library": _library_of(here, session_id, None)})
+    return JsonReply(so_far(here.book.events(session_id)) | {"library": _library_of(here, session_id, None)})
 
 
 @router.get("/sessions/{session_id}/export", response_class=Response)
@@ -151,12 +155,12 @@ async def export_a_report(
 
 
 @router.get("/sessions/{session_id}/events")
-async def list_events(here: Here, session_id: str, after: After = 0) -> Json:
+async def list_events(here: Here, session_id: str, after: After = 0) -> JsonReply:
     """The stored `events`. The WebSocket `/ws/{session_id}?after=` sends the same, and then stays live."""
     events = await run_in_threadpool(here.book.events, session_id, after)
     if not events:
         await here.runner.runs(session_id)
-    return Json({"events": list(map(event_to_send, events))})
+    return JsonReply({"events": list(map(event_to_send, events))})
 
 
 @router.websocket("/ws/{session_id}")
@@ -193,11 +197,11 @@ async def _asked(here: Workspace, question: Question) -> Job:
     return await here.runner.ask(question.session_id or new_id(), question.message, options)
 
 
-async def _reply(here: Workspace, job: Job, background: bool) -> Json:
+async def _reply(here: Workspace, job: Job, background: bool) -> JsonReply:
     if not background:
-        return Json(await job.result())
+        return JsonReply(await job.result())
     await job.accepted()
-    return Json(here.runner.status(job.session_id), 202)
+    return JsonReply(here.runner.status(job.session_id), 202)
 
 
 def _library_of(here: Workspace, session_id: str, run_id: str | None) -> str | None:
@@ -205,7 +209,7 @@ def _library_of(here: Workspace, session_id: str, run_id: str | None) -> str | N
     return next((run["library"] for run in runs if run_id in (None, run["run_id"])), None)
 
 
-def _file_stem(payload: Data) -> str:
+def _file_stem(payload: Payload) -> str:
     title = payload["report"]["outline"]["title"] or payload["query"]
     words = "".join(c if c.isalnum() else " " for c in title[:60]).lower().split()
     return "-".join([*(words or ["report"]), *([f"v{payload['version']}"] if payload["version"] > 1 else [])])

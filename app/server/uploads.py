@@ -11,7 +11,7 @@ from typing import BinaryIO
 from ...book import Sourcebook
 from ...errors import NotFoundError, UsageError
 from ...library.parsers import SUFFIXES
-from ...state import Data
+from ...schemas import Json
 from ...storage.database import replacing, storage_errors
 
 _PART = re.compile(r"(?!\.|~\$)[^\x00-\x1f\x7f\\:\ud800-\udfff]+(?<![. ])")
@@ -23,7 +23,7 @@ class Uploads:
     def __init__(self, book: Sourcebook, home: Path, library: str) -> None:
         self._book, self._folder = book, (home / "uploads" / library).resolve()
 
-    def add(self, files: Sequence[tuple[str, BinaryIO]]) -> Data:
+    def add(self, files: Sequence[tuple[str, BinaryIO]]) -> Json:
         """Store and index them. A file replaces the earlier upload of its name."""
         paths = [self._place(name) for name, _ in files]
         if twice := [name for name, count in Counter(name for name, _ in files).items() if count > 1]:

@@ -24,13 +24,13 @@ from ...report.labels import label
 from ...report.layout import Layout, sections_of, title_of
 from ...report.references import name_of
 from ...report.structure import ABSTRACT, Change, Report
-from ...state import Data
+from ...schemas import Event, Json, Payload
 
 _CLOSING = ("conflicts", "gaps", "missing", "assumptions", "notes", "coverage", "references")
 _CONTEXT = 200
 
 
-def published(payload: Data) -> Data:
+def published(payload: Payload) -> Json:
     report = Report(**payload["report"])
     changes = [Change(**change) for change in payload.get("changes") or []]
     view = _View(report.language, report.passages, changes)
@@ -42,10 +42,10 @@ def published(payload: Data) -> Data:
     }
 
 
-def so_far(events: Sequence[Data]) -> Data:
+def so_far(events: Sequence[Event]) -> Json:
     """The latest outline, with the sections that are written. The others are `pending`."""
-    outline: Data = {"title": "", "language": "en", "sections": []}
-    written: dict[str, Data] = {}
+    outline: Json = {"title": "", "language": "en", "sections": []}
+    written: dict[str, Json] = {}
     for event in events:
         if event["type"] == "outline":
             outline, written = event["data"], {}
@@ -64,7 +64,7 @@ def so_far(events: Sequence[Data]) -> Data:
     return view.whole(outline["title"], parts)
 
 
-def checked_draft(claims: Sequence[Claim], book: Sourcebook) -> Data:
+def checked_draft(claims: Sequence[Claim], book: Sourcebook) -> Json:
     """A row for each sentence of a draft, whatever its verdict."""
     titles = {info.document: info.title for info in book.documents()}
     passages = {
@@ -98,18 +98,18 @@ class _View:
         self._changes = {(c.section_id, c.new.text): c for c in changes if c.new}
         self._claims: dict[int, tuple[int, Claim]] = {}
 
-    def whole(self, title: str, parts: list[Data]) -> Data:
+    def whole(self, title: str, parts: list[Json]) -> Json:
         claims = [self._claim(claim) for _, claim in self._claims.values()]
         return {"language": self._language, "title": printable(title), "parts": parts, "claims": claims}
 
-    def section(self, key: str, title: str, claims: Sequence[Claim]) -> Data:
+    def section(self, key: str, title: str, claims: Sequence[Claim]) -> Json:
         blocks = list(map(self.block, self.layout.section(title, claims)))
         return {"part": ABSTRACT if key == ABSTRACT else "section", "blocks": blocks}
 
-    def closing(self, report: Report) -> list[Data]:
+    def closing(self, report: Report) -> list[Json]:
         """Each kind of remark is a part of its own, so that the page can set it apart."""
         headed = {label(key, self._language): key for key in _CLOSING}
-        parts: list[Data] = []
+        parts: list[Json] = []
         kind = "no_evidence"
         for block in self.layout.closing(report):
             if isinstance(block, Heading):
@@ -123,7 +123,7 @@ class _View:
             parts[-1]["blocks"].append(self.block(block))
         return parts
 
-    def change(self, change: Change, section: str) -> Data:
+    def change(self, change: Change, section: str) -> Json:
         old, new = (printable(claim.text) if claim else "" for claim in (change.old, change.new))
         quotes = {
             side: [{"quote": printable(c.quote), "name": name_of(c)} for c in claim.citations]
@@ -135,7 +135,7 @@ class _View:
     def number(self, claim: Claim) -> int:
         return self._claims.setdefault(id(claim), (len(self._claims), claim))[0]
 
-    def block(self, block: Block) -> Data:
+    def block(self, block: Block) -> Json:
         match block:
             case Heading(text, level):
                 return {"type": "heading", "text": text, "level": level}
@@ -154,11 +154,11 @@ class _View:
                 return {"type": "references", "entries": listed}
         raise AssertionError(block)
 
-    def _line(self, line: Line) -> list[Data]:
+    def _line(self, line: Line) -> list[Json]:
         return list(map(self._span, line))
 
-    def _span(self, span: Span) -> Data:
-        data: Data = {"text": span.text, "style": span.style}
+    def _span(self, span: Span) -> Json:
+        data: Json = {"text": span.text, "style": span.style}
         if not span.claims:
             return data
         claim = span.claims[-1]
@@ -173,7 +173,7 @@ class _View:
                 data["edits"] = edits(was, span.text)
         return data
 
-    def _claim(self, claim: Claim) -> Data:
+    def _claim(self, claim: Claim) -> Json:
         by_passage: dict[str, list[Citation]] = {}
         for citation in claim.citations:
             passage = self._places.passage(citation)
@@ -187,7 +187,7 @@ class _View:
             "sources": list(map(self._source, by_passage.values())),
         }
 
-    def _source(self, citations: list[Citation]) -> Data:
+    def _source(self, citations: list[Citation]) -> Json:
         first = citations[0]
         passage = self._places.passage(first)
         text, ranges = excerpt(passage, citations)

@@ -2,9 +2,9 @@
 
 import json
 from importlib import import_module
-from typing import Any
 
 from ...errors import UsageError
+from ...schemas import Result
 from ..markdown import to_markdown
 from ..sharing import shareable
 from ..structure import Change, Report
@@ -16,7 +16,7 @@ _RENDERERS = {"csv": "spreadsheet", "docx": "word", "pdf": "pdf", "html": "page"
 _ALIASES = {"markdown": "md", "htm": "html"}
 
 
-def export(result: dict[str, Any], format: str) -> bytes:
+def export(result: Result, format: str) -> bytes:
     """`result` is `{"answer", "payload"}`, and `format` a file extension."""
     format = format_named(format)
     payload = result["payload"]

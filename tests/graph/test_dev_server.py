@@ -52,6 +52,27 @@ def test_langgraph_dev_runs_a_question_through_its_pause(handbook, model, tmp_pa
         client.runs.wait(client_thread := client.threads.create()["thread_id"], "sourcebook", input=question)
         result = client.runs.wait(client_thread, "sourcebook", command={"resume": {"action": "accept"}})
         assert "140 euros" in result["answer"] and result["payload"]["metrics"]["model_calls"] > 3
+
+        thread = client.threads.create()["thread_id"]
+        question = {"query": THREE_PARTS, "settings": {"cache": False}}
+        parts = client.runs.stream(thread, "sourcebook", input=question, stream_mode="updates")
+        updates = {
+            node: update for part in parts if part.event == "updates" for node, update in part.data.items()
+        }
+        assert len(updates["review"]["task_plan"]["tasks"]) == 3
+        [record], [section] = updates["execute"]["records"].values(), updates["write"]["sections"].values()
+        assert record["evidence"][0]["preview"] and section["claims"][0]["text"] in str(
+            updates["check"]["report"]
+        )
+
+        history = client.threads.get_history(thread, limit=50)
+        [before] = [checkpoint for checkpoint in history if checkpoint["next"] == ["review"]]
+        plan = before["values"]["task_plan"]
+        plan["tasks"][0]["description"] = "How long must passwords be?"
+        fork = client.threads.update_state(thread, {"task_plan": plan}, checkpoint=before["checkpoint"])
+        assert (
+            "14 characters" in client.runs.wait(thread, "sourcebook", checkpoint=fork["checkpoint"])["answer"]
+        )
         assert "Reloading" not in log.read_text()
     finally:
         os.killpg(server.pid, signal.SIGKILL)

@@ -141,7 +141,7 @@ def test_a_newer_threads_file_is_refused(book):
 def test_a_run_of_a_newer_format_is_refused(book, monkeypatch):
     book.ask(SIMPLE, thread_id="done")
     book.ask(AMBIGUOUS, thread_id="paused")
-    monkeypatch.setattr("sourcebook.runs.ledger.STATE_FORMAT", 0)
+    monkeypatch.setattr("sourcebook.storage.migrations.STATE_FORMAT", 0)
     for call in (lambda: book.show("done"), lambda: book.resume("paused", "Mercury Bank")):
         with pytest.raises(SourcebookError, match="Upgrade sourcebook"):
             call()

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from sourcebook import SourcebookError
-from sourcebook.graph import wiring
+from sourcebook.graph import edges
 from support.handbook import SIMPLE, fact, statuses, task
 from support.processes import until
 
@@ -77,7 +77,7 @@ def test_a_new_question_takes_the_place_of_a_paused_one(book):
 
 def test_a_run_that_is_stopped_between_a_node_and_its_edge_goes_on(book, monkeypatch):
     reached, stopped = threading.Event(), threading.Event()
-    after_gather = wiring.after_gather
+    after_gather = edges.after_gather
 
     def slow_edge(state):
         reached.set()
@@ -91,6 +91,6 @@ def test_a_run_that_is_stopped_between_a_node_and_its_edge_goes_on(book, monkeyp
         await asyncio.wait([running])
         stopped.set()
 
-    monkeypatch.setattr(wiring, "after_gather", slow_edge)
+    monkeypatch.setattr(edges, "after_gather", slow_edge)
     asyncio.run(stop_there())
     assert "25 days" in book.resume("t")["answer"]

@@ -1,0 +1,31 @@
+"""The libraries that a process has open."""
+
+import threading
+
+from ..settings import Settings
+from . import Library
+
+# A run that changes one of these reads or searches differently, so it gets its own `Library`.
+_SETTINGS = (
+    *("home", "library", "local_models", "rerank_model", "reader_model", "entailment_model"),
+    *("embedding_model", "embedding_base_url", "embedding_api_key"),
+    *("ocr", "max_file_mb", "max_unpacked_mb", "max_pages"),
+)
+
+
+class Libraries:
+    def __init__(self) -> None:
+        self._open: dict[tuple[object, ...], Library] = {}
+        self._lock = threading.Lock()
+
+    def get(self, settings: Settings) -> Library:
+        key = tuple(getattr(settings, name) for name in _SETTINGS)
+        with self._lock:
+            if key not in self._open:
+                self._open[key] = Library(settings)
+            return self._open[key]
+
+    def close(self) -> None:
+        with self._lock:
+            while self._open:
+                self._open.popitem()[1].close()

@@ -1,0 +1,1 @@
+"""What changed in the sources, and what that touches in a report."""
