@@ -72,7 +72,9 @@ def _spans(
             spans[at] = ruled
         elif block and block[0] in free and block[-1] in free and _heads(cell, line, block, columns):
             spans[at] = block
-        elif _groups(cell, own[at], columns, names, alone=len(named) == 1):
+        elif _groups(cell, own[at], columns, names, alone=len(named) == 1) or _is_over_rule(
+            own[at], columns, rules
+        ):
             spans[at] = _centred_span(cell, own[at], columns, free, stacks)
         # A header is never narrower than the cell under it.
         first, last = (
@@ -100,6 +102,15 @@ def _ruled_span(cell: Run, line: Row, columns: list[Column], rules: list[Rule], 
                 if flush or centred or _is_centred(cell, span, columns):
                     return span
     return None
+
+
+def _is_over_rule(own: range, columns: list[Column], rules: list[Rule]) -> bool:
+    """Whether a rule parts a cell from the names of its own column and both its neighbours."""
+    if not 1 < own[0] < len(columns) - 1:
+        return False
+    return any(
+        rule.start < columns[own[0] - 1].centre and columns[own[0] + 1].centre < rule.end for rule in rules
+    )
 
 
 def _repeats(names: list[str], stacks: list[list[tuple[range, list[str]]]]) -> list[range]:

@@ -35,22 +35,29 @@ def _are_columns(left: list[Run], right: list[Run]) -> bool:
     """As opposed to the sides of a table, whose cells are drawn in turn."""
     if len(left) < 2 or len(right) < 2 or all(len(run.text) < 8 for run in left):  # numbers or bullets
         return False
-    if (
-        max(side[0].baseline for side in (left, right))
-        > min(side[-1].baseline for side in (left, right)) + left[0].size
-    ):
-        return False  # one lies above the other
     sides = [side for _, side in sorted([(run.order, 0) for run in left] + [(run.order, 1) for run in right])]
     switches = sum(a != b for a, b in pairwise(sides))
     lines = min(len(rows_of(left)), len(rows_of(right)))
     prose = _is_prose(left), _is_prose(right)
     if switches <= 1 + lines // 8:
-        return any(prose)
+        return any(prose) and _side_by_side(
+            *(_long(side) if is_prose else side for side, is_prose in zip((left, right), prose, strict=True))
+        )
     return all(prose) and lines >= 5 and switches >= lines
+
+
+def _side_by_side(left: list[Run], right: list[Run]) -> bool:
+    """As opposed to the end of a paragraph, with the header of a table below it and to the right."""
+    tops, bottoms = zip(*((side[0].baseline, side[-1].baseline) for side in (left, right)), strict=True)
+    return bool(max(tops) < min(bottoms) + left[0].size / 2)
+
+
+def _long(runs: list[Run]) -> list[Run]:
+    return [run for run in runs if len(run.words) >= 4 or len(_WIDE.findall(run.text)) >= 10]
 
 
 def _is_prose(runs: list[Run]) -> bool:
     """Long lines, many of which begin in the middle of a sentence."""
-    long = [run for run in runs if len(run.words) >= 4 or len(_WIDE.findall(run.text)) >= 10]
+    long = _long(runs)
     running_on = sum(run.text[0].islower() or bool(_WIDE.match(run.text)) for run in long)
     return len(long) >= max(2, 0.4 * len(runs)) and running_on >= 0.2 * len(long)

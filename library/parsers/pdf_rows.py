@@ -5,6 +5,7 @@ from collections import Counter
 from itertools import pairwise
 
 from .figures import is_figure
+from .inline import raised
 from .pdf_page import Page, Row, Rule, joined
 from .plain import BULLETS
 
@@ -15,7 +16,7 @@ NUMBER = re.compile(
 )
 _BULLET = re.compile(f"[{BULLETS}o−◆❖⬥⬧⧫❍❑❒\ue000-\uf8ff]")
 _HEADING_NUMBER = re.compile(r"\d{1,2}|[^\W\d]+ \d{1,2}[A-Z]?\.")  # "7", "Item 7A."
-_MARK = re.compile(r"[☐☒☑✗]|[*†‡]{1,3}|[⁰¹²³⁴-⁹]+")
+_MARK = re.compile(r"[☐☒☑✗]|[*†‡]{1,3}|[⁰¹²³⁴-⁹]+|\(\d{1,3}\.\d{1,2}\)")
 _TYPED_RULE = re.compile(r"-{4,}|={3,}")
 
 
@@ -56,6 +57,9 @@ def _with_marker_joined(row: Row) -> Row:
         return [joined(row[:2]), *row[2:]] if alone and len(row) == 2 else row
     if len(row) < 2 or row[1].grid or not any(map(str.isalpha, row[1].text)):
         return row
+    is_raised = row[0].baseline < row[1].baseline - 0.2 * row[1].size and row[0].size < 0.9 * row[1].size
+    if len(row) == 2 and row[0].text.isdecimal() and is_raised:
+        row = [row[0].with_words([first._replace(text=raised(first.text))]), row[1]]  # a footnote
     numbers_a_heading = _HEADING_NUMBER.fullmatch(row[0].text) and row[0].bold and row[1].bold
     marked = NUMBER.fullmatch(row[0].text) or _MARK.fullmatch(row[0].text) or numbers_a_heading
     if marked and len(row) == 3 and NUMBER.fullmatch(row[1].text) and not is_figure(row[2].text):

@@ -107,7 +107,8 @@ def _is_new_header(line: Row, figured: Row, step: float) -> bool:
         return False
     dated = all(is_period(cell.text) for cell in over)
     return dated or (
-        all(len(cell.text) > 3 for cell in over) and (step > 2.2 or all(cell.bold for cell in line))
+        all(sum(map(str.isalpha, cell.text)) > 3 for cell in over)
+        and (step > 2.2 or all(cell.bold for cell in line))
     )
 
 
@@ -246,7 +247,11 @@ def _grid(lines: list[Row], drawing: Drawing) -> Grid:
     body = lines[height:]
     columns = columns_of(body) if sum(len(line) > 1 for line in body) else []
     if height and columns:
-        header = [parted_at_gutters(line, columns) for line in lines[:height]]
+        header = [
+            line if _is_ruled_off(line, drawing) else parted_at_gutters(line, columns)
+            for line in lines[: height - 1]
+        ]
+        header.append(parted_at_gutters(lines[height - 1], columns))
         columns = _with_empty_columns(columns, header)
     else:
         height, header, body, columns = 0, [], lines, columns_of(lines)
@@ -261,7 +266,16 @@ def _grid(lines: list[Row], drawing: Drawing) -> Grid:
         rows.append([cell_text(whole_text([cell.text for cell in cells])) for cells in record])
     if not header and 2 * sum(row[0].endswith(":") and any(row[1:]) for row in rows) > len(rows):
         header_rows = 0  # labels, each with its value
+    elif not header and not lines[0][-1].bold and any(cell.count(" ") > 11 for cell in rows[0]):
+        header_rows = 0  # a sentence names no column
     return Grid(rows, merges, header_rows, [column.left for column in columns])
+
+
+def _is_ruled_off(line: Row, drawing: Drawing) -> bool:
+    """Whether one rule runs under the whole of a line's last cell, which shows that it is one."""
+    cell = line[-1]
+    under = (rule for rule in drawing.horizontal if 0 < rule.at - cell.baseline < cell.size)
+    return any(rule.start < cell.left and cell.right < rule.end for rule in under)
 
 
 def _with_empty_columns(columns: list[Column], header: list[Row]) -> list[Column]:
