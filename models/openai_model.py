@@ -194,6 +194,9 @@ def _completion(answer: AIMessage | None, body: dict[str, Any], headers: httpx2.
     finish = choice.get("finish_reason")
     reply = reply_of(answer) if answer else Reply("", input_tokens=usage.get("prompt_tokens"))
     reply.cost = usage["cost"] if isinstance(usage.get("cost"), int | float) else None
+    # Anthropic's name for it, which some gateways and DashScope pass on.
+    counts = usage | (usage.get("prompt_tokens_details") or {})
+    reply.cache_write_tokens = reply.cache_write_tokens or int(counts.get("cache_creation_input_tokens") or 0)
     if error := body.get("error") or choice.get("error") or (body.get("object") == "error" and body):
         reply.failure = classify(200, error, headers)
     elif finish in _FAILED_FINISHES:

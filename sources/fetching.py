@@ -5,7 +5,7 @@ import socket
 import zlib
 from collections import defaultdict
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypedDict
 
 import httpx2
 from protego import Protego
@@ -21,7 +21,12 @@ _ROBOTS_BYTES = 512_000  # as much as RFC 9309 asks a crawler to read
 
 
 class ForbiddenError(ReadError):
-    """We may not fetch it, as opposed to cannot."""
+    """A rule forbids fetching it: its address, its scheme or robots.txt."""
+
+
+class Post(TypedDict):
+    json: dict[str, Any]
+    headers: dict[str, str]
 
 
 @dataclass
@@ -63,7 +68,9 @@ class Fetcher:
             raise ReadError(f"the server answered HTTP {fetched.status}")
         return fetched
 
-    async def fetch(self, url: httpx2.URL, trusted: bool, robots: bool = False, **post: Any) -> Fetched:
+    async def fetch(
+        self, url: httpx2.URL, trusted: bool, robots: bool = False, post: Post | None = None
+    ) -> Fetched:
         """`trusted` means that the user chose the URL, so that its own host may be a private one."""
         megabytes, seconds = self._settings.web_max_mb, self._settings.web_timeout
         try:
@@ -80,7 +87,7 @@ class Fetcher:
         return fetched
 
     async def _follow(
-        self, url: httpx2.URL, chosen: httpx2.URL | None, limit: int, robots: bool, post: dict[str, Any]
+        self, url: httpx2.URL, chosen: httpx2.URL | None, limit: int, robots: bool, post: Post | None
     ) -> Fetched:
         for _ in range(MOST_REDIRECTS + 1):
             addresses = await self._addresses(url, chosen)
@@ -109,7 +116,7 @@ class Fetcher:
         place = url.copy_with(raw_path=b"/robots.txt")
         async with self._asking[place]:
             if place not in self._robots:
-                fetched = await self._follow(place, chosen, _ROBOTS_BYTES, False, {})
+                fetched = await self._follow(place, chosen, _ROBOTS_BYTES, False, None)
                 if fetched.status >= 500:
                     raise ForbiddenError(f"the site's robots.txt answered HTTP {fetched.status}")
                 text = fetched.body.decode("utf-8-sig", "replace") if fetched.status < 300 else ""
@@ -122,10 +129,10 @@ async def resolve(host: str, port: int) -> list[str]:
     return list(dict.fromkeys(str(entry[4][0]) for entry in found))
 
 
-async def _request(url: httpx2.URL, addresses: list[str], limit: int, post: dict[str, Any]) -> Fetched:
+async def _request(url: httpx2.URL, addresses: list[str], limit: int, post: Post | None) -> Fetched:
     """Connects to the very addresses that were checked, since a second look-up could give others."""
     headers = {"host": url.netloc.decode(), "user-agent": AGENT, "accept-encoding": "gzip"}
-    headers |= post.get("headers", {})
+    headers |= post["headers"] if post else {}
     *others, last = [url.copy_with(host=address) for address in addresses] or [url]
     # A proxy would look the name up for itself, so only hosts that the user named go through one.
     client = await asyncio.to_thread(lambda: httpx2.AsyncClient(**client_options(url.host, not addresses)))
@@ -135,7 +142,7 @@ async def _request(url: httpx2.URL, addresses: list[str], limit: int, post: dict
             "POST" if post else "GET",
             target,
             headers=headers,
-            json=post.get("json"),
+            json=post["json"] if post else None,
             timeout=httpx2.Timeout(None, connect=connect),
             extensions={"sni_hostname": url.raw_host.decode()} if addresses else {},
         )

@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from ..errors import ReadError, SourcebookError, TransientError, UsageError
 from ..models.redaction import plain_line
 from ..settings import Settings
-from .fetching import Fetcher
+from .fetching import Fetcher, Post
 
 _TAVILY_QUERY = 399  # characters
 _HINTS = {
@@ -44,7 +44,7 @@ async def search(query: str, fetcher: Fetcher, settings: Settings) -> list[Hit]:
         }
         url = httpx2.URL(settings.tavily_url.rstrip("/").removesuffix("/search") + "/search")
         body = await _ask(
-            "Tavily", fetcher, url, key, json=request, headers={"authorization": f"Bearer {key}"}
+            "Tavily", fetcher, url, key, Post(json=request, headers={"authorization": f"Bearer {key}"})
         )
     else:
         raise UsageError("Searching the web needs a provider: set `searxng_url` or `tavily_api_key`.")
@@ -58,10 +58,12 @@ async def search(query: str, fetcher: Fetcher, settings: Settings) -> list[Hit]:
     return list(hits.values())[: settings.web_results]
 
 
-async def _ask(engine: str, fetcher: Fetcher, url: httpx2.URL, key: str, **post: Any) -> dict[str, Any]:
+async def _ask(
+    engine: str, fetcher: Fetcher, url: httpx2.URL, key: str, post: Post | None = None
+) -> dict[str, Any]:
     failed = f"The web search failed: {engine} at {url.netloc.decode()}"
     try:
-        fetched = await fetcher.fetch(url, trusted=True, **post)
+        fetched = await fetcher.fetch(url, trusted=True, post=post)
     except ReadError as error:
         raise TransientError(f"{failed}: {plain_line(str(error), [key])}.") from None
     try:

@@ -231,6 +231,7 @@ def test_cache_writes_are_priced_on_an_openai_compatible_server():
             run.text()
         return run.gateway.usage().cost_usd
 
+    assert cost(cache_write_tokens=1000) == cost(cache_creation_input_tokens=1000)
     assert cost(cache_write_tokens=1000) - cost() == pytest.approx(0.25 * 1000 / 1e6)
 
 
