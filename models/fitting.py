@@ -16,6 +16,7 @@ class Prompt:
     system: str
     user: str
     evidence: Sequence[str] = ()  # best first; shortened or dropped from the end to fit
+    reminder: str = ""  # sent after the evidence. It only repeats the above, so the journal's key omits it
     # Set by the gateway with its answer: how many blocks, from the end, the model did not see whole.
     left_out: int = field(default=0, init=False, compare=False)
 
@@ -56,7 +57,7 @@ class Conversation:
     """A tool loop so far. Its evidence is the tools' results."""
 
     def __init__(self, messages: Sequence[BaseMessage]) -> None:
-        self.left_out = 0
+        self.reminder, self.left_out = "", 0
         self._messages: list[Message] = [
             {key: value for key, value in convert_to_openai_messages(each).items() if key != "name"}
             | each.additional_kwargs.get("native", {})

@@ -102,7 +102,9 @@ class Retries(Generic[T]):
         return learned or self._provider.context_tokens
 
     def _note(self, request: ChatRequest) -> str:
-        notes = [f"Your last reply could not be used: {self._complaint}."] if self._complaint else []
+        notes = [self._call.prompt.reminder] if self._call.prompt.reminder else []
+        if self._complaint:
+            notes.append(f"Your last reply could not be used: {self._complaint}.")
         enforced = {"json_schema", "tool_choice"} & set(self._provider.features(request))
         if request.schema and (not enforced or self._capabilities.ignores_schema or self._complaint):
             notes.append(
@@ -129,6 +131,7 @@ class Retries(Generic[T]):
             if self.request().max_tokens > request.max_tokens:
                 return  # the limit was ours, so the model has used none of its tries
         elif reply.cut_off:
+            self._learn_thinking_room(0)
             self._room *= 2
         elif request.schema and reply.content.strip() and not reply.refusal:
             self._capabilities.ignores_schema = True

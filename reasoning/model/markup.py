@@ -28,6 +28,7 @@ def tagged(name: str, text: str, attributes: str = "") -> str:
 class TaggedPrompt(Prompt):
     def clean(self, reply: str) -> str:
         """A small model copies tags and invents its own. Only those that it was given as text stay."""
+        reply = reply.replace(self.reminder, "")
         if ">" not in reply:
             return reply
         given = "\n".join([self.user, *self.evidence])

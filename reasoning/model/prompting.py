@@ -19,6 +19,7 @@ __all__ = [
     "require_room",
     "source_blocks",
     "tagged",
+    "with_reminder",
 ]
 
 # The task that a call is made for, so that its tokens are counted to it.
@@ -45,6 +46,12 @@ def prompt(
     system = [TEMPLATES[name] for name in (role, *also, *(["data"] if evidence else []))]
     user = [tagged(name, _text(name, value)) for name, value in fields.items() if value]
     return TaggedPrompt("\n\n".join(system), "\n".join(user), evidence)
+
+
+def with_reminder(request: Prompt, question: str) -> Prompt:
+    """Repeat the question after the sources. A small model follows what it read last, or else rambles."""
+    request.reminder = TEMPLATES["reminder"].format(question=as_text(question))
+    return request
 
 
 def require_room(request: Prompt) -> None:

@@ -17,7 +17,7 @@ from ...report.structure import ABSTRACT, SectionPlan, Written
 from ...settings import Settings
 from ..protocol import Brief
 from .editor import ModelEditor
-from .prompting import Field, as_text, prompt, require_room, source_blocks
+from .prompting import Field, as_text, prompt, require_room, source_blocks, with_reminder
 from .selecting import select
 
 _SHORT_ANSWER_WORDS = 120
@@ -90,7 +90,9 @@ class Writer:
         }
         sources = source_blocks(batch, texts, await asyncio.to_thread(superseded, batch))
         also = ["continue"] if section.title or any(context.values()) else []
-        request = prompt("write", fields | context, sources, also)
+        request = with_reminder(
+            prompt("write", fields | context, sources, also), section.question or brief.query
+        )
         limit = round(words * _TOKENS_A_WORD) + 100
         draft = await self._gateway.text("writer", request, max_tokens=limit, final=True)
         if _NOTHING.fullmatch(draft):
@@ -152,7 +154,10 @@ class Writer:
         ]
         fields: dict[str, Field] = {"question": brief.query, "language": brief.language}
         draft = await self._gateway.text(
-            "writer", prompt("abstract", fields, findings), max_tokens=350, final=True
+            "writer",
+            with_reminder(prompt("abstract", fields, findings), brief.query),
+            max_tokens=350,
+            final=True,
         )
         keyed = {key: evidence[passage] for passage, key in keys.items()}
         return await check_draft(ABSTRACT, draft, keyed, self._checker, self._editor)

@@ -47,7 +47,7 @@ def llama(tmp_path_factory):
 @pytest.fixture(scope="module")
 def small(tmp_path_factory):
     with serving("1.7B", tmp_path_factory.mktemp("small")) as settings:
-        yield settings
+        yield settings | {"temperature": 0.2}  # at the server's default of 0.8 it rambles
 
 
 def test_the_doctor_reaches_it(llama):
