@@ -252,9 +252,11 @@ def _grid_rows(lines: list[str]) -> list[list[str]]:
             continue
         bars = [edge for edge in edges if line[edge : edge + 1] in ("|", "+")]
         aligned = len(bars) > 1 and bars[-1] == len(line.rstrip()) - 1 and not line[: bars[0]].strip()
-        cells = (
-            [line[a + 1 : b] for a, b in pairwise(bars)] if aligned else line.strip().strip("|").split("|")
-        )
+        if aligned:  # a cell over several columns stands in the first of them
+            texts = {a: line[a + 1 : b] for a, b in pairwise(bars)}
+            cells = [texts.get(edge, "") for edge in edges[:-1]]
+        else:
+            cells = line.strip().strip("|").split("|")
         rows[-1] += [[] for _ in cells[len(rows[-1]) :]]
         for parts, cell in zip(rows[-1], cells, strict=False):
             parts.append("" if cell.startswith(("---", "===")) else cell)
@@ -263,8 +265,6 @@ def _grid_rows(lines: list[str]) -> list[list[str]]:
 
 def _list_rows(body: str) -> list[list[str]]:
     rows = re.split(rf"(?m)^ {{{len(body) - len(body.lstrip())}}}[*-](?= |$)", body)
-    margin = len(body) - len(body.lstrip()) + 1
-    return [
-        re.split(rf"(?:\A\s*|\n {{{margin},{margin + 3}}}(?! ))[-*](?=\s|$)", row)[1:] or [row]
-        for row in rows
-    ]
+    first = re.match(r"\s*?( *[*-] +)[-*]", body)  # a list inside a cell is indented further
+    margin = len(first[1]) if first else len(body) - len(body.lstrip()) + 2
+    return [re.split(rf"(?:\A\s*|\n {{{margin}}})[-*](?=\s|$)", row)[1:] or [row] for row in rows]
