@@ -101,11 +101,11 @@ def broken_lines(raw: str) -> list[str]:
 
 
 def join_lines(lines: list[str]) -> str:
-    """As `unwrap`, for text that may be hyphenated. `mend_hyphens` settles the soft hyphens it leaves."""
+    """As `unwrap`, for text that may be hyphenated. `fix_hyphens` settles the soft hyphens it leaves."""
     return unwrap(_HYPHENATION.sub("\xad", "\n".join(lines)))
 
 
-def mend_hyphens(blocks: list[Block]) -> None:
+def fix_hyphens(blocks: list[Block]) -> None:
     """A hyphen at a wrap goes ("termi-nation") or stays ("third-party") as the document spells elsewhere."""
     broken = [block for block in blocks if "\xad" in block.text]
     if not broken:
@@ -114,7 +114,7 @@ def mend_hyphens(blocks: list[Block]) -> None:
     words = set(re.findall(r"\w+", whole))
     pairs = set(re.findall(r"\b(\w+)-(?=(\w+))", whole))
 
-    def mended(match: re.Match[str]) -> str:
+    def fixed(match: re.Match[str]) -> str:
         first, second = match[1].lower(), match[2].lower()
         both_words = min(len(first), len(second)) > 3 and first in words and second in words
         likely = both_words or first in _COMPOUND_STARTS or "-" in first or match[1].isupper()
@@ -122,4 +122,4 @@ def mend_hyphens(blocks: list[Block]) -> None:
         return match[1] + "-" * compound + match[2]
 
     for block in broken:
-        block.text = _BROKEN_WORD.sub(mended, block.text).replace("\xad", "")
+        block.text = _BROKEN_WORD.sub(fixed, block.text).replace("\xad", "")

@@ -80,29 +80,6 @@ def check_pages(count: int, settings: Settings) -> None:
         raise ReadError(f"it has {count:,} pages, over the limit of {settings.max_pages:,} (max_pages)")
 
 
-def table_block(rows: list[list[str]], page: int | None = None) -> Block:
-    """A bar inside a cell becomes a broken bar, so that the columns stay in line."""
-    cells = ([" ".join(cell.split()).replace("|", "¦") for cell in row] for row in rows)
-    return Block("table", "\n".join(f"| {' | '.join(row)} |" for row in cells if any(row)), page=page)
-
-
-def has_figures(row: list[str]) -> bool:
-    return any(cell and not any(map(str.isalpha, cell)) for cell in row)
-
-
-def with_one_header(rows: list[list[str]]) -> list[list[str]]:
-    """Joins a header that takes two rows, since passages carry only the first."""
-    if len(rows) < 3 or has_figures(rows[0] + rows[1]) or not has_figures(rows[2]):
-        return rows
-    grouped = not all(rows[0][1:]) and all(rows[1])
-    wrapped = (
-        not all(rows[1]) and sum(bool(b) and has_figures([c]) for b, c in zip(*rows[1:3], strict=True)) > 2
-    )
-    if not (grouped or wrapped):
-        return rows
-    return [[f"{above} {below}".strip() for above, below in zip(*rows[:2], strict=True)], *rows[2:]]
-
-
 def lay_out(blocks: list[Block], title: str = "") -> ReadDocument:
     """The text, with the place of each page and table in it."""
     document = ReadDocument(title=title)

@@ -10,8 +10,10 @@ from pathlib import Path, PureWindowsPath
 from ...errors import MissingExtraError, ReadError
 from ...settings import Settings
 from .characters import clean, decode, unwrap
+from .clauses import open_clauses
 from .dates import stated_date
 from .document import LONGEST_HEADING, Attachment, Content, ReadDocument, lay_out
+from .headings import has_strayed_clause
 from .json_lines import read_json_lines
 from .signatures import true_suffix
 
@@ -100,6 +102,8 @@ def _read(data: bytes, suffix: str, settings: Settings) -> Content:
         raise ReadError(
             f"it could not be parsed ({type(error).__name__}: {unwrap(clean(str(error)))[:200]})"
         ) from error
+    if module not in ("pdf", "images") and has_strayed_clause(content.blocks):
+        content.blocks = open_clauses([block for block in content.blocks if block.text], {})
     return content
 
 

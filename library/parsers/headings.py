@@ -31,6 +31,27 @@ def promote_headings(blocks: list[Block], numbered: bool = True) -> None:
                 block.kind, block.level = "heading", marked + depth + has_parts
 
 
+def has_strayed_clause(blocks: list[Block]) -> bool:
+    """Whether a clause such as 5.7 stands under the heading of another, such as 5.2."""
+    above = ""
+    for block in blocks:
+        match = (
+            _NUMBERED.match(block.text[:_LONGEST]) if block.kind in ("heading", "paragraph", "item") else None
+        )
+        number = (match and match["digits"]) or ""
+        if block.kind == "heading":
+            above = number
+        elif (
+            above
+            and match
+            and "." in number
+            and match["name"][:1].isupper()
+            and not f"{number}.".startswith(f"{above}.")
+        ):
+            return True
+    return False
+
+
 def is_numbered_heading(line: str) -> bool:
     match = _NUMBERED.match(line) if len(line) <= _LONGEST else None
     return match is not None and _is_name(match["name"]) and _in_title_case(match["name"])

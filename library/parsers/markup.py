@@ -9,7 +9,7 @@ from .characters import LINE_BREAK, broken_lines, clean, unwrap
 from .comments import comment_block
 from .document import Block
 from .html_styles import write_meaning
-from .inline import Element, raised
+from .inline import Element
 from .numbering import integer, list_number
 from .symbol_fonts import from_symbol_font
 from .table_builder import Merge, check_cells, table_blocks
@@ -34,10 +34,6 @@ def parse_html(html: str) -> Element:
 
 def text_of(element: Element) -> str:
     return unwrap(clean(from_symbol_font(_raw_text(element))))
-
-
-def superscript(text: str) -> str:
-    return raised(text, "10")
 
 
 def html_blocks(element: Element) -> list[Block]:

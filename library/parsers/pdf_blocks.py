@@ -6,13 +6,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import pairwise, takewhile
 
-from .characters import CJK, join_lines, mend_hyphens
+from .characters import CJK, fix_hyphens, join_lines
+from .clauses import open_clauses
 from .comments import comment_block
 from .dates import stated_date
 from .document import Block, Content
 from .headings import is_numbered_heading, promote_headings
 from .pdf_cells import LEADER
-from .pdf_clauses import open_clauses
 from .pdf_grids import take_grids
 from .pdf_lines import whole_text
 from .pdf_margins import remove_line_numbers, remove_margins
@@ -42,7 +42,7 @@ def read_pages(pages: dict[int, Page]) -> Content:
     for number, page in pages.items():
         builder.add_page(page, number)
     blocks = builder.finish()
-    mend_hyphens(blocks)
+    fix_hyphens(blocks)
     promote_headings(blocks)
     _join_last_letters(blocks)
     title = _take_title(blocks, scanned=any(page.scanned for page in pages.values()))

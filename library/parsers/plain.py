@@ -1,8 +1,9 @@
 """Plain text, whether hard-wrapped or typed a paragraph a line."""
 
 import re
+from itertools import pairwise
 
-from .characters import CJK, join_lines, mend_hyphens, unwrap
+from .characters import CJK, fix_hyphens, join_lines, unwrap
 from .document import Block, Content
 from .headings import is_numbered_heading, promote_headings
 from .table_builder import table_blocks
@@ -17,6 +18,8 @@ _BLANK_LINES = re.compile(r"\n\s*\n")
 _RULE = re.compile(r"([-=_*~#+])[-=_*~#+ ]{2,}$|\|[-:| ]+\|$")
 _MARKED_HEADING = re.compile(r"(#{1,6}) +(?![a-z])(\S.*)")
 _RECORD = re.compile(r"[A-Z][\w -]{0,24}: |\[?\d{4}-\d\d-\d\d|\[?\d\d:\d\d")
+_LINE_NUMBER = re.compile(r"^ {0,20}(\d{1,4})(?=[ \t]|$)")
+_DOUBLE_SPACED = re.compile(r"\n *\n(?= {0,20}\d{1,4}\s)")
 _WIDE = re.compile(f"[{CJK}]")
 _ENDS = tuple(".!?:。！？：；")
 _NARROWEST_WRAP = 45
@@ -24,12 +27,24 @@ _NARROWEST_WRAP = 45
 
 def read_plain(text: str) -> Content:
     blocks: list[Block] = []
-    for chunk in _BLANK_LINES.split(text):
+    for chunk in _BLANK_LINES.split(_without_line_numbers(text)):
         if chunk.strip():
             _read_chunk(chunk.strip("\n").rstrip().split("\n"), blocks)
-    mend_hyphens(blocks)
+    fix_hyphens(blocks)
     promote_headings(blocks)
     return Content(blocks)
+
+
+def _without_line_numbers(text: str) -> str:
+    """Transcripts and pleadings number each line. Unlike a list's, their sentences run from line to line."""
+    lines = [line for line in text[:20_000].split("\n") if line.strip()]
+    numbered = [match for line in lines if (match := _LINE_NUMBER.match(line))]
+    counted = sum(int(b[1]) == int(a[1]) + 1 for a, b in pairwise(numbered))
+    run_on = sum(match.string[match.end() :].lstrip()[:1].islower() for match in numbered)
+    is_prose = sum(len(match.string.split()) > 5 for match in numbered) * 2 > len(numbered)
+    if counted < max(8, 0.7 * len(lines)) or not 0.2 < run_on / len(numbered) < 1 or not is_prose:
+        return text
+    return re.sub(rf"(?m){_LINE_NUMBER.pattern}[ \t]*", "", _DOUBLE_SPACED.sub("\n", text))
 
 
 def text_block(text: str, depth: int = 0, page: int | None = None) -> Block:

@@ -1,4 +1,5 @@
 import random
+import textwrap
 from pathlib import Path
 
 import pytest
@@ -70,6 +71,21 @@ def test_a_typed_contract_has_headings_but_its_lists_stay_lists():
         "# 7. Audit Rights\n\nThe customer may inspect the records until the termination of any third-party "
         "contract.\n\nIt may see:\n\n1. Ledgers\n2. Invoices\n\n # of audits: two."
     )
+
+
+@pytest.mark.parametrize("suffix", [".txt", ".md"])
+def test_a_run_in_clause_is_not_cited_under_the_one_before(suffix):
+    text = "Terms apply.\n\n5.1 Fees\n\nFees are due.\n\n5.2 Late Payment. Interest is added."
+    assert split(read(text, suffix))[-1].headings == ["5.2 Late Payment"]
+
+
+def test_line_numbers_in_a_transcript_are_no_part_of_its_sentences():
+    sentence = "The court should award the sum of 8,400 pounds to the claimant for the loss. "
+    lines = textwrap.wrap(sentence * 9, 60)
+    text = "\n\n".join(f"{number:2}   {line}" for number, line in enumerate(lines, 1))
+    assert " ".join(read(text, ".txt").text.split()) == (sentence * 9).strip()
+    shopping = "\n".join(f"{number} boxes of paper for the office" for number in range(1, 13))
+    assert "12 boxes" in read(shopping, ".txt").text
 
 
 def test_a_short_numbered_sentence_is_no_heading():
