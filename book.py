@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 import os
 import threading
+import warnings
 from collections.abc import AsyncIterator, Callable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -12,7 +13,7 @@ from typing import TYPE_CHECKING, Any, Self
 from .bridge import wait_for
 from .errors import UsageError
 from .evidence import Claim, Evidence, Passage, Unread, Verdict
-from .library.pool import Libraries
+from .library.pool import Libraries, spare_sources
 from .settings import load_settings
 
 if TYPE_CHECKING:
@@ -120,13 +121,20 @@ class Sourcebook:
         """
         from .checking.checker import Checker
         from .checking.verify import verify_draft
+        from .library.places import absolute
 
         library = self._library
-        scope = [str(Path(source).expanduser().resolve()) for source in _each([sources])] if sources else None
+        scope = [str(absolute(source)) for source in _each([sources])] if sources else None
         if scope:
             library.add(*scope, vectors="auto")
-        if apart_from and library.count([own := str(Path(apart_from).resolve())]):
-            scope = [info.document for info in library.documents(scope) if info.document != own]
+        elif behind := library.catch_up():
+            warnings.warn(
+                f"These files changed, and cannot be read again now: {', '.join(behind[:5])}", stacklevel=2
+            )
+        if apart_from and (
+            own := {info.document for info in library.documents([str(absolute(os.fspath(apart_from)))])}
+        ):
+            scope = [info.document for info in library.documents(scope) if info.document not in own]
         if not library.count(scope):
             raise UsageError(f"The library '{self._settings.library}' has no documents to check against.")
         return verify_draft(
@@ -219,7 +227,9 @@ class Sourcebook:
         """Write a run's report in the format that the file's extension names."""
         from .report.saving import save
 
-        save(self.show(thread_id, run_id=run_id, version=version), Path(path))
+        result = self.show(thread_id, run_id=run_id, version=version)
+        spare_sources(Path(path), self._settings)
+        save(result, Path(path))
 
     def events(self, thread_id: str, after: int = 0) -> list[Event]:
         """A thread's messages, thinking steps and task updates, in order, past the `seq` given."""

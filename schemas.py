@@ -118,6 +118,7 @@ class CitationData(TypedDict):
     document: str
     version: str
     page: int | None
+    page_label: NotRequired[str | None]
     start: int
     end: int
     quote: str

@@ -15,7 +15,7 @@ except ImportError as error:
     raise MissingExtraError("`sourcebook mcp`", "mcp") from error
 
 _READ_ONLY = {"readOnlyHint": True}
-_PASSAGE_FIELDS = {"name", "document", "title", "headings", "page", "start", "end", "text"}
+_PASSAGE_FIELDS = {"name", "document", "title", "headings", "page", "page_label", "start", "end", "text"}
 
 
 def mcp_server(book: Sourcebook) -> FastMCP:

@@ -120,6 +120,10 @@ class Context:
 
         library = await asyncio.to_thread(self.services.libraries.get, settings)
         earlier = next(reversed(self._runs.values()), None)
+        if self.refresh and earlier:
+            library = earlier.library
+        elif self.refresh:  # it compares two states of the sources, so the second must hold still
+            library = await asyncio.to_thread(self.closing.enter_context, library.snapshot())
         seconds = entry.get("seconds", 0.0) if entry["version"] in (0, header["version"]) else 0.0
         seconds = earlier.earlier_seconds if earlier else seconds
         run = Run(

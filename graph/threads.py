@@ -3,8 +3,7 @@
 import asyncio
 import contextvars
 from collections.abc import AsyncIterator, Callable
-from contextlib import aclosing, asynccontextmanager, suppress
-from pathlib import Path
+from contextlib import ExitStack, aclosing, asynccontextmanager, suppress
 from typing import Any, Literal, NamedTuple
 
 from langchain_core.runnables import RunnableConfig
@@ -139,9 +138,11 @@ class Threads:
         if not changed:
             return Staleness([], {}, [])
         settings = self._services.settings_of(snapshot["state"]["run"], {})
-        stale = await staleness(
-            snapshot, self._services.libraries.get(settings), settings, self._services.executors
-        )
+        with ExitStack() as stack:
+            library = await asyncio.to_thread(
+                stack.enter_context, self._services.libraries.get(settings).snapshot()
+            )
+            stale = await staleness(snapshot, library, settings, self._services.executors)
         if not snapshot["payload"]["report"]["claims"]:  # a router's step withheld them
             stale.claims = []
         return stale
@@ -155,19 +156,17 @@ class Threads:
         library = await asyncio.to_thread(
             self._services.libraries.get, self._services.settings_of(header, overrides)
         )
-        synced = await sync_sources(
-            lambda progress: library.sync(header["scope"], progress=progress), announce
-        )
-        folders = {
-            folder for item in report_of(snapshot).passages.values() for folder in Path(item.document).parents
-        }
-        for fault in synced.failed:
-            if Path(fault.document) in folders:
-                raise SourcebookError(
-                    f"Cannot compare the report with {fault.document}: {fault.reason.rstrip('.')}. "
-                    "If it is gone for good, `sourcebook remove` it."
-                )
-        return snapshot, await asyncio.to_thread(has_changed, snapshot, library)
+        await sync_sources(lambda progress: library.sync(header["scope"], progress=progress), announce)
+
+        def compare() -> bool:
+            cited = {
+                item.document for item in report_of(snapshot).passages.values() if item.kind == "document"
+            }
+            with library.snapshot() as frozen:
+                frozen.require(header["scope"], cited)
+                return has_changed(snapshot, frozen)
+
+        return snapshot, await asyncio.to_thread(compare)
 
     def _context(self, settings: Json) -> Context:
         if "home" in settings:

@@ -5,13 +5,16 @@ import threading
 import time
 from collections.abc import Callable
 from functools import partial
+from typing import TypeVar
 
-from .results import Progress, SyncResult
+from .results import Progress
+
+T = TypeVar("T")
 
 _SECONDS_BETWEEN_EVENTS = 0.25
 
 
-async def sync_sources(sync: Callable[[Progress], SyncResult], announce: Callable[..., None]) -> SyncResult:
+async def sync_sources(sync: Callable[[Progress], T], announce: Callable[..., None]) -> T:
     """Stream its progress, and stop it when the run is cancelled: a thread cannot be stopped from outside."""
     loop, over, shown = asyncio.get_running_loop(), threading.Event(), 0.0
 

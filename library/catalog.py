@@ -75,6 +75,7 @@ class Entry:
             passages=self.passages,
             path=self.path,
             id=self.stable_id,
+            earlier_versions=self.earlier.split(),
             file_name=(self.part or self.path).replace(os.sep, "/").rpartition("/")[2],
             folder=self.folder,
             **self.metadata,
@@ -181,14 +182,16 @@ class Catalog:
 
     def _read(self, scope: Scope) -> tuple[list[Entry], list[str]]:
         """The documents that a scope names, and its other paths."""
-        named, paths = [], []
+        named: list[Entry] = []
+        paths = []
         for item in [scope] if isinstance(scope, str | PurePath) else scope or ():
-            if entry := self.get(shown(item)):
-                named.append(entry)
-            elif item:
+            key = shown(item)
+            if key and key not in self._by_key:
                 path = self.places.find(item)
-                named += [entry] if (entry := self.get(shown(path))) else []
-                paths += [] if entry else [path]
+                if (key := shown(path)) not in self._by_key:
+                    paths.append(path)
+            if entry := self.get(key):  # a file's path also means its attachments
+                named += self._entries_by_path.under(key) if key == entry.path else [entry]
         if paths:
             paths += self.places.behind_links(paths)
         return named, [shown(path) for path in paths]

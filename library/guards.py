@@ -10,7 +10,7 @@ from ..settings import Settings
 from .catalog import Catalog
 from .own_reports import is_own_report
 from .parsers import SUFFIXES, read_file
-from .places import absolute, exists, holder, real, shown
+from .places import absolute, holder, real, shown
 from .results import Scope
 
 
@@ -27,18 +27,17 @@ def spare_sources(target: Path, catalog: Catalog, given: Iterable[str], settings
         raise UsageError(f"{target} is one of the sources, and is not written over. Choose another name.")
 
 
-def require_sources(db: sqlite3.Connection, catalog: Catalog, scope: Scope) -> None:
-    """After a sync of the scope."""
-    places = catalog.places
-    asked = set(places.sources) if scope is None else {catalog.file_of(item) for item in scope if item}
-    by_id = {source.id: source for source in places.sources.values()}
-    outages = {by_id[id_].file(path) for id_, path in db.execute("SELECT source, path FROM outages")}
-    for path in sorted(asked):
-        # A file that was deleted from a folder that is still there is news.
-        if holder(path, outages) or not (exists(path) or places.source_of(path) or exists(path.parent)):
+def require_sources(db: sqlite3.Connection, catalog: Catalog, scope: Scope, cited: Iterable[str]) -> None:
+    """After a sync of the scope. A file deleted from a folder that is still there is news, and no fault."""
+    by_id = {source.id: source for source in catalog.places.sources.values()}
+    outages = {by_id[id_].file(path): why for id_, path, why in db.execute("SELECT * FROM outages")}
+    asked = sorted(catalog.file_of(item) for item in scope or () if item)
+    for path in [*asked, *(catalog.file_of(item) for item in cited if outages)]:
+        if folder := holder(path, outages):
             raise NotFoundError(
-                f"The source {shown(path)} cannot be found, so nothing was changed. "
-                "Connect its drive, or `add` it at its new place; if it is gone for good, `remove` it."
+                f"Cannot compare the report with {shown(folder)}: {outages[folder]}. "
+                "If it has moved, `sourcebook add` it at its new place. "
+                "If it is gone for good, `sourcebook remove` it."
             )
 
 

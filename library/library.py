@@ -87,10 +87,10 @@ class Library:
             self.sync(progress=progress)
         return []
 
-    def require(self, scope: Scope) -> None:
-        """Raise if a source of this scope cannot be reached, so that its absence is not taken for news."""
+    def require(self, scope: Scope, cited: Iterable[str] = ()) -> None:
+        """Raise if the scope or a cited document is out of reach, since its absence is no news."""
         with self._store.reading() as db:
-            require_sources(db, self._catalog(db), scope)
+            require_sources(db, self._catalog(db), scope, cited)
 
     def spare(self, target: Path, sources: Iterable[str] = ()) -> None:
         """Raise if writing to `target` would destroy a document of the library, or one under `sources`."""
@@ -104,12 +104,6 @@ class Library:
         frozen = copy.copy(self)
         with self._store.snapshot() as frozen._store:
             yield frozen
-
-    def current_version(self, document: str, version: str) -> str | None:
-        """Today's version of a text whose file has not changed since, or None. New readers make new texts."""
-        with self._store.reading() as db:
-            entry = self._catalog(db).get(document)
-        return entry.version if entry and version in (entry.version, *entry.earlier.split()) else None
 
     def remove(self, *paths: str | Path) -> list[str]:
         """Forget files, folders or documents, and return the documents."""

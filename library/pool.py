@@ -1,6 +1,9 @@
 """The libraries that a process has open."""
 
 import threading
+from collections.abc import Sequence
+from contextlib import closing
+from pathlib import Path
 
 from ..settings import Settings
 from . import Library
@@ -29,3 +32,12 @@ class Libraries:
         with self._lock:
             while self._open:
                 self._open.popitem()[1].close()
+
+
+def spare_sources(target: Path, settings: Settings, given: Sequence[str] = ()) -> None:
+    """Raise if writing to `target` would destroy a source of any library in the home, or one of `given`."""
+    if target.is_file():
+        stored = {file.stem for file in (settings.home / "libraries").glob("*.db")}
+        for name in sorted(stored | {settings.library}):
+            with closing(Library(settings.model_copy(update={"library": name}))) as library:
+                library.spare(target, given)

@@ -21,7 +21,7 @@ def remove(db: sqlite3.Connection, catalog: Catalog, items: Sequence[str | Path]
     paths, rows = set(), set()
     for item in map(str, items):
         entry, path = catalog.get(shown(item)), catalog.places.find(item)
-        if entry and entry.row is not None:
+        if entry and (entry.row is not None or entry.part):
             rows.add(entry.id)
         elif shown(path) in files:
             paths.add(files[shown(path)].path)  # not `path`, which differs if the name is not UTF-8

@@ -33,6 +33,7 @@ class DocumentInfo(BaseModel):
     passages: int = 0
     path: str  # its file
     id: str = ""  # stays the same when the file is edited, renamed or moved
+    earlier_versions: list[str] = []  # that earlier releases' readers made of the same bytes
     file_name: str = ""
     folder: str = ""  # from the folder that was added, itself included, down to the file
     organisations: list[str] = []  # named on its first page, the issuer first

@@ -7,7 +7,7 @@ import tempfile
 import threading
 import weakref
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Any, Literal
 
@@ -228,7 +228,8 @@ class Store:
         """A store whose reads all see this moment. Its writes go to the file as usual."""
         with self.reading() as db:
             meta(db, "texts")  # a transaction takes its view at its first read
-            yield _Snapshot(self, db)
+            with closing(_Snapshot(self, db)) as frozen:
+                yield frozen
 
     def give_space_back(self) -> None:
         with self.connection() as db:
@@ -263,12 +264,18 @@ class Store:
 class _Snapshot(Store):
     def __init__(self, store: Store, db: sqlite3.Connection) -> None:
         vars(self).update(vars(store))
-        self._db, self._turn = db, threading.RLock()
+        self._db: sqlite3.Connection | None = db
+        self._turn = threading.RLock()
 
     @contextmanager
     def reading(self) -> Iterator[sqlite3.Connection]:
-        with self._turn, storage_errors(self.path):
-            yield self._db
+        with self._turn, storage_errors(self.path), ExitStack() as stack:
+            yield self._db or stack.enter_context(super().reading())
+
+    def close(self) -> None:
+        """Waits for a thread that is still reading, as one of a cancelled run may be."""
+        with self._turn:
+            self._db = None
 
 
 def _close(idle: list[tuple[sqlite3.Connection, int | None]]) -> None:

@@ -5,6 +5,7 @@ from typing import cast
 
 from langgraph.runtime import get_runtime
 
+from ..refresh.documents import document_ids
 from ..refresh.novelty import passage_hashes
 from ..report.changes import compare_versions
 from ..report.markdown import to_markdown
@@ -38,6 +39,7 @@ async def finish(state: PlanExecuteState, run: Run) -> Progress:
         payload["changes"] = [plain(change) for change in compare_versions(old, report)] if report else []
 
     [library] = await run.artifacts.load([state["library_version"]]) if state["library_version"] else [None]
+    evidence = (await run.evidence(state)).values()
     snapshot: Snapshot = {
         "format": STATE_FORMAT,
         "answer": state["answer"],
@@ -48,9 +50,8 @@ async def finish(state: PlanExecuteState, run: Run) -> Progress:
             PlanExecuteState, {name: value for name, value in state.items() if name not in _RESULTS}
         ),
         "library": library,
-        "passages": await asyncio.to_thread(
-            passage_hashes, run.library, (await run.evidence(state)).values()
-        ),
+        "passages": await asyncio.to_thread(passage_hashes, run.library, evidence),
+        "documents": await asyncio.to_thread(document_ids, run.library, evidence),
         "carried": [plain(item) for item in await run.artifacts.load_evidence(state["carried"])],
     }
     await run.thread.save_snapshot(run_id, version, snapshot)

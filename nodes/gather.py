@@ -15,10 +15,13 @@ from .history import adopt, carry_over
 from .request import parse_request
 from .run import Run
 
+_NAMED = 5
+
 
 async def gather(state: PlanExecuteState, run: Run) -> PlanExecuteState:
     """A cached answer brings the whole of its run."""
     request, notes, unembedded = parse_request(state["request"]), [], 0
+    behind: list[str] = []  # files that changed, where the library cannot be synced now
     if request.sources and run.scope:
         paths = run.scope
         synced = await sync_sources(
@@ -29,13 +32,18 @@ async def gather(state: PlanExecuteState, run: Run) -> PlanExecuteState:
             notes.append(
                 label("vectors_pending", state["language"], count=unembedded, command="sourcebook add")
             )
+    elif behind := await sync_sources(run.library.catch_up, emit):
+        notes.append(
+            label("not_synced", state["language"], names=behind[:_NAMED] + ["…"] * (len(behind) > _NAMED))
+        )
+        emit("warning", message=notes[-1])
 
     documents = await asyncio.to_thread(run.library.count, run.scope)
     has_tools = run.gateway and (run.settings.tools or run.settings.mcp_servers or run.settings.mcp_config)
     if not (documents or request.plan or request.web or request.urls or has_tools or state["follows"]):
         raise UsageError(await _why_empty(run))
 
-    key = await cache_key(state, run)
+    key = None if behind else await cache_key(state, run)
     if key and (snapshot := await Cache(run.store).get(key)):
         think("gather", label("from_cache", state["language"]), cached=True)
         report = await run.save_report(report_of(snapshot))

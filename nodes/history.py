@@ -7,7 +7,7 @@ from ..evidence import Evidence
 from ..plans import ExecutionRecord, Plan
 from ..reasoning.protocol import Turn
 from ..refresh.anchors import Anchors
-from ..refresh.snapshots import carried_by, records_of, report_of
+from ..refresh.snapshots import carried_by, documents_of, records_of, report_of
 from ..report.structure import Report
 from ..schemas import EvidenceRef, PlanData
 from ..state import PlanExecuteState
@@ -92,5 +92,5 @@ async def carry_over(state: PlanExecuteState, run: Run) -> list[EvidenceRef]:
         return []
     cited = Report.model_validate(snapshot["payload"]["report"]).passages.values()
     return await run.artifacts.save_evidence(
-        await asyncio.to_thread(Anchors(run.library, run.scope).standing, cited)
+        await asyncio.to_thread(Anchors(documents_of(snapshot, run.library, run.scope)).standing, cited)
     )

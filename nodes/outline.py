@@ -11,7 +11,7 @@ from ..reasoning.protocol import Brief
 from ..refresh.anchors import Anchors
 from ..refresh.novelty import Novelty
 from ..refresh.sections import WritingPlan, earlier_outline, plan_refresh
-from ..refresh.snapshots import report_of
+from ..refresh.snapshots import documents_of, report_of
 from ..report.document_table import document_table, table_id
 from ..report.structure import Outline, SectionPlan
 from ..schemas import plain
@@ -82,7 +82,8 @@ async def _refreshed(
         return None
     matched, _ = await run.local.outline(brief, plan, records, earlier.model_copy(deep=True))
     evidence = await run.evidence(state)
-    anchors, novelty = Anchors(run.library, run.scope, evidence.values()), Novelty(snapshot, run.library)
+    documents = documents_of(snapshot, run.library, run.scope)
+    anchors, novelty = Anchors(documents, evidence.values()), Novelty(snapshot, documents)
     writing = await asyncio.to_thread(
         plan_refresh, report_of(snapshot), earlier, matched, evidence, anchors, novelty, bool(run.gateway)
     )

@@ -5,7 +5,7 @@ import asyncio
 from ..events import think
 from ..refresh.anchors import Anchors
 from ..refresh.novelty import library_version
-from ..refresh.snapshots import carried_by, records_of
+from ..refresh.snapshots import carried_by, documents_of, records_of
 from ..refresh.staleness import reads_the_web, staleness
 from ..schemas import Json
 from ..state import DELETE, STATE_FORMAT, PlanExecuteState, RunVersion, blank_report, blank_state
@@ -43,7 +43,8 @@ async def reopen(state: PlanExecuteState, run: Run) -> PlanExecuteState:
         think("reopen", f"{len(stale.claims)} claims and {len(again)} tasks are out of date", tasks=again)
         records = [record for record in stale.records if record.task_id not in again]
         documents = [item for item in carried if item.kind == "document"]
-        carried = await asyncio.to_thread(Anchors(run.library, run.scope).standing, documents)
+        anchors = Anchors(documents_of(snapshot, run.library, run.scope))
+        carried = await asyncio.to_thread(anchors.standing, documents)
         library = await asyncio.to_thread(library_version, run.library, run.scope)
     for record in records:
         if record.status != "completed":

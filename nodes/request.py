@@ -8,6 +8,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
 from ..errors import UsageError
+from ..library.places import absolute
 from ..plans import Task
 from ..report.structure import Outline
 from ..schemas import plain
@@ -72,7 +73,7 @@ class Request(BaseModel):
                 path = Path(source).expanduser()
                 if not source or not os.path.exists(path):  # noqa: PTH110 - Path.exists raises on a long name
                     raise UsageError(f"No such file or folder: {source}")
-                paths.append(str(path.resolve()))
+                paths.append(str(absolute(source)))  # a link stays one, since it may be pointed elsewhere
         return paths
 
 

@@ -3,34 +3,39 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterable
-from functools import cached_property
 
 from ..evidence import Citation, Claim, Evidence
-from ..library import DocumentInfo, Library, Scope
+from .documents import Documents
 
 
 class Anchors:
-    def __init__(self, library: Library, scope: Scope, fetched: Iterable[Evidence] | None = None) -> None:
+    def __init__(self, documents: Documents, fetched: Iterable[Evidence] | None = None) -> None:
         """`fetched` is today's evidence from outside the library. Without it, the old is taken to stand."""
         self._fetched = None if fetched is None else [item for item in fetched if item.kind != "document"]
-        self._library = library
-        self._scope = scope
+        self._documents, self._library = documents, documents.library
         self._passages: dict[str, list[Evidence]] = {}
-
-    @cached_property
-    def documents(self) -> dict[str, DocumentInfo]:
-        return {info.document: info for info in self._library.documents(self._scope)}
 
     def standing(self, evidence: Iterable[Evidence]) -> list[Evidence]:
         return [moved for item in evidence if (moved := self.evidence(item))]
 
     def evidence(self, old: Evidence) -> Evidence | None:
         """The same text where it stands now, or None if it is gone."""
+        return self._in_todays_text(old) or self._as_it_was_read(old)
+
+    def _as_it_was_read(self, old: Evidence) -> Evidence | None:
+        """Evidence from a file that is unedited stands, even where a newer reader words it otherwise."""
+        info = self._documents.today(old.document) if old.kind == "document" else None
+        if info is None or not self._documents.unedited(old):
+            return None
+        today = info.model_dump(include={"document", "name", "status", "status_reason"})
+        return old.model_copy(update=today | {"lead": old.lead and old.lead.model_copy(update=today)})
+
+    def _in_todays_text(self, old: Evidence) -> Evidence | None:
         if old.kind != "document":
             return old if self._fetched is None else _within(old, self._fetched)
-        info = self.documents.get(old.document)
+        info = self._documents.today(old.document)
         if info and info.version == old.version:
-            return old.model_copy(update={"name": info.name})
+            return self._as_it_was_read(old)
         if found := self._find(old.document, old.text, old.start, old.headings):
             around, start = found
             lead = self.evidence(old.lead) if old.lead else None
@@ -43,7 +48,8 @@ class Anchors:
         citations, evidence = [], []
         for citation in old.citations:
             before = passages[citation.passage]
-            passage = self.evidence(before) or self._around(citation, before)
+            passage = self._in_todays_text(before) or self._around(citation, before)
+            passage = passage or self._as_it_was_read(before)
             if passage is None:
                 return None
             start = citation.start - before.start
@@ -56,7 +62,7 @@ class Anchors:
     def _around(self, citation: Citation, before: Evidence) -> Evidence | None:
         """A quote can outlive the passage that it was cut from."""
         quote = before.model_copy(update={"text": citation.quote, "start": citation.start})
-        moved = self.evidence(quote)
+        moved = self._in_todays_text(quote)
         if moved is None or moved.kind != "document":
             return moved
         if not self._ends_as_before(moved, citation, before):
@@ -75,10 +81,12 @@ class Anchors:
         return all(a == b or not re.match(r"[A-Za-z0-9]", b) for a, b in zip(old, new, strict=True))
 
     def _find(self, document: str, text: str, near: int, headings: list[str]) -> tuple[Evidence, int] | None:
-        # A file that is gone may have been renamed, or its folder moved.
-        candidates = [document]
-        if document not in self.documents:
-            candidates = [p.document for p in self._library.search(text[:500], 3, "words", self._scope)]
+        if info := self._documents.today(document):
+            candidates = [info.document]
+        else:  # it may have been both renamed and edited
+            candidates = [
+                p.document for p in self._library.search(text[:500], 3, "words", self._documents.scope)
+            ]
         for candidate in dict.fromkeys(candidates):
             whole, passages = self._library.text(candidate), self._passages_of(candidate)
             starts = [passage.start for passage in passages]

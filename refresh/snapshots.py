@@ -1,9 +1,11 @@
 """A published version's results as they were before a router's later steps: to work from, never to show."""
 
 from ..evidence import Evidence
+from ..library import Library, Scope
 from ..plans import ExecutionRecord
 from ..report.structure import Report
 from ..storage.run_store import Snapshot
+from .documents import Documents
 
 
 def report_of(snapshot: Snapshot) -> Report:
@@ -13,6 +15,10 @@ def report_of(snapshot: Snapshot) -> Report:
 def records_of(snapshot: Snapshot) -> list[ExecutionRecord]:
     records = snapshot.get("records") or snapshot["payload"]["execution_records"]
     return [ExecutionRecord(**record) for record in records]
+
+
+def documents_of(snapshot: Snapshot, library: Library, scope: Scope) -> Documents:
+    return Documents(library, scope, snapshot.get("documents", {}))
 
 
 def carried_by(snapshot: Snapshot) -> list[Evidence]:

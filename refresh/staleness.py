@@ -12,8 +12,8 @@ from ..reasoning.quotes import QuoteReasoner
 from ..settings import Settings
 from ..storage.run_store import Snapshot
 from .anchors import Anchors
-from .novelty import Novelty
-from .snapshots import records_of, report_of
+from .novelty import Novelty, only_read_anew
+from .snapshots import documents_of, records_of, report_of
 
 _HITS = 8
 
@@ -29,7 +29,8 @@ async def staleness(
     snapshot: Snapshot, library: Library, settings: Settings, executors: Registry
 ) -> Staleness:
     scope, report = snapshot["state"]["run"]["scope"], report_of(snapshot)
-    anchors, novelty = Anchors(library, scope), Novelty(snapshot, library)
+    documents = documents_of(snapshot, library, scope)
+    anchors, novelty = Anchors(documents), Novelty(snapshot, documents)
     gone = await asyncio.to_thread(
         lambda: [c for c in report.claims if not anchors.claim(c, report.passages)]
     )
@@ -64,8 +65,17 @@ async def staleness(
 
 def has_changed(snapshot: Snapshot, library: Library) -> bool:
     """Whether its documents differ from those that it was written from."""
-    then = snapshot["library"]
-    return not then or library.fingerprint(snapshot["state"]["run"]["scope"]) != then["fingerprint"]
+    then, scope = snapshot["library"], snapshot["state"]["run"]["scope"]
+    if then and library.fingerprint(scope) == then["fingerprint"]:
+        return False
+    documents = documents_of(snapshot, library, scope)
+    cited = {
+        item.document: item.name for item in report_of(snapshot).passages.values() if item.kind == "document"
+    }
+    renamed = any(
+        (info := documents.today(document)) is None or info.name != name for document, name in cited.items()
+    )
+    return not then or renamed or not only_read_anew(then, library, scope)
 
 
 async def _has_new_evidence(

@@ -42,6 +42,7 @@ class Snapshot(Result):
     records: NotRequired[list[Json]]  # the execution records, if they withheld it
     library: LibraryVersion | None
     passages: list[str]  # a hash of each passage of the documents that gave evidence
+    documents: NotRequired[dict[str, str]]  # the id of each of those
     carried: list[Json]
 
 

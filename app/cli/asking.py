@@ -9,8 +9,10 @@ from typing import Any
 
 from ...book import Sourcebook
 from ...errors import UsageError
+from ...library.pool import spare_sources
 from ...report.saving import check_target, save
 from ...schemas import Payload, Result
+from ...settings import load_settings
 from .dialogue import answer_to
 from .options import open_book, read_text, settings_of
 from .output import DONE, INCOMPLETE, INTERRUPTED, WAITING, counted, say, say_json, tell
@@ -68,12 +70,12 @@ def refresh(args: Namespace) -> int:
 def _run(args: Namespace, start: Callable[..., Result]) -> int:
     if args.output:
         check_target(Path(args.output))
+        here = load_settings(**settings_of(args)).anchored()
+        spare_sources(Path(args.output), here, vars(args).get("docs") or [])
     settings = {name: value for name, value in settings_of(args).items() if name not in ("home", "library")}
     progress = Progress()
     try:
         with open_book(args) as book:
-            if args.output:
-                _spare_sources(Path(args.output), book, vars(args).get("docs") or [])
             with progress:
                 result = start(book, on_event=progress.event, **settings)
             while (
@@ -85,13 +87,6 @@ def _run(args: Namespace, start: Callable[..., Result]) -> int:
         tell("\nInterrupted." + (f" Go on with: sourcebook resume {thread_id}" if thread_id else ""))
         return INTERRUPTED
     return _deliver(result, args)
-
-
-def _spare_sources(target: Path, book: Sourcebook, given: list[str]) -> None:
-    if target.exists():
-        sources = [*given, *(info.path for info in book.documents())]
-        if any(target.resolve().is_relative_to(Path(source).resolve()) for source in sources):
-            raise UsageError(f"{target} is one of the sources, and is not written over. Choose another name.")
 
 
 def _answer_in_place(

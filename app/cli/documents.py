@@ -24,6 +24,8 @@ def add(args: Namespace) -> int:
         outcomes = ("added", "updated", "removed", "unchanged", "failed")
         say(", ".join(f"{len(getattr(synced, outcome)):,} {outcome}" for outcome in outcomes))
         _list_unread(synced.failed)
+        for item in synced.left_out:
+            say(f"Left out ({item.name}): {item.reason}")
     if synced.unembedded and args.no_vectors:
         tell(f"{counted(synced.unembedded, 'passage')} without vectors. `sourcebook add` embeds them.")
     return INCOMPLETE if synced.failed else DONE
@@ -63,7 +65,9 @@ def search(args: Namespace) -> int:
         say_json(passages)
     else:
         for number, passage in enumerate(passages, 1):
-            place = " › ".join([passage.name, *passage.headings[-2:]]) + _page(passage.page)
+            place = " › ".join([passage.name, *passage.headings[-2:]]) + _page(
+                passage.page, passage.page_label
+            )
             say(f"{number}. {place}\n{indent(passage.text, '   ')}\n")
     if not passages:
         tell("No passage matches.")
@@ -89,7 +93,8 @@ def verify(args: Namespace) -> int:
             if (claim.verdict not in ("quoted", "supported") or claim.superseded) and claim.reason:
                 say(f"    {claim.verdict}: {claim.reason}")
             for citation in claim.citations:
-                say(f"    {citation.name}{_page(citation.page)}: “{' '.join(citation.quote.split())}”")
+                place = citation.name + _page(citation.page, citation.page_label)
+                say(f"    {place}: “{' '.join(citation.quote.split())}”")
     unsupported = sum(claim.verdict == "unsupported" for claim in claims)
     tell(f"{counted(len(claims), 'sentence')}, {unsupported:,} unsupported")
     return INCOMPLETE if unsupported else DONE
@@ -100,5 +105,7 @@ def _list_unread(unread: Iterable[Unread]) -> None:
         say(f"Could not read {item.name}{_page(item.page)}: {item.reason}")
 
 
-def _page(page: int | None) -> str:
+def _page(page: int | None, printed: str | None = None) -> str:
+    if printed:
+        return f", page {printed} ({page} in the file)"
     return f", page {page}" if page else ""

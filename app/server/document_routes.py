@@ -115,10 +115,12 @@ async def draw_page(
         from ...library.parsers.page_image import render_page
 
         book = here.library(library)
-        info = _document(book, name, version)
+        info = _document(book, name, version, any_reading=True)
         if Path(info.path).suffix.lower() != ".pdf":
-            raise UsageError(f"'{name}' is not a PDF, so it has no pages to draw.")
-        return render_page(Path(info.path), page, book.text(info.document)[start:end], here.settings.ocr)
+            raise UsageError(f"'{name}' is not a PDF file, so it has no pages to draw.")
+        # A span of an earlier reading means nothing in today's text.
+        quote = book.text(info.document)[start:end] if version in (None, info.version) else ""
+        return render_page(Path(info.path), page, quote, here.settings.ocr)
 
     async with here.heavy_work:
         return Response(await run_in_threadpool(draw), media_type="image/png")
@@ -149,11 +151,11 @@ async def check_a_draft(here: Here, draft: Draft) -> JsonReply:
         return await run_in_threadpool(check)
 
 
-def _document(book: Sourcebook, name: str, version: str | None) -> DocumentInfo:
+def _document(book: Sourcebook, name: str, version: str | None, any_reading: bool = False) -> DocumentInfo:
     """By its listed name alone. The library would also take a path, and a request may not give one."""
     info = next((info for info in book.documents() if info.name == name), None)
     if info is None:
         raise NotFoundError(f"No document '{name}' is in the library.")
-    if version not in (None, info.version):
+    if version not in (None, info.version, *(info.earlier_versions if any_reading else ())):
         raise StateError(f"'{name}' has changed since it was cited.")
     return info

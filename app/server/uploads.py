@@ -37,7 +37,7 @@ class Uploads:
                 reason = f"this type cannot be read; the supported ones are {', '.join(sorted(SUFFIXES))}"
                 failed.append({"name": name, "page": None, "reason": reason})
         if not kept:
-            return {"added": [], "updated": [], "unchanged": [], "failed": failed}
+            return {"added": [], "updated": [], "unchanged": [], "failed": failed, "left_out": []}
         # The folder becomes a source once, so that names are relative to it. Adding it again would
         # bring back rows that were removed from a .jsonl file.
         known = any(self._holds(info.path) for info in self._book.documents())
@@ -50,6 +50,7 @@ class Uploads:
                 for outcome in ("added", "updated", "unchanged")
             },
             "failed": failed + [fault.model_dump() for fault in result.failed if fault.document in sent],
+            "left_out": [note.model_dump() for note in result.left_out if note.document in sent],
         }
 
     def remove(self, name: str) -> None:

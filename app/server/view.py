@@ -86,7 +86,7 @@ def _around(citation: Citation, title: str, book: Sourcebook) -> Evidence | None
         return None
     start = text.rfind("\n", 0, max(0, citation.start - _CONTEXT)) + 1
     end = text.find("\n", citation.end + _CONTEXT)
-    about = citation.model_dump(include={"document", "name", "version", "page"})
+    about = citation.model_dump(include={"document", "name", "version", "page", "page_label"})
     return Evidence(text=text[start : end if end >= 0 else None], start=start, title=title, **about)
 
 
@@ -204,6 +204,6 @@ class _View:
             "origin": self._line(self._places.origin(first)),
             "kind": passage.kind if passage else "document",
             "name": name_of(first),
-            **quoted.model_dump(include={"version", "page", "start", "end"}),
+            **quoted.model_dump(include={"version", "page", "page_label", "start", "end"}),
             "pieces": [*pieces, (printable(text[done:]), False)],
         }

@@ -50,7 +50,7 @@ def test_paths_from_before_a_move_still_mean_their_documents(with_home):
     library = open_library("new/home" if with_home else "home")
     if not with_home:
         library.sync([str(docs)])
-        with pytest.raises(NotFoundError, match="old/docs cannot be found"):
+        with pytest.raises(NotFoundError, match="old/docs: it cannot be reached"):
             library.require([str(docs)])
         library.add("new/docs")
     for _ in range(2):
@@ -205,9 +205,9 @@ def test_a_new_reader_changes_the_text_but_not_the_document(monkeypatch):
         ["LEAVE IS 30 DAYS.", "THE FEE IS 40 EUROS.", "Tern Bay."],
     )
     assert "its text is kept" in result.failed[0].reason
-    assert library.current_version(old.document, old.version) == library.document("fees.md").version
+    assert library.document("fees.md").earlier_versions == [old.version]
     library.add(write("docs", {"fees.md": "The fee is 50 euros."}))
-    assert library.current_version(old.document, old.version) is None
+    assert library.document("fees.md").earlier_versions == []
 
 
 def test_a_released_library_that_may_not_be_written_is_searched(public):

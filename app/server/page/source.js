@@ -68,12 +68,12 @@ function sourcesOf(claim, layout) {
 export const originSpan = ({ text, style }) =>
   style === "link" && /^https?:\/\//i.test(text) ? h("a", { href: text, target: "_blank", rel: "noopener noreferrer" }, text) : text;
 
-function pageOf({ name, page, start, end, version }, library) {
+function pageOf({ name, page, page_label, start, end, version }, library) {
   const figure = h("figure.sheet.loading", spinner());
   request("GET", "documents/page", { query: { name, page, start, end, version, library } })
     .then(async (response) => {
       const src = URL.createObjectURL(await response.blob());
-      const image = h("img", { src, alt: `Page ${page} of ${name}, with the quote highlighted`, onload: () => URL.revokeObjectURL(src) });
+      const image = h("img", { src, alt: `Page ${page_label ?? page} of ${name}, with the quote highlighted`, onload: () => URL.revokeObjectURL(src) });
       fill(figure, h("a", { href: response.url, target: "_blank", title: "Open at full size" }, image));
     })
     .catch((error) => fill(figure, h("p.reason", `The page cannot be shown. ${error.message} Below is the text as it was cited.`)))

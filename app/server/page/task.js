@@ -54,6 +54,6 @@ export function taskDetails(task, tasks, live) {
       evidence.length < metadata?.evidence_count ? `Evidence: the first ${evidence.length} of ${metadata.evidence_count}` : "Evidence",
       evidence.map((item, index) =>
         h("details.evidence", { open: index === 0 },
-          h("summary", h("strong", item.headings.at(-1) || item.title || item.name), h("small", item.name, item.page && ` · p. ${item.page}`)),
+          h("summary", h("strong", item.headings.at(-1) || item.title || item.name), h("small", item.name, item.page && ` · p. ${item.page_label ?? item.page}`)),
           h(".passage", passage([[item.text, false]]))))));
 }

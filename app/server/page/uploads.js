@@ -61,7 +61,7 @@ async function filesIn(folder) {
 function upload(files) {
   for (const [name, file] of files) {
     const item = { name, library: app.library, state: "waiting" };
-    app.uploads = [...app.uploads.filter((other) => other.name !== name || other.state !== "failed"), item];
+    app.uploads = [...app.uploads.filter((other) => other.name !== name || !other.reason), item];
     queue = queue.then(() => send(item, file));
   }
   announce("library");
@@ -75,12 +75,14 @@ async function send(item, file) {
     if (!suffixes.some((suffix) => item.name.toLowerCase().endsWith(suffix))) throw new Error("This type of file cannot be read.");
     if (file.size > limits.upload_mb * 1e6) throw new Error(`It is larger than the limit of ${limits.upload_mb} MB.`);
     form.append("files", file, item.name);
-    const { added, updated, unchanged, failed } = await post("documents", form, { library: item.library });
+    const { added, updated, unchanged, failed, left_out } = await post("documents", form, { library: item.library });
     const indexed = [...added, ...updated, ...unchanged];
     for (const name of indexed) app.fresh.add(name);
     await loadDocuments();
     if (!indexed.length) throw new Error(`Not read: ${failed[0]?.reason ?? "it holds no document"}`);
-    dismiss(item);
+    if (!left_out.length) return dismiss(item);
+    Object.assign(item, { state: "noted", reason: `Left out: ${left_out.map(({ reason }) => reason).join("; ")}` });
+    announce("library");
   } catch (error) {
     Object.assign(item, { state: "failed", reason: error.message });
     announce("library");
@@ -97,7 +99,7 @@ export function uploadRows(apartFrom = []) {
     library === app.library && !(state === "failed" && apartFrom.includes(name)));
   const later = new Set(ours.filter(({ state }) => state === "waiting").slice(WAITING_SHOWN));
   return [
-    ours.filter((item) => !later.has(item)).map((item) => item.state === "failed"
+    ours.filter((item) => !later.has(item)).map((item) => item.reason
       ? h("li.unread", icon("alert"), h(".words", h("strong", item.name), h("small", item.reason)),
           iconButton("close", "Dismiss", () => dismiss(item)))
       : h("li", item.state === "indexing" ? spinner() : icon("file"), h(".words", h("strong", item.name)),
