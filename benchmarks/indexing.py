@@ -128,6 +128,46 @@ def synthetic_vectors(home: Path) -> None:
     db.close()
 
 
+def each_document(folder: Path, count: int) -> Cost:
+    """The calls that a task makes once for each of `count` small documents."""
+    (folder / "docs").mkdir(parents=True)
+    for number in range(count):
+        (folder / f"docs/{number}.md").write_text(
+            f"# Hut {number}\n\n| Item | Count |\n|-|-|\n| Beds | {number} |"
+        )
+    library = Library(Settings(home=folder / "home", local_models=False))
+    documents = library.add(folder / "docs").added
+
+    def work() -> None:
+        for document in documents:
+            for of_scope in (
+                library.count,
+                library.documents,
+                library.unread,
+                library.fingerprint,
+                library.tables,
+            ):
+                of_scope([document])
+            for of_document in library.document, library.text, library.passages, library.load_tables:
+                of_document(document)
+
+    return timed(work)
+
+
+def long_table(folder: Path, rows: int) -> Cost:
+    """Add one table, and load it."""
+    folder.mkdir()
+    lines = (f"INV-{n},Customer {n % 97},{n * 7 % 5000}.50,2025-01-{n % 28 + 1:02}\n" for n in range(rows))
+    (folder / "invoices.csv").write_text("Invoice,Customer,Amount,Due\n" + "".join(lines))
+
+    def work() -> None:
+        library = Library(Settings(home=folder / "home", local_models=False))
+        library.add(folder / "invoices.csv")
+        assert len(library.load_tables("invoices.csv")[0].grid.rows) == rows
+
+    return timed(work)
+
+
 def main(corpus: Path, scratch: Path) -> None:
     def compare(what: str, cost: Cost, baseline: Cost, target: str) -> None:
         print(f"{what}: {cost} = {cost.cpu / baseline.cpu:.2f} times ({target})", flush=True)
@@ -141,6 +181,13 @@ def main(corpus: Path, scratch: Path) -> None:
         compare(f"first result without vectors{label}", cost, plain, "target: 10, and under 1000 MB")
     once = apart(add, corpus, small, True, times=3)
     compare("unchanged re-add", apart(add, corpus, small, False, times=3), plain, "target: 0.5")
+
+    for what, measure, size in (
+        ("asking about each document", each_document, 200),
+        ("a table", long_table, 10_000),
+    ):
+        one, ten = (apart(measure, scratch / f"{measure.__name__}{n}", n) for n in (size, 10 * size))
+        compare(f"{what}, {10 * size:,} against {size:,}", ten, one, "target: 13")
 
     tenfold(corpus, scratch / "tenfold")
     print(f"indexing: {once}")

@@ -28,7 +28,9 @@ _BETWEEN_NAMES = re.compile(
 # A row such as "| Client: | Acme Ltd |" names a party. Other rows list things.
 _UNLABELLED_ROW = re.compile(r"(?m)^\|(?![^|\n]*[:：] \|).*")
 _TICKER = re.compile(r"(?:,? ?\([^()]{1,40}\))?? ?\((?:[A-Za-z]{3,8}(?: \w+)?): ?([A-Z][A-Z.]{0,5})\)")
-_CAPTION = re.compile(r"(?im)^\W*(\w[^\n|(]{1,80}?)[\s|]*\((?:exact )?name of (?:the )?(?:registrant|issuer)")
+_CAPTION = re.compile(
+    r"(?im)^[^\w\n]*(\w[^\n|(]{1,80}?)[\s|]*\((?:exact )?name of (?:the )?(?:registrant|issuer)"
+)
 _SYMBOL_COLUMN = re.compile(r"(?im)^(\|.*?)(?:trading|ticker) symbol.*\n(\|.*)")
 _DESCRIBED = re.compile(
     r"(?:,|,? \([^()]{1,40}\),?) an? (?:[\w.-]+ ){0,5}?(?:corporation|company|partnership)\b", re.IGNORECASE

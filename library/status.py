@@ -26,9 +26,10 @@ _LABEL = re.compile(
 )
 _FILE_ENDING = re.compile(rf"(?i)(?<!\d{{4}}[-_ ]\w{{3}})[-_. ](?:{_LATIN}|old|bak)(?:[-_. ]?v?\d+)?$")
 _FIELD = re.compile(
-    rf"(?im)^\W*(?:(?:document )?status\W+(?:{_ALL}|rejected)(?:\W*$| (?:by|on|as of|since)\b.*| [-–—(].*)"
+    rf"(?im)^[^\w\n]*(?:(?:document )?status\W+(?:{_ALL}|rejected)"
+    r"(?:\W*$| (?:by|on|as of|since)\b.*| [-–—(].*)"
     rf"|(?:superseded|replaced)[- ]by\b.*|状态\W+(?:{_HAN}))"
-    rf"|(?-i:^\W*(?:{_LATIN.upper()}|Draft|Deprecated|Archived)(?:\W*$|:.*| [-–—].*))"
+    rf"|(?-i:^[^\w\n]*(?:{_LATIN.upper()}|Draft|Deprecated|Archived)(?:\W*$|:.*| [-–—].*))"
 )
 _STATEMENT = re.compile(
     r"(?i) (?:is|are|was|were|has been|have been) (?:now |hereby )?"
