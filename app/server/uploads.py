@@ -37,20 +37,21 @@ class Uploads:
                 reason = f"this type cannot be read; the supported ones are {', '.join(sorted(SUFFIXES))}"
                 failed.append({"name": name, "page": None, "reason": reason})
         if not kept:
-            return {"added": [], "updated": [], "unchanged": [], "failed": failed, "left_out": []}
+            return {"added": [], "updated": [], "unchanged": [], "failed": failed}
         # The folder becomes a source once, so that names are relative to it. Adding it again would
         # bring back rows that were removed from a .jsonl file.
         known = any(self._holds(info.path) for info in self._book.documents())
         result = self._book.add(*([] if known else [self._folder]), *kept)
         sent = set(map(str, kept))
         names = {info.document: info.name for info in self._book.documents() if info.path in sent}
+        left_out = [note.model_dump() for note in result.left_out if note.document in sent]
         return {
             **{
                 outcome: [names[document] for document in getattr(result, outcome) if document in names]
                 for outcome in ("added", "updated", "unchanged")
             },
             "failed": failed + [fault.model_dump() for fault in result.failed if fault.document in sent],
-            "left_out": [note.model_dump() for note in result.left_out if note.document in sent],
+            **({"left_out": left_out} if left_out else {}),
         }
 
     def remove(self, name: str) -> None:

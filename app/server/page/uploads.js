@@ -75,7 +75,7 @@ async function send(item, file) {
     if (!suffixes.some((suffix) => item.name.toLowerCase().endsWith(suffix))) throw new Error("This type of file cannot be read.");
     if (file.size > limits.upload_mb * 1e6) throw new Error(`It is larger than the limit of ${limits.upload_mb} MB.`);
     form.append("files", file, item.name);
-    const { added, updated, unchanged, failed, left_out } = await post("documents", form, { library: item.library });
+    const { added, updated, unchanged, failed, left_out = [] } = await post("documents", form, { library: item.library });
     const indexed = [...added, ...updated, ...unchanged];
     for (const name of indexed) app.fresh.add(name);
     await loadDocuments();
