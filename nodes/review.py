@@ -13,6 +13,7 @@ from ..state import PlanExecuteState, Planning
 from .fan_out import announce_tasks, current_plan
 from .plan_edits import planned, with_goal
 from .run import Run
+from .simple_plan import fallback_plan
 
 MAX_REFINEMENTS = 2
 
@@ -30,7 +31,13 @@ async def review(state: PlanExecuteState, run: Run) -> Planning:
         if faults and state["plan_attempts"] <= MAX_REFINEMENTS:
             think("review", f"Sent the plan back: {listed(faults)}")
             return {"plan_faults": [fault.message for fault in faults]}
-        plan.tasks = _salvage(plan.tasks, state, run, notes)
+        if tasks := _salvage(plan.tasks, state, run, notes):
+            plan.tasks = tasks
+        elif run.gateway:
+            plan, note = await fallback_plan(state, run, f"The last plan: {listed(faults)}.")
+            notes += [note] if note not in notes else []
+        else:
+            raise SourcebookError(f"The planner could not make a valid plan: {listed(faults)}.")
     if not state["plan_is_given"]:
         plan.tasks = await _with_given_pages(plan.tasks, state, run)
     if any(task.task_type == "tool" for task in plan.tasks) or settings.mcp_servers or settings.mcp_config:
@@ -71,16 +78,18 @@ async def _faults(plan: Plan, state: PlanExecuteState, run: Run) -> list[PlanPro
 
 
 def _salvage(tasks: list[Task], state: PlanExecuteState, run: Run, notes: list[str]) -> list[Task]:
-    """The planner's last word, made runnable. An uncovered part is left to reflection."""
+    """The planner's last plan, made runnable, or no task at all. An uncovered part is left to reflection."""
     settings, dropped = run.settings, list[PlanProblem]()
-    while faults := invalid(tasks, run.executors, settings, run.header):
-        if settings.strict_plan_signal or not tasks:
-            raise SourcebookError(f"The planner could not make a valid plan: {listed([*dropped, *faults])}.")
+    while tasks and (faults := invalid(tasks, run.executors, settings, run.header)):
         dropped += faults
         bad = with_dependants(tasks, {task_id for fault in faults for task_id in fault.task_ids})
         tasks = list({task.task_id: task for task in reversed(tasks) if task.task_id not in bad}.values())[
             ::-1
         ]
+    if not tasks:
+        return []
+    if dropped and settings.strict_plan_signal:
+        raise SourcebookError(f"The planner could not make a valid plan: {listed(dropped)}.")
     tasks = merged(tasks, redundant(tasks))
     while len(tasks) > settings.planner_max_tasks:
         leaves = [t for t in tasks if not any(t.task_id in other.depends_on for other in tasks)]

@@ -5,7 +5,6 @@ import re
 
 from ..events import think
 from ..language.detect import language_code, language_of
-from ..plans import AcceptanceCriteria, Plan, Task
 from ..reasoning.preferences import note_to_keep, preferred_language, with_house_terms
 from ..reasoning.protocol import Reading
 from ..report.labels import label
@@ -16,6 +15,7 @@ from .history import history, last_report
 from .plan_edits import planned
 from .request import parse_request
 from .run import Run
+from .simple_plan import simple_plan
 
 _LENGTH = re.compile(
     r"\b(\d[\d,]{1,5})[- ]word (?:report|brief|summary|answer|overview)"
@@ -95,12 +95,4 @@ async def chat(state: PlanExecuteState, run: Run) -> Progress:
 async def quick(state: PlanExecuteState, run: Run) -> Planning:
     """A simple question needs no planner."""
     question = state["asked"]
-    tasks = []
-    if await asyncio.to_thread(run.library.count, run.scope):
-        tasks.append(
-            Task(task_id="t1", task_type="hybrid_search", description=question, parameters={"mode": "auto"})
-        )
-    if run.header["web"]:
-        tasks.append(Task(task_id="web", task_type="web_search", description=question))
-    plan = Plan(tasks=tasks, acceptance_criteria=AcceptanceCriteria(completion_conditions=[question]))
-    return {**planned(plan), "refined_query": question}
+    return {**planned(await simple_plan(question, run)), "refined_query": question}

@@ -12,6 +12,7 @@ from langgraph.store.base import BaseStore
 
 from ..checking.checker import Checker
 from ..errors import UsageError
+from ..events import emit
 from ..evidence import Evidence
 from ..executors.registry import Registry
 from ..library import Library, Scope
@@ -92,7 +93,14 @@ class Run:
         return await self.shared("toolbox", lambda: self.closing.enter_async_context(Toolbox(self.settings)))
 
     async def skills(self) -> dict[str, Skill]:
-        return await self.shared("skills", lambda: asyncio.to_thread(load_skills, self.settings.skills_dir))
+        async def load() -> dict[str, Skill]:
+            warnings: list[str] = []
+            skills = await asyncio.to_thread(load_skills, self.settings.skills_dir, warnings.append)
+            for message in warnings:
+                emit("warning", message=message)
+            return skills
+
+        return await self.shared("skills", load)
 
     async def skill(self, planned: str | None) -> Skill | None:
         name, skills = self.settings.skill or planned, await self.skills()
@@ -112,7 +120,9 @@ class Run:
         brief = await self.brief(brief_of(state))
         given = state["request"]["outline"] or {}
         brief.sections = [section["question"] for section in given.get("sections", [])]
-        brief.skills = {name: skill.description for name, skill in (await self.skills()).items()}
+        brief.skills = {
+            name: skill.description for name, skill in (await self.skills()).items() if skill.for_planner
+        }
         brief.tools = (await self.toolbox()).descriptions if self.gateway else {}
         brief.task_types = self.executors.offered(
             model=self.gateway is not None, web=self.header["web"], vectors=state["embedded"]

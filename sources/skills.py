@@ -1,6 +1,5 @@
 """Skills: folders with a SKILL.md that shapes a plan and a report. Only that file is read; nothing is run."""
 
-import logging
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -8,8 +7,6 @@ from pathlib import Path
 from typing import Any
 
 import yaml
-
-_log = logging.getLogger(__name__)
 
 LONGEST_FILE = 100_000  # bytes; the instructions go into prompts
 _LONGEST_DESCRIPTION = 1024
@@ -30,7 +27,7 @@ class Skill:
     for_planner: bool = field(default=True, repr=False)  # false if only the user may choose it
 
 
-def load_skills(folder: Path, warn: Callable[[str], None] = _log.warning) -> dict[str, Skill]:
+def load_skills(folder: Path, warn: Callable[[str], None]) -> dict[str, Skill]:
     """Other programs write here too, so an imperfect file is loaded if it can be, and else skipped."""
     skills: dict[str, Skill] = {}
     for path in sorted(folder.expanduser().glob("*/SKILL.md")):

@@ -11,6 +11,7 @@ from langgraph.store.memory import InMemoryStore
 from ...bridge import wait_for
 from ...errors import SourcebookError, StorageError
 from ...library import Library
+from ...models.embedding_endpoint import BATCH
 from ...models.gateway import Gateway, Role
 from ...models.local import LocalModels
 from ...reasoning.model.prompting import prompt
@@ -77,7 +78,9 @@ def _local_models(settings: Settings, fetch: bool) -> str:
         models.fetch()
     tried = []
     if models.can_embed(_SENTENCE):
-        tried.append(f"{settings.embedding_model} ({models.embed([_SENTENCE]).shape[1]} dimensions)")
+        # An endpoint may take one text and refuse a batch.
+        batch = [f"{number}. {_SENTENCE}" for number in range(BATCH if settings.embedding_base_url else 1)]
+        tried.append(f"{settings.embedding_model} ({models.embed(batch).shape[1]} dimensions)")
     if models.can_rerank(_SENTENCE) and models.rerank(_SENTENCE, [_SENTENCE]):
         tried.append(settings.rerank_model)
     if models.can_read(_SENTENCE) and models.read(_SENTENCE, [_SENTENCE]):
@@ -110,8 +113,10 @@ def _threads(settings: Settings) -> str:
 
 
 async def _tools(settings: Settings) -> str:
-    skills = load_skills(settings.skills_dir)
+    warnings: list[str] = []
+    skills = load_skills(settings.skills_dir, warnings.append)
     async with Toolbox(settings) as toolbox:
         if toolbox.problems:
             raise SourcebookError(" ".join(toolbox.problems))
-        return f"{counted(len(toolbox.descriptions), 'tool')} and {counted(len(skills), 'skill')}."
+        found = f"{counted(len(toolbox.descriptions), 'tool')} and {counted(len(skills), 'skill')}."
+    return " ".join([found, *warnings])

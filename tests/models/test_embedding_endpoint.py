@@ -1,5 +1,6 @@
 import pytest
 
+from sourcebook.app.cli import main
 from sourcebook.errors import ModelError
 from sourcebook.models import embedding_endpoint
 from sourcebook.models.embedding_endpoint import embed_remotely
@@ -57,3 +58,9 @@ def test_a_failure_is_named_and_retried_only_if_it_may_pass(served, words, reque
     with Site({"/embeddings": served}) as site, pytest.raises(ModelError, match=words):
         lengths(site.url, model_max_attempts=3)
     assert len(site.visits) == requests
+
+
+def test_the_doctor_sends_a_whole_batch(capsys):
+    with embedding_site(most=10) as site:
+        main(["doctor", "--set", f"embedding_base_url={site.url}/v1", "--set", "local_models=false"])
+    assert len(site.visits[0].body["input"]) == 32 and "2 dimensions" in capsys.readouterr().out

@@ -47,6 +47,24 @@ def test_a_plan_is_bounded_by_its_schema(book, model):
     assert tasks["maxItems"] == 4 and "hybrid_search" in types and "web_search" not in types
 
 
+@pytest.mark.parametrize(
+    "plan",
+    [
+        "First I would search.",
+        {"tasks": ["Look up leave"]},
+        {"tasks": []},
+        {"tasks": [{"task_id": "1", "task_type": "depth", "description": "Leave"}]},
+    ],
+    ids=["prose", "wrong shape", "no task", "no valid task"],
+)
+def test_three_unusable_plans_give_way_to_one_task(book, model, plan):
+    model.respond = lambda request: plan if request.schema == "Understanding" else author(request)
+    result = book.ask_with_trace(THREE_PARTS, **model.settings)
+    assert [request.schema for request in model.requests].count("Understanding") == 3
+    assert result["payload"]["execution_records"][0]["inputs"]["query"] == THREE_PARTS
+    assert "25 days" in result["answer"] and result["answer"].count("no usable plan") == 1
+
+
 FEE = "What is the crane permit fee?"
 
 

@@ -1,8 +1,11 @@
+import asyncio
 from pathlib import Path
 
 import pytest
 
 from sourcebook.sources.skills import Skill, load_skills
+from support.author import field
+from support.handbook import THREE_PARTS
 
 EXAMPLES = Path(__file__).parents[2] / "examples" / "skills"
 
@@ -74,11 +77,11 @@ def test_an_unusable_skill_is_skipped_with_its_cause(text, cause):
 
 
 def test_no_folder_means_no_skills():
-    assert load_skills(Path("absent")) == {}
+    assert load_skills(Path("absent"), pytest.fail) == {}
 
 
 def test_the_examples_have_a_question_for_each_section():
-    skills = load_skills(EXAMPLES)
+    skills = load_skills(EXAMPLES, pytest.fail)
     assert list(skills) == ["due-diligence-brief", "policy-comparison"]
     assert all(
         sum(question.endswith("?") for _, question in skill.sections) == 6 for skill in skills.values()
@@ -95,7 +98,9 @@ def test_a_skill_shapes_a_report_without_a_model(book):
     }
     result = book.ask_with_trace("Brief me on Skua Air", **options)
     titles = {section["title"] for section in result["payload"]["report"]["sections"]}
-    assert titles and titles <= {title for title, _ in load_skills(EXAMPLES)["due-diligence-brief"].sections}
+    assert titles and titles <= {
+        title for title, _ in load_skills(EXAMPLES, pytest.fail)["due-diligence-brief"].sections
+    }
 
 
 def test_a_skill_whose_sections_find_nothing_lists_them_and_answers_the_question(book):
@@ -103,3 +108,19 @@ def test_a_skill_whose_sections_find_nothing_lists_them_and_answers_the_question
         "Compare the leave and expenses policies", skills_dir=EXAMPLES, skill="policy-comparison"
     )
     assert "25 days" in result["answer"] and len(result["payload"]["report"]["gaps"]) >= 6
+
+
+def test_other_programs_skills_stop_no_question(book, model):
+    files = {
+        "broken": "No front matter.",
+        "deploy": "---\nname: deploy\ndescription: Deploys.\ndisable-model-invocation: true\n---\n",
+        "review": "---\nname: review\ndescription: Use when: asked\n---\n",
+    }
+    for name, text in files.items():
+        Path(".claude/skills", name).mkdir(parents=True)
+        Path(".claude/skills", name, "SKILL.md").write_text(text)
+    events = []
+    result = asyncio.run(book.aask_with_trace(THREE_PARTS, on_event=events.append, **model.settings))
+    broken, review = (event["data"]["message"] for event in events if event["type"] == "warning")
+    assert "25 days" in result["answer"] and "skipped" in broken and "loaded as 'review'" in review
+    assert field(model.requests[0], "skills") == "review: Use when: asked"
