@@ -1,58 +1,103 @@
 """Search, ask and verify, as tools for other assistants."""
 
-from collections.abc import Iterator
+from collections.abc import Awaitable, Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, TypeVar
+
+from typing_extensions import TypedDict
 
 from ..book import Sourcebook
 from ..errors import MissingExtraError, SourcebookError
+from ..nodes.begin import new_id
 from ..report.sharing import shareable, without_folders
+from .mcp_jobs import Job
 
 try:
-    from fastmcp import FastMCP
+    from fastmcp import Context, FastMCP
     from fastmcp.exceptions import ToolError
 except ImportError as error:
     raise MissingExtraError("`sourcebook mcp`", "mcp") from error
+
+T = TypeVar("T")
 
 _READ_ONLY = {"readOnlyHint": True}
 _PASSAGE_FIELDS = {"name", "document", "title", "headings", "page", "page_label", "start", "end", "text"}
 
 
+class Answer(TypedDict):
+    answer: str
+    status: str
+    thread_id: str
+
+
 def mcp_server(book: Sourcebook) -> FastMCP:
     """No tool takes a path or a setting: a client reaches the library, and nothing else."""
     server = FastMCP("sourcebook", instructions="Cited answers from the user's own documents.")
+    uncollected: dict[tuple[str, str | None], Job[Answer]] = {}  # by question and thread, as they were given
 
     @server.tool(annotations=_READ_ONLY)
-    async def search(query: str, k: int = 5) -> Any:
+    async def search(context: Context, query: str, k: int = 5) -> Any:
         """Find the passages of the user's documents that best match a query."""
-        with _plain_errors():
-            return shareable([p.model_dump(include=_PASSAGE_FIELDS) for p in await book.asearch(query, k)])
+        passages = await _with_progress(book.asearch(query, k), context)
+        return shareable([passage.model_dump(include=_PASSAGE_FIELDS) for passage in passages])
 
     @server.tool(annotations=_READ_ONLY)
-    async def ask(question: str, thread_id: str | None = None) -> dict[str, Any]:
+    async def ask(context: Context, question: str, thread_id: str | None = None) -> Answer:
         """Answer a question from the user's documents, with every sentence cited.
 
         Pass the thread_id that came back to ask a follow-up, or to reply to a clarifying question.
+        A report can take minutes. If this call times out, the work goes on: repeat the call to collect it.
         """
+        key = next(
+            (
+                (asked, given)
+                for (asked, given), job in uncollected.items()
+                if asked == question and thread_id in (given, job.thread_id)
+            ),
+            (question, thread_id),
+        )
+        if key not in uncollected:
+            uncollected[key] = Job(lambda job: _answer(book, question, job), thread_id or new_id())
+        job = uncollected[key]
+        await _wait(job, context)
+        uncollected.pop(key, None)
         with _plain_errors():
-            runs = await (await book._athreads()).archive.runs(thread_id) if thread_id else []
-            if thread_id and runs and runs[0]["status"] == "needs_clarification":
-                result = await book.aresume(thread_id, question)
-            else:
-                result = await book.aask_with_trace(question, thread_id=thread_id)
-        payload = result["payload"]
-        return {"answer": result["answer"], "status": payload["status"], "thread_id": payload["thread_id"]}
+            return job.task.result()
 
     @server.tool(annotations=_READ_ONLY)
-    async def verify(draft: str) -> Any:
+    async def verify(context: Context, draft: str) -> Any:
         """Check each sentence of a Markdown draft against the user's documents."""
-        with _plain_errors():
-            claims = await book.averify(draft)
+        claims = await _with_progress(book.averify(draft), context)
         return shareable(
             [claim.model_dump(include={"text", "verdict", "reason", "citations"}) for claim in claims]
         )
 
     return server
+
+
+async def _answer(book: Sourcebook, question: str, job: Job[Answer]) -> Answer:
+    thread_id = str(job.thread_id)
+    runs = await (await book._athreads()).archive.runs(thread_id)
+    if runs and runs[0]["status"] == "needs_clarification":
+        result = await book.aresume(thread_id, question, on_event=job.on_event)
+    else:
+        result = await book.aask_with_trace(question, thread_id=thread_id, on_event=job.on_event)
+    return {"answer": result["answer"], "status": result["payload"]["status"], "thread_id": thread_id}
+
+
+async def _wait(job: Job[Any], context: Context) -> None:
+    await job.wait(lambda count, doing: context.report_progress(count, message=without_folders(doing)))
+
+
+async def _with_progress(work: Awaitable[T], context: Context) -> T:
+    """The first use of a local model downloads it, which can also take minutes."""
+    job = Job[T](lambda _: work)
+    try:
+        await _wait(job, context)
+    finally:
+        job.task.cancel()
+    with _plain_errors():
+        return job.task.result()
 
 
 @contextmanager
