@@ -16,6 +16,7 @@ _PART = re.compile(
 _TITLE_END = re.compile(r"(?<!\b[A-Z])(?:[.:](?= +[^a-z ]|$)|\.(?=[A-Z][a-z]))| [-–—]+ |—")
 _ABBREVIATION = re.compile(r"\b(?:Inc|Corp|Co|Ltd|No|Mr|Mrs|Ms|Dr|St)$")
 _VERB = re.compile(r"\b(?:shall|will|must|may|can|means?|is|are|was|were|has|have|agrees?)\b", re.IGNORECASE)
+_DETERMINERS = {"the", "a", "an", "all", "any", "each", "your", "its", "it"}
 _LONGEST_TITLE = 14  # words
 
 
@@ -111,7 +112,8 @@ def _title(text: str, lead: str) -> tuple[str, str]:
     words = title.split()
     lower = sum(word[0].islower() and len(word) > 4 for word in words)
     capitals = sum(word[0].isupper() for word in words)
-    named = (len(words) <= 4 and bool(after)) or (lower <= capitals // 4 and 2 * capitals >= len(words))
+    phrase = len(words) <= 4 and bool(after) and not _DETERMINERS & set(words[1:2])  # not "Close the valve"
+    named = phrase or (lower <= capitals // 4 and 2 * capitals >= len(words))
     sentence = _VERB.search(title) and not (title.istitle() and len(words) < 7)
     if (
         len(words) > _LONGEST_TITLE

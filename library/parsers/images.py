@@ -8,7 +8,7 @@ from ...errors import MissingExtraError, ReadError
 from ...settings import Settings
 from .document import Content, check_pages
 from .ocr import recognise
-from .pdf_blocks import read_pages
+from .pdf_blocks import content_of
 
 _MOST_PIXELS = 80_000_000
 _PAGE_HEIGHT = 800  # points
@@ -36,6 +36,6 @@ def read_image(data: bytes, settings: Settings) -> Content:
     except OSError as error:
         raise ReadError("it is damaged, or not a picture") from error
     empty = [number for number, page in pages.items() if not page.runs]
-    content = read_pages(pages)
+    content = content_of(pages)
     content.problems = [(number, "OCR found no text in it") for number in empty]
     return content

@@ -31,7 +31,7 @@ _LAST_LETTER = re.compile(r"[A-Za-z]{3} [A-Za-z]$")
 _LONGEST_HEADING = 160
 
 
-def read_pages(pages: dict[int, Page]) -> Content:
+def content_of(pages: dict[int, Page]) -> Content:
     for page in pages.values():
         remove_typed_rules(page)
     body_size = _body_size(run for page in pages.values() for run in page.runs)

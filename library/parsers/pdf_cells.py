@@ -76,7 +76,7 @@ def _pieces(run: Run, signs_lead: bool) -> list[Run]:
     return [run] if groups == [run.words] else [run.with_words(words) for words in groups if words]
 
 
-def columns_of(rows: list[Row]) -> list[Column]:
+def columns_of(rows: list[Row], names: Row) -> list[Column]:
     """Cells that overlap share a column. Narrow cells go first, so one that spans columns joins none."""
     columns: list[Column] = []
     cells = [(cell, index) for index, row in enumerate(rows) if len(row) > 1 for cell in row[:MOST_COLUMNS]]
@@ -93,11 +93,16 @@ def columns_of(rows: list[Row]) -> list[Column]:
         (right.left - left.right, at)
         for at, (left, right) in enumerate(pairwise(columns))
         if not left.rows & right.rows
+        and _name_of(left, names) is _name_of(right, names)
         and (right.left - left.right < 2 * size or min(len(left.rows), len(right.rows)) == 1)
     ]:
         at = min(pairs)[1]
         columns[at : at + 2] = [_united(columns[at : at + 2])]
     return columns
+
+
+def _name_of(column: Column, names: Row) -> Run | None:
+    return max(names, key=lambda name: overlap(name, column), default=None)
 
 
 def _united(columns: list[Column]) -> Column:

@@ -42,7 +42,8 @@ def with_fields(runs: list[Run], fields: list[Field]) -> list[Run]:
         else:
             parts = [value.with_words([Word(f"{field.name.rstrip(':')}:", left, left)]), value]
         used = [part for part in parts if part]
-        runs = [run for run in runs if not any(run is part for part in used)]
+        lefts = {(part.left, part.baseline) for part in used}
+        runs = [run for run in runs if (run.left, run.baseline) not in lefts]
         runs.append(_as_field(used) if len(used) > 1 else value)
     return runs
 

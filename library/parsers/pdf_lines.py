@@ -17,7 +17,7 @@ _STRUCK_GAP = re.compile(f"{STRUCK_END}(\\s*){STRUCK_START}")
 _STRUCK = re.compile(f"{STRUCK_START}([^{STRUCK_END}]*){STRUCK_END}")
 # pdfium decodes most Symbol fonts itself. These are its results that are also codes of other glyphs.
 _DECODED_SYMBOLS = "×µ¬®©"
-_OPERAND = re.compile(r"[$€£¥]?[\w.,]+%?|\([^()]*\)|√\w+")
+_OPERAND = re.compile(r"[$€£¥]?[\d.,]+%?|[^\W\d]\w*|\([^()]*\)|√\w+")
 _OPERATOR = re.compile("[=≈<>≤≥+−×*·÷-]|x$")
 
 

@@ -137,16 +137,24 @@ def _old_page_breaks(rows: dict[int, list[Row]]) -> dict[int, list[Row]]:
             if (
                 apart
                 and (other_prefix, other_value) == (prefix, value + 1)
-                and abs(other_centre - centre) < 40
+                and (ends_pages or abs(other_centre - centre) < 40)
             ):
                 found |= {at, later}
     found = found if len(found) > 2 or len(rows) < 4 else set()
     ends = {at for at in range(len(order)) if at + 1 == len(order) or order[at + 1][0] > order[at][0]}
     beside = {near for at in found for near in range(max(at - 3, 0), min(at + 4, len(order)))} | ends
-    beside = {at for at in beside - found if len(order[at][1]) < 3 and not order[at][1][0].grid}
+    beside = {at for at in beside - found if len(order[at][1]) == 1 and not order[at][1][0].is_field}
     texts = Counter(text_of(order[at][1]) for at in beside)
     often = max(3, 0.4 * min(len(found) or len(rows), len(rows)))
-    found |= {at for at in beside if texts[text_of(order[at][1])] >= often}
+    anywhere = Counter(row[0].text for _, row in order)
+    recurring = {
+        text
+        for text, count in texts.items()
+        if often <= count <= len(found) + len(rows) and count > 0.8 * anywhere[text]
+    }
+    # The last of each stays, since a sentence that ends every page may be no footer.
+    lasts = {order[at][1][0].text: at for at in sorted(beside)}
+    found |= {at for at in beside if (text := order[at][1][0].text) in recurring and at != lasts[text]}
     breaks = defaultdict(list)
     for at in sorted(found):
         breaks[order[at][0]].append(order[at][1])

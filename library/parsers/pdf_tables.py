@@ -245,8 +245,8 @@ def _header_height(lines: list[Row]) -> int:
 def _grid(lines: list[Row], drawing: Drawing) -> Grid:
     height = _header_height(lines)
     body = lines[height:]
-    columns = columns_of(body) if sum(len(line) > 1 for line in body) else []
-    if height and columns:
+    columns = columns_of(body, lines[height - 1]) if height and any(len(line) > 1 for line in body) else []
+    if columns:
         header = [
             line if _is_ruled_off(line, drawing) else parted_at_gutters(line, columns)
             for line in lines[: height - 1]
@@ -254,7 +254,7 @@ def _grid(lines: list[Row], drawing: Drawing) -> Grid:
         header.append(parted_at_gutters(lines[height - 1], columns))
         columns = _with_empty_columns(columns, header)
     else:
-        height, header, body, columns = 0, [], lines, columns_of(lines)
+        height, header, body, columns = 0, [], lines, columns_of(lines, [])
     body = [parted_at_gutters(line, columns) for line in body]
     rows, merges = header_cells(header, columns, drawing.horizontal) if header else ([], [])
     header_rows = len(rows) or None

@@ -30,7 +30,10 @@ def picture(text):
 
 
 def pdf(*pages, trailer=""):
-    """A page is a string, a picture, None (damaged), or a list of (x, y down, text[, size[, bold]])."""
+    """A page is a string, a picture, None (damaged), or a list.
+
+    The list holds (x, y down, text[, size[, bold]]), and strings of drawing operators.
+    """
     font = "<< /Type /Font /Subtype /Type1 /BaseFont /Helvetica%s /Encoding /WinAnsiEncoding >>"
     objects = [b"<< /Type /Catalog /Pages 2 0 R >>", b"", (font % "").encode(), (font % "-Bold").encode()]
     kids = []
@@ -50,7 +53,8 @@ def pdf(*pages, trailer=""):
             image = add(f"<< /Subtype /Image {form} /Filter /FlateDecode", zlib.compress(page.tobytes()))
             resources, box, drawing = f"/XObject << /I {image} >>", "266 266", "266 0 0 266 0 0 cm /I Do"
         else:
-            drawing = "\n".join(_text(*item) for item in (lines(page) if isinstance(page, str) else page))
+            items = lines(page) if isinstance(page, str) else page
+            drawing = "\n".join(item if isinstance(item, str) else _text(*item) for item in items)
         content = add("<<", drawing.encode())
         body = f"/MediaBox [0 0 {box}] /Resources << {resources} >> /Contents {content}"
         kids.append(add(f"<< /Type /Page /Parent 2 0 R {body} >>"))
