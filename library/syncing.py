@@ -77,19 +77,26 @@ class Sync:
         self._read_all(self._read_all(self._settle(changed, gone)))
 
     def differences(self) -> list[Path]:
-        """The files that were edited, added or deleted since the last sync. Nothing is written."""
+        """The files that were edited, added or deleted since the last sync. It needs no lock."""
         places = self._sources.places
         changed: list[File] = []
         gone: list[File] = []
         for root, listing in self._walk(places.sources).items():
             self._compare(places.sources[root], root, listing, changed, gone)
         found = [link.path for link in places.repointed_links()] + [f.path for f in gone if f.documents]
+        touched = []
         for file in changed:
             assert file.status
             known, stamp = file.hash, file.stamp
             if stamp != stamp_of(file.status):
                 file.refresh(self._settings.max_file_mb)
-                found += [file.path] if file.hash != known else []
+                if file.hash != known:
+                    found.append(file.path)
+                elif file.stamp != stamp:
+                    touched.append((file.stamp, file.id, known))
+        if touched and not self._store.read_only:  # or their bytes would be compared again each time
+            with self._store.writing(None) as db:
+                db.executemany("UPDATE files SET stamp = ? WHERE id = ? AND hash = ?", touched)
         return found
 
     def result(self, before: Catalog, after: Catalog) -> SyncResult:

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from sourcebook.errors import NotFoundError, ReadError, UsageError
-from sourcebook.library import reading, syncing
+from sourcebook.library import files, reading, syncing
 from sourcebook.report.export import export
 from sourcebook.report.labels import PHRASES
 from support.libraries import finish, found, library_of, names, open_library, start, write
@@ -148,6 +148,14 @@ def test_an_edit_is_caught_up_with_or_named_while_another_add_runs(monkeypatch):
     assert (library.catch_up(), library.text("fees.md")) == ([], "The fee is 50 euros.")
 
 
+def test_a_touched_file_is_compared_once(monkeypatch):
+    monkeypatch.setattr(files, "_COARSEST_CLOCK_NS", 0)
+    library, compared, content_hash = library_of(DOCS), [], files.content_hash
+    monkeypatch.setattr(files, "content_hash", lambda path: compared.append(path.name) or content_hash(path))
+    os.utime("docs/fees.md", (1, 1))
+    assert (library.catch_up(), library.catch_up(), compared) == ([], [], ["fees.md"])
+
+
 def test_a_snapshot_does_not_see_what_another_process_renames_and_adds():
     library = library_of(DOCS)
     with library.snapshot() as frozen:
@@ -162,14 +170,14 @@ def test_our_own_reports_are_left_out_unless_named(format):
     reports = {"long": long_report(), "short": short}
     languages = PHRASES if format == "md" else ["zh"]
     reports |= {code: short.model_copy(update={"language": code}) for code in languages}
-    files = {f"{name}.{format}": export(result_of(report), format) for name, report in reports.items()}
+    saved = {f"{name}.{format}": export(result_of(report), format) for name, report in reports.items()}
     library = open_library()
-    result = library.add(write("docs", files | {"log.md": "Searched 3 documents. Found nothing."}))
-    assert (names(library), [note.name for note in result.left_out]) == (["log.md"], sorted(files))
+    result = library.add(write("docs", saved | {"log.md": "Searched 3 documents. Found nothing."}))
+    assert (names(library), [note.name for note in result.left_out]) == (["log.md"], sorted(saved))
     library.spare(Path(f"docs/long.{format}"))
 
     library.add(f"docs/long.{format}")
-    write("docs", {f"long.{format}": files[f"short.{format}"]})
+    write("docs", {f"long.{format}": saved[f"short.{format}"]})
     library.sync()
     assert names(library) == ["log.md", f"long.{format}"]
 
