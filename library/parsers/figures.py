@@ -23,10 +23,13 @@ _UNIT_WORDS = {"dollar": "$", "euro": "€", "pound": "£", "yen": "¥", "percen
 _UNIT_WORD = re.compile(
     r"(?:\(|\bin |\bof (?:U\.?S\.? )?)(dollar|euro|pound|yen)s?\b|\b(per ?cent)(?:age)?\b", re.IGNORECASE
 )
-_MEASURE = re.compile(
-    r"(?:^|[(\[（])(?:in )?([kmcµ]?(?:g|m[²³23]?|[lL])|[kMGT]?Wh?|t|°[CF]|km/h|mph|ha|h|min|s|lbs?|ft²?|sq ft"
-    r"|(?:tonne|ton|litre|liter|hour|day|week|month|year|mile|metre|meter)s)[)\]）]?$"
+_MEASURES = (
+    r"[kmcµ]?(?:g|m[²³23]?|[lL])|[kMGT]?Wh?|t|°[CF]|km/h|mph|ha|h|min|s|lbs?|ft²?|sq ft"
+    r"|(?:tonne|ton|litre|liter|hour|day|week|month|year|mile|metre|meter)s"
 )
+_MEASURE = re.compile(rf"(?:^|[(\[（])(?:in )?({_MEASURES})[)\]）]?$")
+_MEASURE_AFTER = re.compile(rf"(?<=\d) ({_MEASURES})$")
+_NARROW = str.maketrans("．，－％", ".,-%")
 _SCALE_WORD = "thousand|million|billion|trillion|lakh|crore"
 _SCALE = re.compile(
     rf"(?i:(?:\bin ?(?:{CURRENCY} ?)?|[(\[]|^|{CURRENCY} ?|, )(?P<word>{_SCALE_WORD})s?\b(?! of (?!"
@@ -58,7 +61,7 @@ def is_year(cell: str) -> bool:
 
 def parse_figure(cell: str, decimal_mark: str = ".") -> Decimal | None:
     """`$(1,577)` is -1577, `12%` is 12, and a dash is 0. None if the cell is not one figure."""
-    match = _FIGURE.fullmatch(cell)
+    match = _FIGURE.fullmatch(cell) or _FIGURE.fullmatch(_without_measure(cell.translate(_NARROW)))
     if match is None:
         return None
     digits, before, after = match["digits"], match["before"], match["after"]
@@ -73,6 +76,11 @@ def parse_figure(cell: str, decimal_mark: str = ".") -> Decimal | None:
     return -number if negative else number
 
 
+def _without_measure(cell: str) -> str:
+    """Not after a currency sign, where m is a million."""
+    return cell if _UNIT.search(cell) else _MEASURE_AFTER.sub("", cell)
+
+
 def decimal_mark(cells: Iterable[str]) -> str | None:
     """The mark under which more of the cells are numbers. None if they do not show it, as with 1.234."""
     lead = 0
@@ -84,8 +92,12 @@ def decimal_mark(cells: Iterable[str]) -> str | None:
 
 
 def figure_unit(cell: str) -> str:
-    unit = _UNIT.search(cell) if is_figure(cell) else None
-    return unit[0] if unit else ""
+    unit = (
+        (_UNIT.search(cell) or _MEASURE_AFTER.search(cell))
+        if parse_figure(cell) is not None or is_figure(cell)
+        else None
+    )
+    return unit[0].strip() if unit else ""
 
 
 def stated_unit(text: str) -> str:

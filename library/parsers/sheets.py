@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 
@@ -12,6 +12,8 @@ from .document import Block, Content, numbered
 from .figures import is_figure, is_year, stated_scale
 from .table_builder import Merge, check_cells, table_blocks
 from .table_headers import Grid, is_value
+
+Row = Sequence[str]
 
 _SAMPLE = 50
 _LONG_NOTE = 60
@@ -71,7 +73,7 @@ def _letters(number: int) -> str:
     return (_letters((number - 1) // 26) if number > 26 else "") + chr(ord("A") + (number - 1) % 26)
 
 
-def _used_columns(rows: Grid) -> set[int]:
+def _used_columns(rows: Sequence[Row]) -> set[int]:
     return {at for row in rows for at, cell in enumerate(row) if cell}
 
 
@@ -80,11 +82,11 @@ def sheet_blocks(sheet: Sheet) -> list[Block]:
     return list(layout.blocks(list(range(len(layout.grid))), range(layout.width)))
 
 
-def _filled(row: list[str]) -> int:
+def _filled(row: Row) -> int:
     return len(row) - row.count("")
 
 
-def _has_data(row: list[str]) -> bool:
+def _has_data(row: Row) -> bool:
     """A figure, date or code, as opposed to names and years."""
     return any(
         cell and not any(map(str.isalpha, cell)) and not is_year(cell) and len(cell) + cell.isdigit() > 1
@@ -92,7 +94,7 @@ def _has_data(row: list[str]) -> bool:
     )
 
 
-def _fullest_start(rows: Grid) -> int:
+def _fullest_start(rows: Sequence[Row]) -> int:
     """The first row that fills about half of the table's width, past lines such as "Date: | 2024-03-01"."""
     widest = max(map(_filled, rows))
     enough = min(widest, max(2, widest // 2 + (widest < 4)))
@@ -109,7 +111,7 @@ def _fullest_start(rows: Grid) -> int:
     )
 
 
-def _is_upper_header(row: list[str], below: list[str]) -> bool:
+def _is_upper_header(row: Row, below: Row) -> bool:
     """As opposed to a title, or a line such as "Prepared by: | Ann"."""
     if not any(row[1:]) or any(is_value(cell) or cell.endswith((":", "：")) for cell in row):
         return False
@@ -126,8 +128,9 @@ class _Layout:
         columns = sorted((used | {at + 1 for at in used}) - sheet.hidden_columns)
         self.width = len(columns)
         check_cells(len(rows) * (self.width - 1))
+        # Rows are tuples, which the garbage collector need not visit again and again in a large sheet.
         self.grid = [
-            [row[at].strip() if at < len(row) else "" for at in columns]
+            tuple([row[at].strip() if at < len(row) else "" for at in columns])
             for row in map(sheet.rows.__getitem__, rows)
         ]
         self.is_wide = any(_filled(row) > 1 for row in self.grid)
@@ -135,10 +138,12 @@ class _Layout:
         self.merges: dict[int, list[Merge]] = defaultdict(list)
         for merge in sheet.merges:
             if moved := _within(merge, rows, columns):
-                self.grid[moved.row][moved.column] = sheet.get(merge.row, merge.column).strip()
+                row, text = self.grid[moved.row], sheet.get(merge.row, merge.column).strip()
+                if row[moved.column] != text:  # its first cell is hidden
+                    self.grid[moved.row] = (*row[: moved.column], text, *row[moved.column + 1 :])
                 self.merges[moved.row].append(moved)
 
-    def cells(self, rows: list[int], columns: range) -> Grid:
+    def cells(self, rows: list[int], columns: range) -> list[Row]:
         return [self.grid[row][columns.start : columns.stop] for row in rows]
 
     def blocks(self, rows: list[int], columns: range) -> Iterator[Block]:

@@ -73,7 +73,8 @@ def table_blocks(
     height = header_height(grid, origins, header_rows)
     paths = header_paths(grid[:height], origins) if height else [[] for _ in grid[0]]
     # A long table repeats its header on each printed page.
-    body = [at for at in range(height, len(grid)) if grid[at] not in grid[:height]]
+    header = grid[:height]
+    body = [at for at in range(height, len(grid)) if grid[at] not in header]
     row_pages = [pages[kept[skipped + at]] for at in [0] * bool(height) + body] if pages else []
     grid, origins = _select_rows(grid, origins, body)
     table = _describe(grid, origins, paths)

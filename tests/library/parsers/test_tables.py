@@ -99,6 +99,8 @@ def test_a_decimal_comma_in_one_column_settles_the_others():
         ("$(1,577)", -1577),
         ("(35)%", -35),
         ("−5", -5),
+        ("280 km", 280),
+        ("１，２００", 1200),
         ("12-", -12),
         ("48 ¹", 48),
         ("1.5e+03", 1500),
@@ -109,7 +111,7 @@ def test_figures(cell, number):
     assert parse_figure(cell) == number
 
 
-@pytest.mark.parametrize("cell", ["ASC 606", "2024-03-01", "3-5", "1,2,3", "", "Q1"])
+@pytest.mark.parametrize("cell", ["ASC 606", "2024-03-01", "3-5", "1,2,3", "", "Q1", "$5 m"])
 def test_what_is_no_figure(cell):
     assert parse_figure(cell) is None
 
