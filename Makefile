@@ -3,13 +3,14 @@ DOCS ?= examples/documents
 Q ?= When may a field party leave the station, what happens if it misses a radio check, and how is a seriously ill person evacuated in winter?
 
 BIN := .venv/bin
+LOWEST := .tools/lowest
 INSTALL := $(BIN)/python -m uv pip install --quiet --python $(BIN)/python --constraints constraints.txt
 # An editable install links each file, so it is made again when a file is added or removed.
 PACKAGES := $(dir $(wildcard */__init__.py))
 FILES := $(shell find *.py $(PACKAGES) -type f -not -name '*.pyc' | sort | cksum | cut -d' ' -f1)
 INSTALLED := .venv/installed-$(FILES)
 
-.PHONY: demo install test lint test-live test-cluster constraints
+.PHONY: demo install test lint test-live test-cluster test-lowest constraints
 
 # The shell gets these as variables, so a question's quotes and dollar signs stay text.
 demo: export DEMO_QUESTION := $(value Q)
@@ -39,6 +40,15 @@ test-live: install
 test-cluster: install
 	tests/cluster/install.sh
 	$(BIN)/pytest -m cluster tests/cluster
+
+# TESTS narrows it: make test-lowest TESTS=tests/library
+test-lowest: $(BIN)/uv
+	$(BIN)/uv venv --quiet --allow-existing --python $(BIN)/python $(LOWEST)
+	$(BIN)/uv pip compile --quiet --all-extras --resolution lowest-direct --python $(LOWEST) pyproject.toml \
+		> $(LOWEST)/lowest.txt
+	$(BIN)/uv pip install --quiet --python $(LOWEST) --constraints $(LOWEST)/lowest.txt \
+		--reinstall-package sourcebook --editable '.[all]' --group dev uv
+	$(LOWEST)/bin/pytest $(TESTS)
 
 constraints: $(BIN)/uv
 	$(BIN)/uv pip compile --quiet --all-extras --universal --python-version 3.11 --no-header --no-annotate \

@@ -3,12 +3,13 @@
 import os
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import pytest
 
 ROOT = Path(__file__).parents[1]
-# The oldest system of each kind that the README names.
+# The oldest system of each kind that docs/getting-started.md names.
 PLATFORMS = [
     "x86_64-manylinux_2_28",
     "aarch64-manylinux_2_28",
@@ -37,3 +38,10 @@ def test_the_pinned_versions_need_no_compiler(platform, python):
 
 def test_it_resolves_beside_transformers():
     assert "sentence-transformers==" in resolve(also="transformers>=5\nsentence-transformers>=5\n")
+
+
+def test_every_dependency_has_a_lower_bound():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    extras = [each for extra in project["optional-dependencies"].values() for each in extra]
+    unbounded = [each for each in project["dependencies"] + extras if ">=" not in each]
+    assert all(each.startswith("sourcebook[") for each in unbounded), unbounded

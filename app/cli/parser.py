@@ -107,7 +107,7 @@ def parser() -> argparse.ArgumentParser:
 
 
 def _with_model_flags(sub: argparse.ArgumentParser) -> argparse.ArgumentParser:
-    sub.add_argument("--model", metavar="NAME", help="a chat model, such as openai:gpt-4.1-mini")
+    sub.add_argument("--model", metavar="NAME", help="a chat model, such as openai:gpt-5.4-mini")
     sub.add_argument("--base-url", metavar="URL", help="its OpenAI-compatible server")
     return sub
 
