@@ -28,6 +28,16 @@ class Citation(BaseModel):
     passage: str = ""  # the key of the evidence around the quote
 
 
+class Calculation(BaseModel):
+    """How code arrived at a figure."""
+
+    expression: str
+    result: str  # a plain decimal number
+    unit: str = ""  # with its scale, as in "$ million"
+    inputs: list[Citation] = []
+    more_rows: list[list[str]] = []  # of a list: the rows that the report has no room for
+
+
 class Evidence(BaseModel):
     """Text that a report may cite. Only `document` and `text` are needed."""
 
@@ -48,6 +58,7 @@ class Evidence(BaseModel):
     status_reason: str = ""  # the words or the folder that say so
     comment: bool = False  # a reviewer's remark, which is not the document's own word
     caption: str = ""  # of the table that its rows are from, with the scale
+    calculation: Calculation | None = None  # its text states a figure that code computed
     lead: "Evidence | None" = None  # the list lead-in or table header that this text continues
 
     @model_validator(mode="after")
@@ -111,6 +122,7 @@ class Claim(BaseModel):
     form: Literal["sentence", "item", "header", "row"] = "sentence"
     cells: list[str] = []  # of a table's header or row
     superseded: bool = False  # its source is an older version, an archive or a draft
+    calculation: Calculation | None = None  # of a computed figure. Its inputs are among the citations
 
     @property
     def digest(self) -> str:
