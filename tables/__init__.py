@@ -1,0 +1,1 @@
+"""Queries and arithmetic over the library's tables, and over figures in prose."""
