@@ -85,8 +85,9 @@ def speed(data: Path) -> None:
         for path in paths:
             next(read_file(path, Settings(ocr=False)))
         own = time.process_time() - start
+        clock = time.monotonic() - clock
         print(
-            f"{count} cores: {own:.1f} s of the caller's CPU (ratio {own / plain:.1f}), {time.monotonic() - clock:.1f} s in all"
+            f"{count} cores: {own:.1f} s of the caller's CPU (ratio {own / plain:.1f}), {clock:.1f} s in all"
         )
     while worker := pdf_workers._pool.take_idle():
         worker.stop()

@@ -98,7 +98,7 @@ def _clause(index: int, block: Block, leads: dict[int, str]) -> _Clause | None:
 
 def _title(text: str, lead: str) -> tuple[str, str]:
     """The run-in heading and the text after it. Its type sets it off, or else its capitals and full stop."""
-    if not text[:1].isupper():
+    if not (text[:1].isupper() and re.search(r"[^\W\d]{3}", text[:12])):
         return "", text
     if lead and text.startswith(lead) and len(lead.split()) <= _LONGEST_TITLE:
         after = text[len(lead) :].lstrip(" .:-–—")
@@ -128,7 +128,7 @@ def _title(text: str, lead: str) -> tuple[str, str]:
 
 def _choose_numbered(clauses: list[_Clause], blocks: list[Block]) -> None:
     """A titled clause opens a section if its number fits those around it. So do its untitled siblings."""
-    nested = _nested_lists(clauses, blocks)
+    nested = _nested_lists(clauses, blocks) | _labelled_lists(clauses, blocks)
     clauses = [clause for clause in clauses if clause.index not in nested]
     headed: set[tuple[int, ...]] = set()  # the parents whose clauses have begun to open sections
     for at, clause in enumerate(clauses):
@@ -167,6 +167,26 @@ def _follows(before: tuple[int, ...], path: tuple[int, ...]) -> bool:
         and len(before) >= len(path)
         and path[-1] == before[len(path) - 1] + 1
     )
+
+
+def _labelled_lists(clauses: list[_Clause], blocks: list[Block]) -> set[int]:
+    """The blocks of lists such as "1. Speed: it is quick", which a colon leads in and no paragraph breaks."""
+    series: list[list[_Clause]] = []
+    for clause in clauses:
+        if clause.path == (1,) and clause.index and blocks[clause.index - 1].text.endswith(":"):
+            series.append([clause])
+        elif series and (series[-1][-1].index + 1, (series[-1][-1].path[0] + 1,)) == (
+            clause.index,
+            clause.path,
+        ):
+            series[-1].append(clause)
+    return {
+        clause.index
+        for own in series
+        if len(own) > 2
+        and all(f"{one.title}:" in blocks[one.index].text and len(one.text) < 400 for one in own)
+        for clause in own
+    }
 
 
 def _nested_lists(clauses: list[_Clause], blocks: list[Block]) -> set[int]:

@@ -14,6 +14,7 @@ def header_cells(
     lines: list[Row], columns: list[Column], rules: list[Rule]
 ) -> tuple[list[list[str]], list[Merge]]:
     """A row for each level of the header. Lines over the same columns are one wrapped cell."""
+    columns = columns.copy()
     stacks: list[list[tuple[range, list[str]]]] = [[] for _ in columns]  # each column's cells, from below
     for index in reversed(range(len(lines))):
         line = lines[index]
@@ -22,6 +23,12 @@ def header_cells(
         )
         under = [rule for rule in rules if line[0].baseline - 1 < rule.at < floor - 0.4 * line[0].size]
         for cell, span in zip(line, _spans(line, columns, under, stacks), strict=True):
+            left, right = columns[span[0]].left, columns[span[-1]].right
+            if len(span) > 2 and index and sum(left < above.centre < right for above in lines[index - 1]) > 2:
+                span = reach(cell, columns)  # under names of single columns, it is the end of one
+            if len(span) == 1 and span[0] and not stacks[span[0]]:  # a name may be wider than its figures
+                own = columns[span[0]]
+                columns[span[0]] = Column(min(own.left, cell.left), max(own.right, cell.right), own.rows)
             top = stacks[span[0]][-1] if stacks[span[0]] else None
             if top and top[0] == span and all(stacks[at][-1] is top for at in span):
                 top[1].insert(0, cell.text)
@@ -72,8 +79,8 @@ def _spans(
             spans[at] = ruled
         elif block and block[0] in free and block[-1] in free and _heads(cell, line, block, columns):
             spans[at] = block
-        elif _groups(cell, own[at], columns, names, alone=len(named) == 1) or _is_over_rule(
-            own[at], columns, rules
+        elif _groups(cell, own[at], columns, names, alone=len(named) == 1) or (
+            names[own[at][0]] and _is_over_rule(own[at], columns, rules)
         ):
             spans[at] = _centred_span(cell, own[at], columns, free, stacks)
         # A header is never narrower than the cell under it.

@@ -44,7 +44,7 @@ def remove_margins(pages: dict[int, Page], body_size: float) -> Margins:
         number: [
             row
             for row in outer
-            if _page_number(row)
+            if (_page_number(row) and (row is rows[number][0] or row is rows[number][-1] or len(pages) > 1))
             or any(len(seen[key]) >= needed for key, needed in _signs(row, number, len(pages)))
         ]
         for number, outer in margins.items()
@@ -142,19 +142,25 @@ def _old_page_breaks(rows: dict[int, list[Row]]) -> dict[int, list[Row]]:
                 found |= {at, later}
     found = found if len(found) > 2 or len(rows) < 4 else set()
     ends = {at for at in range(len(order)) if at + 1 == len(order) or order[at + 1][0] > order[at][0]}
-    beside = {near for at in found for near in range(max(at - 3, 0), min(at + 4, len(order)))} | ends
-    beside = {at for at in beside - found if len(order[at][1]) == 1 and not order[at][1][0].is_field}
-    texts = Counter(text_of(order[at][1]) for at in beside)
+    footers = ends | {near for at in found for near in range(max(at - 3, 0), at)}
+    # A row of several cells at the top of a page may be a table's header.
+    headers = {
+        near for at in found for near in range(at, min(at + 4, len(order))) if len(order[near][1]) == 1
+    }
+    texts = [text_of(row) for _, row in order]
+    beside = sorted(
+        at for at in (footers | headers) - found if len(order[at][1]) < 4 and not order[at][1][0].is_field
+    )
+    counts, anywhere = Counter(texts[at] for at in beside), Counter(texts)
     often = max(3, 0.4 * min(len(found) or len(rows), len(rows)))
-    anywhere = Counter(row[0].text for _, row in order)
     recurring = {
         text
-        for text, count in texts.items()
+        for text, count in counts.items()
         if often <= count <= len(found) + len(rows) and count > 0.8 * anywhere[text]
     }
     # The last of each stays, since a sentence that ends every page may be no footer.
-    lasts = {order[at][1][0].text: at for at in sorted(beside)}
-    found |= {at for at in beside if (text := order[at][1][0].text) in recurring and at != lasts[text]}
+    lasts = {texts[at]: at for at in beside}
+    found |= {at for at in beside if texts[at] in recurring and at != lasts[texts[at]]}
     breaks = defaultdict(list)
     for at in sorted(found):
         breaks[order[at][0]].append(order[at][1])
@@ -172,6 +178,9 @@ def _labels(running: dict[int, list[Row]], rows: dict[int, list[Row]]) -> dict[i
             for match in matches:
                 prefix, printed = (match["prefix"] or "").replace(" ", ""), match["number"]
                 series[number][prefix, printed.isdecimal(), _value(printed) - number] = prefix + printed
+    numbers = len({id(row) for outer in running.values() for row in outer if _page_number(row)})
+    if numbers > 1.5 * len(series) + 1 and numbers > len(rows):  # most stand mid-page, and count other pages
+        return {}
     lengths = Counter(key for own in series.values() for key in own)
     labels = {}
     for number, own in series.items():

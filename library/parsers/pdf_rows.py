@@ -14,7 +14,7 @@ NUMBER = re.compile(
     r"(?:(?i:section|clause|article) |§ ?)?(?:\d{1,2}(?:\.\d{1,2})+\.?|\d{1,3}[.)])"
     r"|\((?:\d{1,3}|([A-Za-z])\1?|[ivxl]{1,6}|[IVXL]{1,6})\)|(?:[A-Za-z]|[ivx]{1,5}|[IVX]{1,5})[.)]"
 )
-_BULLET = re.compile(f"[{BULLETS}o−◆❖⬥⬧⧫❍❑❒\ue000-\uf8ff]")
+_BULLET = re.compile(f"[{BULLETS}o−—◆❖⬥⬧⧫❍❑❒\ue000-\uf8ff]")
 _HEADING_NUMBER = re.compile(r"\d{1,2}|[^\W\d]+ \d{1,2}[A-Z]?\.")  # "7", "Item 7A."
 _MARK = re.compile(r"[☐☒☑✗]|[*†‡]{1,3}|[⁰¹²³⁴-⁹]+|\(\d{1,3}\.\d{1,2}\)")
 _TYPED_RULE = re.compile(r"-{4,}|={3,}")
@@ -50,7 +50,7 @@ def _with_marker_joined(row: Row) -> Row:
     first, *rest = row[0].words
     alone = not rest and len(row) > 1 and any(map(str.isalpha, row[1].text))
     if _BULLET.fullmatch(first.text) and (
-        alone or (rest and (first.text not in "o−" or rest[0].text.istitle()))
+        alone or (rest and (first.text not in "o−—" or rest[0].text.istitle()))
     ):
         if len(row) < 3 and first.text not in "*+-–":
             row = [row[0].with_words([first._replace(text="•"), *rest]), *row[1:]]

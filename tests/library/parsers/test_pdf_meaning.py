@@ -256,6 +256,11 @@ def test_lists_stay_lists():
     assert "1. Close the valve. Wait a minute.\n2. Drain the tank. Use a bucket.\n(A) 375 units" in text
 
 
+def test_a_list_of_labelled_points_opens_no_sections():
+    points = [("1.", "Speed: It is quick."), ("2.", "Price: It is cheap."), ("3.", "Size: It is small.")]
+    assert [headings for headings, _ in sections(("", "It has three merits:"), *points, ("", LEASE))] == [""]
+
+
 def test_page_numbers_left_in_the_middle_of_a_page_go():
     page = []
     for at in range(4):
