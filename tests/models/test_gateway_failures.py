@@ -284,7 +284,7 @@ def test_adaptive_mode_lowers_concurrency_and_raises_it_again(mode, lowered):
     def at_once(requests):
         return max(sum(o.started <= r.started < o.ended for o in requests) for r in requests)
 
-    with ScriptedServer(in_turn(*[PASSING["429"]] * 4, "Yes."), delay=0.1) as server:
+    with ScriptedServer(in_turn(*[PASSING["429"]] * 4, "Yes."), delay=0.25) as server:
         run = Run(server, worker_execution_mode=mode, worker_max_concurrency=4)
         assert run.many(20) == ["Yes."] * 20
     assert (at_once(server.requests[4:8]) <= 3) == lowered
