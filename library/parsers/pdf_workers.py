@@ -25,8 +25,8 @@ from .pdf_reading import read_page
 _log = logging.getLogger(__name__)
 
 _PAGES_BEFORE_WORKERS = 40  # fewer are read sooner than a process starts
-_MEMORY_FOR_WORKERS = 560e6  # bytes
-_WORKER_MEMORY = 70e6  # besides its copies of the file
+_MEMORY_FOR_WORKERS = 450e6  # bytes. The rest of 1 GB is for the caller's pages, or its OCR.
+_WORKER_MEMORY = 80e6  # besides its copies of the file
 _IDLE_SECONDS = 5.0
 
 _Result = tuple[int, Page | None]  # None for a page that the caller must read itself
