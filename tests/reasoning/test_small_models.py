@@ -40,6 +40,18 @@ def test_no_tag_reaches_any_part_of_a_report(book, model):
     assert "25 days" in answer and not re.search("inference|title|heading|assumption>|<", answer)
 
 
+def test_a_repeated_question_and_keys_before_the_sentences_still_give_the_answer(book, model):
+    def respond(request):
+        if not is_writing(request):
+            return author(request)
+        [key] = [key for key, text in sources(request).items() if "25 days" in text]
+        return f"{SIMPLE}\n{key}: Employees receive 25 days of annual leave each year"
+
+    model.respond = respond
+    [claim] = claims_of(book.ask_with_trace(SIMPLE, **model.settings))
+    assert claim["text"].startswith("Employees receive 25 days") and claim["citations"]
+
+
 def test_a_plan_is_bounded_by_its_schema(book, model):
     book.ask(THREE_PARTS, planner_max_tasks=4, **model.settings)
     tasks = model.requests[0].body["response_format"]["json_schema"]["schema"]["properties"]["tasks"]
