@@ -121,6 +121,8 @@ class Claim(BaseModel):
     block: int = 0
     form: Literal["sentence", "item", "header", "row"] = "sentence"
     cells: list[str] = []  # of a table's header or row
+    cell_passages: list[list[str]] = []  # for each cell, the keys of the passages behind it, where known
+    ordered: bool = False  # it is an item of a numbered list
     superseded: bool = False  # its source is an older version, an archive or a draft
     calculation: Calculation | None = None  # of a computed figure. Its inputs are among the citations
 

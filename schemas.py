@@ -135,6 +135,8 @@ class ClaimData(TypedDict):
     block: NotRequired[int]
     form: NotRequired[str]
     cells: NotRequired[list[str]]
+    cell_passages: NotRequired[list[list[str]]]
+    ordered: NotRequired[bool]
     superseded: NotRequired[bool]
 
 
@@ -187,6 +189,7 @@ class ReportData(TypedDict, total=False):
     missing: list[str]
     assumptions: list[str]
     notes: list[str]
+    quote_appendix: bool
     searched: Json
     passages: Json  # references in the state, and whole evidence in a payload
     checked: list[str]  # in the state only

@@ -47,6 +47,7 @@ async def _account(report: Report, state: PlanExecuteState, run: Run) -> None:
         state["length"],
     )
     report.notes = list(state["notes"])
+    report.quote_appendix = run.settings.quote_appendix
     if not run.settings.auto_generate_report:
         count = len({item.key for record in records for item in record.evidence})
         report.notes.append(label("evidence_only", language, count=count))

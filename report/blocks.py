@@ -13,6 +13,8 @@ _UNPRINTABLE = re.compile(
 )
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _ODD_BREAK = re.compile("[\x0b-\x0d\x1c-\x1f\x85\u2028\u2029]")
+_ROW = re.compile(r"^\s*\| | \|(?: |$)")
+_CELL_BREAK = re.compile(r"(?<!\\)\|")
 
 
 def printable(text: str) -> str:
@@ -21,6 +23,17 @@ def printable(text: str) -> str:
 
 def one_line(text: str) -> str:
     return re.sub(r"[ \t\n]+", " ", printable(text))
+
+
+def without_pipes(text: str) -> str:
+    """Table rows, which are stored as "| a | b |", for showing within a line of prose."""
+    rows = [
+        " · ".join(filter(None, (cell.strip().replace("\\|", "|") for cell in _CELL_BREAK.split(line))))
+        if _ROW.search(line)
+        else line
+        for line in text.split("\n")
+    ]
+    return "\n".join(rows)
 
 
 @dataclass
@@ -57,6 +70,7 @@ class Paragraph:
 @dataclass
 class Bullets:
     items: list[Line]
+    start: int | None = None  # the first number of a numbered list
 
 
 @dataclass
@@ -88,4 +102,29 @@ class References:
     entries: list[Reference]
 
 
-Block = Heading | Paragraph | Bullets | Table | Quotation | References
+@dataclass
+class CitedDocument:
+    line: Line
+    places: list[tuple[int, str]]  # each reference's number, with its heading and page
+
+
+@dataclass
+class Sources:
+    """A long report's references, grouped by document."""
+
+    documents: list[CitedDocument]
+
+
+@dataclass
+class Quotes:
+    """The appendix: each reference's number, with all that is cited from it."""
+
+    entries: list[tuple[int, list[str]]]
+
+
+def as_prose(text: str) -> str:
+    """Quoted text, in which only a table's pipes go: `int | str` in a sentence stays."""
+    return without_pipes(text) if text.lstrip().startswith("|") else text
+
+
+Block = Heading | Paragraph | Bullets | Table | Quotation | References | Sources | Quotes

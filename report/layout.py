@@ -5,7 +5,20 @@ from collections.abc import Sequence
 from itertools import groupby, pairwise
 
 from ..evidence import Claim, Unread
-from .blocks import Block, Bullets, Heading, Line, Paragraph, Quotation, References, Span, Table
+from .blocks import (
+    Block,
+    Bullets,
+    Heading,
+    Line,
+    Paragraph,
+    Quotation,
+    Quotes,
+    References,
+    Sources,
+    Span,
+    Table,
+    as_prose,
+)
 from .labels import label
 from .references import Bibliography
 from .sharing import public_name, without_folders
@@ -15,6 +28,7 @@ _UNSPACED = tuple("。！？；：，、」』）")
 _ADJACENT = 8  # characters between two sentences that follow each other: space, and a list's marker
 _ITEM = re.compile(r"^ *(?:-|\d{1,3}\.) .*\n?", re.M)
 _LIST = re.compile(f"(?:{_ITEM.pattern})+", re.M)
+_NUMBER_BEFORE = re.compile(r"(?:\A|\n) *(\d{1,3})\. \Z")
 _SHAPES = {"sentence": "paragraph", "item": "list", "header": "table", "row": "table"}
 
 
@@ -40,8 +54,9 @@ def reports_search(claim: Claim) -> bool:
 class Layout:
     """Lays out one report, part by part, numbering citations as it meets them."""
 
-    def __init__(self, language: str) -> None:
-        self.language = language
+    def __init__(self, language: str, compact: bool = True) -> None:
+        """`compact` groups a long report's references by document."""
+        self.language, self._compact = language, compact
         self.bibliography = Bibliography(language)
         self._title = ""
 
@@ -101,13 +116,18 @@ class Layout:
         add("gaps", _bullets([gap for gap in report.gaps if report.claims or gap != report.question]))
         add("missing", _bullets([without_folders(text) for text in report.missing]))
         add("assumptions", _bullets(report.assumptions))
-        add("notes", _bullets(self._notes(report)))
+        add("notes", _bullets([*([] if short else self.bibliography.not_current()), *self._notes(report)]))
         entries = self.bibliography.entries() if report.claims else []
         references: list[Block] = [References(entries)] if entries else []
         if short:
             return blocks + references + self._coverage(report)
         add("coverage", self._coverage(report))
-        add("references", references)
+        add(
+            "references",
+            [Sources(self.bibliography.documents())] if entries and self._compact else references,
+        )
+        if report.quote_appendix and entries and self._compact:
+            add("appendix", [Quotes([(entry.number, entry.quotes) for entry in entries])])
         return blocks
 
     def line(self, claims: Sequence[Claim], inside_quotation: bool = False) -> Line:
@@ -123,7 +143,7 @@ class Layout:
                     line.append(Span(_between(run[i - 1], claim)))
                 opening = before if marked and i == 0 else ""
                 ending = after if marked and i == len(run) - 1 else ""
-                line.append(Span(opening + claim.text.strip() + ending, claims=[claim]))
+                line.append(Span(opening + as_prose(claim.text).strip() + ending, claims=[claim]))
             if marked:
                 title = self.bibliography.title(run[0].citations[0])
                 line += [Span(" — ", "detail"), Span(title, "source")]
@@ -145,6 +165,34 @@ class Layout:
             for c in claim.citations
         }
         return sorted(numbers)
+
+    def _cite_cells(self, claim: Claim, row: list[Line]) -> None:
+        """Each cell gets the numbers of its own passages. The last gets the rest, and the row's marks."""
+        placed: set[int] = set()
+        if claim.verdict == "supported":
+            for cell, passages in zip(row, claim.cell_passages, strict=False):
+                own = [citation for citation in claim.citations if citation.passage in passages]
+                if numbers := self._numbers(claim.model_copy(update={"citations": own})):
+                    cell += [Span(" "), *(Span(str(number), "cite", [claim]) for number in numbers)]
+                    placed.update(numbers)
+        rest = [s for s in self._standing([claim]) if s.style != "cite" or int(s.text) not in placed]
+        if any(span.text.strip() for span in rest):
+            next((cell for cell in reversed(row) if cell[0].text), row[-1]).extend(rest)
+
+    def _first_number(self, items: list[list[Claim]]) -> int | None:
+        """Quoted items keep their source's numbers, unless those skip, which not every format can show."""
+        if items[0][0].ordered:
+            return 1
+        numbers = []
+        for claim, *_ in items:
+            quoted = claim.verdict == "quoted" and claim.citations
+            if not quoted or not (passage := self.bibliography.passage(claim.citations[0])):
+                return None
+            before = passage.text[: max(0, claim.citations[0].start - passage.start)]
+            if not (marker := _NUMBER_BEFORE.search(before)):
+                return None
+            numbers.append(int(marker[1]))
+        return numbers[0] if all(b == a + 1 for a, b in pairwise(numbers)) else None
 
     def _standing(self, run: Sequence[Claim]) -> Line:
         """What follows a claim. Only one that passed its check gets bare numbers."""
@@ -172,15 +220,16 @@ class Layout:
             items = [list(item) for _, item in groupby(claims, key=lambda claim: claim.block)]
             lines = [self.line(item, inside_quotation) for item in items]
             skips = inside_quotation and self._skips_items(items)
-            return Bullets([*lines, [Span("…", "detail")]] if skips else lines)
+            if skips:
+                return Bullets([*lines, [Span("…", "detail")]])
+            return Bullets(lines, self._first_number(items))
         width = max(len(claim.cells) for claim in claims) or 1
         rows = []
         for claim in claims:
             cells = claim.cells or [claim.text]
             row = [[Span(cell.strip(), claims=[claim])] for cell in cells + [""] * (width - len(cells))]
             if claim.form == "row" or claim.verdict == "unsupported":
-                last = next((cell for cell in reversed(row) if cell[0].text), row[-1])
-                last += self._standing([claim])
+                self._cite_cells(claim, row)
             rows.append(row)
         return Table(rows[0], rows[1:]) if claims[0].form == "header" else Table([], rows)
 
@@ -236,7 +285,9 @@ class Layout:
 def _parts(claims: Sequence[Claim]) -> list[list[Claim]]:
     """The claims of each paragraph, whole list and table."""
     parts: list[list[Claim]] = []
-    for (shape, _), group in groupby(claims, key=lambda c: (_SHAPES[c.form], c.form != "item" and c.block)):
+    for (shape, _), group in groupby(
+        claims, key=lambda c: (_SHAPES[c.form], c.ordered if c.form == "item" else c.block)
+    ):
         part = list(group)
         by_source = [list(same) for _, same in groupby(part, key=lambda claim: _quoted_from([claim]))]
         # A list in which each item has its own source stays one list.

@@ -4,7 +4,20 @@ import re
 from collections.abc import Mapping, Sequence
 
 from ..evidence import Claim, Evidence
-from .blocks import Block, Bullets, Heading, Line, Paragraph, Quotation, References, Span, Table, one_line
+from .blocks import (
+    Block,
+    Bullets,
+    Heading,
+    Line,
+    Paragraph,
+    Quotation,
+    Quotes,
+    References,
+    Sources,
+    Span,
+    Table,
+    one_line,
+)
 from .layout import Layout, sections_of
 from .structure import ABSTRACT, Report, Section
 
@@ -77,8 +90,18 @@ def _block(block: Block) -> str:
             return f"{'#' * level} " + re.sub(r"(?<= )(?=#+$)", r"\\", _inline(text))
         case Paragraph(line):
             return _guard(_line(line))
-        case Bullets(items):
+        case Bullets(items, None):
             return "\n".join(f"- {_guard(_line(item))}" for item in items)
+        case Bullets(items, int(start)):
+            return "\n".join(f"{number}. {_guard(_line(item))}" for number, item in enumerate(items, start))
+        case Sources(documents):
+            return "\n".join(
+                f"* {_guard(_line(document.line))}\n  * "
+                + "; ".join(f"[{number}] {_inline(place)}".strip() for number, place in document.places)
+                for document in documents
+            )
+        case Quotes(quoted):
+            return "\n".join(f"* [{number}] {_inline(' '.join(quotes))}" for number, quotes in quoted)
         case Table(header, rows):
             head, *body = [[_line(cell).replace("|", r"\|") for cell in row] for row in [header, *rows]]
             head = head or [""] * len(body[0])

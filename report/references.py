@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 
 from ..evidence import Citation, Evidence
-from .blocks import Line, Reference, Span, one_line
+from .blocks import CitedDocument, Line, Reference, Span, as_prose, one_line
 from .labels import label
 from .sharing import public_name
 
@@ -58,22 +58,48 @@ class Bibliography:
         passage = self.passage(citation)
         return [heading for heading in passage.headings if heading != passage.title] if passage else []
 
-    def origin(self, citation: Citation) -> Line:
-        """The file or URL, the page and the date."""
+    def origin(self, citation: Citation, with_page: bool = True) -> Line:
+        """The file or URL, the page, the date, and the status of a document that is not current."""
         passage, name = self.passage(citation), name_of(citation)
         kind = passage.kind if passage else "document"
         url = next((text for text in (name, citation.document) if _URL.fullmatch(text)), None)
-        details = [page_of(citation, self.language)] if citation.page else []
+        details = [page_of(citation, self.language)] if citation.page and with_page else []
         if kind in ("tool", "inference"):
             details.append(label("tool_result" if kind == "tool" else "inference", self.language))
         if passage and passage.date:
             fetched = kind == "web"
             details.append(label("fetched", self.language, date=passage.date) if fetched else passage.date)
+        if passage and passage.status != "current":
+            details.append(label(f"status_{passage.status}", self.language))
         line = [Span(url, "link") if url else Span(name, "name")]
         return line + [Span(f" · {detail}", "detail") for detail in details]
 
     def entries(self) -> list[Reference]:
         return [self._entry(number, cited) for number, cited in sorted(self._cited.items())]
+
+    def documents(self) -> list[CitedDocument]:
+        """Each cited document once, in order of first use, with its places."""
+        documents: dict[tuple[str, str], CitedDocument] = {}
+        for number, [(first, _), *_] in sorted(self._cited.items()):
+            title = self.title(first)
+            line = [Span(title, "source"), Span(" · ", "detail")] if title != name_of(first) else []
+            document = CitedDocument(line + self.origin(first, with_page=False), [])
+            place = [*self.trail(first)[-1:], *([page_of(first, self.language)] if first.page else [])]
+            documents.setdefault((first.document, first.version), document).places.append(
+                (number, one_line(label("comma", self.language).join(place)))
+            )
+        return list(documents.values())
+
+    def not_current(self) -> list[str]:
+        """A warning for each cited document that is deprecated, superseded, archived or a draft."""
+        warnings = []
+        for [(first, _), *_] in self._cited.values():
+            if (passage := self.passage(first)) and passage.status != "current":
+                status = label(f"status_{passage.status}", self.language)
+                if passage.status_reason and self.language == "en":  # the reason is worded in English
+                    status += f": {passage.status_reason}"
+                warnings.append(label("not_current", self.language, title=self.title(first), status=status))
+        return warnings
 
     def _entry(self, number: int, cited: list[tuple[Citation, bool]]) -> Reference:
         first = cited[0][0]
@@ -92,7 +118,7 @@ class Bibliography:
         """In the document's order, without any that lies inside another."""
         quotes, reached = list[str](), -1
         for citation in sorted(citations, key=lambda c: (c.start, -c.end)):
-            quote = one_line(citation.quote).strip()
+            quote = one_line(as_prose(citation.quote)).strip()
             if quote and not (citation.end <= reached and quotes and quote in quotes[-1]):
                 quotes.append(quote)
             reached = max(reached, citation.end)

@@ -86,5 +86,6 @@ class Report(BaseModel):
     missing: list[str] = []  # work that failed or ran out of budget, with its cause
     assumptions: list[str] = []
     notes: list[str] = []  # other things a reader should know about the run
+    quote_appendix: bool = False  # a long report ends with the quotes behind its references
     searched: Searched = Searched()
     passages: dict[str, Evidence] = {}  # the report's own copy of what it cites, by `Citation.passage`

@@ -92,7 +92,7 @@ def _around(citation: Citation, title: str, book: Sourcebook) -> Evidence | None
 
 class _View:
     def __init__(self, language: str, passages: dict[str, Evidence], changes: Sequence[Change] = ()) -> None:
-        self.layout, self._language = Layout(language), language
+        self.layout, self._language = Layout(language, compact=False), language
         self._places = self.layout.bibliography
         self._places.learn(passages)
         self._changes = {(c.section_id, c.new.text): c for c in changes if c.new}
@@ -141,8 +141,8 @@ class _View:
                 return {"type": "heading", "text": text, "level": level}
             case Paragraph(line):
                 return {"type": "paragraph", "line": self._line(line)}
-            case Bullets(items):
-                return {"type": "bullets", "items": list(map(self._line, items))}
+            case Bullets(items, start):
+                return {"type": "bullets", "items": list(map(self._line, items)), "start": start}
             case Table(header, rows):
                 head, *body = [list(map(self._line, row)) for row in [header, *rows]]
                 return {"type": "table", "header": head, "rows": body}

@@ -3,10 +3,12 @@
 import re
 
 from ...language.detect import language_code
-from ..blocks import one_line
+from ..blocks import Heading, one_line
 from ..labels import label
 from ..layout import Layout, title_of
 from ..structure import Change, Report
+
+_CONTENTS_FROM = 5000  # characters of text: about two pages
 
 
 class Edition:
@@ -27,6 +29,9 @@ class Edition:
         layout.title(self.title)  # each format draws it its own way
         self.blocks = layout.content(report)
         self.bibliography = layout.bibliography
+        headings = [block for block in self.blocks if isinstance(block, Heading) and block.level == 2]
+        is_long = sum(len(claim.text.encode()) for claim in report.claims) >= _CONTENTS_FROM
+        self.contents = headings if is_long and len(report.sections) > 2 else []  # for a contents page
 
     def label(self, key: str, **values: object) -> str:
         return label(key, self.language, **values)

@@ -7,7 +7,19 @@ from html import escape
 from pathlib import Path
 
 from ...evidence import Claim
-from ..blocks import Block, Bullets, Heading, Line, Paragraph, Quotation, References, Span, Table
+from ..blocks import (
+    Block,
+    Bullets,
+    Heading,
+    Line,
+    Paragraph,
+    Quotation,
+    Quotes,
+    References,
+    Sources,
+    Span,
+    Table,
+)
 from ..layout import reports_search
 from .edition import Edition
 from .page_evidence import evidence_for, span_html
@@ -93,8 +105,22 @@ class _Body:
                 return f'<h2 id="part-{len(self._headings)}">{escape(text)}</h2>'
             case Paragraph(line):
                 return f"<p>{self._line(line)}</p>"
-            case Bullets(items):
-                return "<ul>" + "".join(f"<li>{self._line(item)}</li>" for item in items) + "</ul>"
+            case Bullets(items, start):
+                listed = "".join(f"<li>{self._line(item)}</li>" for item in items)
+                return f"<ul>{listed}</ul>" if start is None else f'<ol start="{start}">{listed}</ol>'
+            case Sources(documents):
+                listed = "".join(
+                    f"<li>{self._line(document.line)}<p>"
+                    + "; ".join(
+                        f'<span id="reference-{number}">{escape(f"[{number}] {place}".strip())}</span>'
+                        for number, place in document.places
+                    )
+                    + "</p></li>"
+                    for document in documents
+                )
+                return f'<ul class="sources">{listed}</ul>'
+            case Quotes(quoted):
+                return "".join(f"<p>[{number}] {escape(' '.join(quotes))}</p>" for number, quotes in quoted)
             case Table(header, rows):
                 head = f"<thead>{self._row(header, 'th')}</thead>" if header else ""
                 body = "".join(self._row(row, "td") for row in rows)

@@ -9,7 +9,7 @@ from html import escape
 from itertools import groupby
 
 from ...evidence import Citation, Claim, Evidence
-from ..blocks import Span, printable
+from ..blocks import Span, as_prose, printable
 from ..sharing import without_folders
 from .edition import Edition
 
@@ -38,7 +38,7 @@ def evidence_for(claims: Sequence[Claim], edition: Edition) -> str:
     html = "".join(f'<span class="badge {key}">{escape(edition.label(key))}</span>' for key in badges)
     html = f'<p class="badges">{html}</p>'
     if claim.verdict != "quoted":
-        html += f'<p class="statement">{_text(claim.text)}</p>'
+        html += f'<p class="statement">{_text(as_prose(claim.text))}</p>'
     if claim.verdict in ("unsupported", "unchecked") and claim.reason:
         html += f'<p class="reason">{_text(without_folders(claim.reason))}</p>'
     if claim.verdict == "unsupported":

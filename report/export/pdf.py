@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from ...errors import MissingExtraError, SourcebookError
-from ..blocks import Block, Bullets, Heading, Line, Paragraph, Quotation, References, Table
+from ..blocks import Block, Bullets, Heading, Line, Paragraph, Quotation, Quotes, References, Sources, Table
 from .edition import Edition
 
 try:
@@ -32,6 +32,7 @@ def render(edition: Edition) -> bytes:
         "title": edition.title,
         "subtitle": edition.subtitle,
         "warning": edition.warning,
+        "contents": edition.label("contents") if edition.contents else "",
         "language": edition.language,
         "fonts": ["Libertinus Serif", *east_asian],
         "blocks": [_block(block) for block in edition.blocks],
@@ -70,8 +71,15 @@ def _block(block: Block) -> dict[str, Any]:
             return {"kind": "heading", "text": text, "level": level - 1}
         case Paragraph(line):
             return {"kind": "paragraph", "line": _line(line)}
-        case Bullets(items):
-            return {"kind": "bullets", "items": [_line(item) for item in items]}
+        case Bullets(items, start):
+            return {"kind": "bullets", "items": [_line(item) for item in items], "start": start}
+        case Sources(documents):
+            return {
+                "kind": "sources",
+                "documents": [{"line": _line(d.line), "places": d.places} for d in documents],
+            }
+        case Quotes(quoted):
+            return {"kind": "quotes", "entries": quoted}
         case Table(header, rows):
             head, *body = [[_line(cell) for cell in row] for row in [header, *rows]]
             return {"kind": "table", "header": head, "rows": body}

@@ -10,6 +10,7 @@
 #set text(font: (latin, ..report.fonts.slice(1)), size: if east-asian { 10.5pt } else { 11pt }, lang: report.language)
 #set par(leading: if east-asian { 0.9em } else { 0.68em }, spacing: if east-asian { 1.4em } else { 1.1em })
 #set list(indent: 0.3em, spacing: 0.85em, marker: text(accent, "•"))
+#set enum(indent: 0.3em, spacing: 0.85em)
 #set page(paper: "a4", margin: 2.5cm, footer: context {
   set text(8.5pt, muted)
   let name = if here().page() > 1 and report.title.clusters().len() < 90 { report.title }
@@ -51,7 +52,20 @@
   } else if it.kind == "paragraph" {
     par(spans(it.line))
   } else if it.kind == "bullets" {
-    list(tight: false, ..it.items.map(spans))
+    let items = it.items.map(spans)
+    if it.start == none { list(tight: false, ..items) } else { enum(tight: false, start: it.start, ..items) }
+  } else if it.kind == "sources" {
+    set text(9.5pt)
+    for document in it.documents {
+      block(sticky: true, below: 0.6em, spans(document.line))
+      pad(left: 1.2em, document.places.map(((number, place)) => {
+        [#text(accent, "[" + str(number) + "]")#label("reference-" + str(number))]
+        if place != "" { "\u{a0}" + place }
+      }).join("; "))
+    }
+  } else if it.kind == "quotes" {
+    set text(9.5pt)
+    for (number, quotes) in it.entries { par(text(accent, "[" + str(number) + "] ") + quotes.join(" ")) }
   } else if it.kind == "table" {
     let columns = calc.max(it.header.len(), ..it.rows.map(array.len))
     let header = it.header.map(cell => text(accent, strong(spans(cell))))
@@ -94,4 +108,8 @@
 #if report.subtitle != "" { block(text(muted, report.subtitle)) }
 #block(below: 1.6em, line(length: 100%, stroke: 0.8pt + accent))
 #if report.warning != "" { block(width: 100%, fill: rgb("fdf3e4"), inset: 8pt, text(caution, report.warning)) }
+#if report.contents != "" {
+  outline(title: report.contents, depth: 1)
+  pagebreak()
+}
 #for it in report.blocks { draw(it) }

@@ -40,6 +40,9 @@ def _paragraph_styles(bullet: str) -> dict[str, tuple[str, str]]:
         "Heading 1": (_KEEP + _space(20, 6) + '<w:outlineLvl w:val="0"/>', _text(_SANS, 15, _ACCENT, "b")),
         "Heading 2": (_KEEP + _space(12, 4) + '<w:outlineLvl w:val="1"/>', _text(_SANS, 11, _ACCENT, "b")),
         "List Bullet": (bullet + _space(0, 4, 1.15) + _indent(18, 14), ""),
+        "List Number": (_space(0, 4, 1.15) + _indent(22, 18), ""),
+        "TOC Heading": (_KEEP + _space(20, 6), _text(_SANS, 15, _ACCENT, "b")),
+        "TOC 1": (_space(0, 5), _text(_SANS, 11)),
         "Quote": (_BAR + _space(0, 4, 1.15) + _indent(12), ""),
         "Quote Bullet": (bullet + _BAR + _NO_TAB + _space(0, 4, 1.15) + _indent(26, 14), ""),
         "Quote Source": (_space(0, 10) + _indent(12), _text(_SANS, 9.5, _MUTED)),
@@ -47,6 +50,7 @@ def _paragraph_styles(bullet: str) -> dict[str, tuple[str, str]]:
         "Table Heading": (_KEEP + _space(3, 3), _text(_SANS, 10, _ACCENT, "b")),
         "Table Gap": (_space(0, 0), _text(points=6)),
         "Reference": (_space(6, 2) + _indent(26, 26), _text(_SANS, 10)),
+        "Reference Places": (_space(0, 2) + _indent(14), _text(_SANS, 9.5)),
         "Reference Quote": (_space(0, 2) + _indent(26), _text(_SERIF, 9.5, _MUTED)),
         "Footer": ('<w:jc w:val="center"/>', _text(_SANS, 9, _MUTED)),
     }

@@ -42,8 +42,7 @@ def test_a_long_report_has_its_parts_in_order():
         "| contracts/ship.md | not found |  |\n",
         "1 sentence was removed",
         "Searched 9 documents. Could not be read:\n\n- scan.pdf (pp. 2–4, 7): no text layer\n",
-        "[1] *Field Travel Rules* › Leaving the station · field-travel.pdf · p. 3 · 2031-03-01\n"
-        "  > “A missed call starts a search after 60 minutes.”\n* [2]",
+        "* *Field Travel Rules* · field-travel.pdf · 2031-03-01\n  * [1] Leaving the station, p. 3\n",
         "<https://example.org/wind?a=1&b=2> · fetched 2031-06-02",
     ],
 )

@@ -107,14 +107,14 @@ def test_csv_cells_are_never_formulas(cell, saved):
     assert rows_of(result_of(short_report([Claim(text=cell, form="row", cells=[cell])])))[0][0] == saved
 
 
-def test_docx_has_real_structure_and_each_citation_links_to_its_quotes():
+def test_docx_has_real_structure_and_each_citation_links_to_its_reference():
     result = result_of(long_report())
     document = docx.Document(io.BytesIO(export(result, "docx")))
     styles = {paragraph.text: paragraph.style.name for paragraph in document.paragraphs}
     assert styles["Keeping field parties safe"] == "Title"
     assert styles["Travel in the field"] == "Heading 1"
     assert styles["Carry a spare radio. (inference)"] == "List Bullet"
-    assert styles["“Nobody travels alone beyond the flag line.”"] == "Reference Quote"
+    assert styles["[1] Leaving the station, p. 3"] == "Reference Places"
     assert [cell.text for cell in document.tables[0].rows[1].cells] == ["North", "180,000 [4]"]
     xml = text_of(result, "docx")
     anchors = set(re.findall('w:anchor="(.*?)"', xml))
