@@ -6,12 +6,13 @@ import asyncio
 import os
 import threading
 import warnings
-from collections.abc import AsyncIterator, Callable, Mapping, Sequence
+from collections.abc import AsyncIterator, Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
+from uuid import UUID
 
 from .bridge import wait_for
-from .errors import UsageError
+from .errors import ReadError, UsageError
 from .evidence import Claim, Evidence, Passage, Unread, Verdict
 from .library.pool import Libraries, spare_sources
 from .settings import load_settings
@@ -21,17 +22,23 @@ if TYPE_CHECKING:
     from .graph.compiled import Graph
     from .graph.threads import Threads
     from .library import DocumentInfo, Library, SyncResult
+    from .refresh.changed_sources import ChangedSources
     from .routers import Router
     from .schemas import Event, Json, Note, Result, RunSummary
     from .storage.event_log import Listener
 
 Place = str | os.PathLike[str]
+ThreadId = str | UUID
 
 
-def _each(places: Sequence[Place | Sequence[Place]]) -> list[str]:
+def _each(places: Sequence[Place | Iterable[Place]]) -> list[str]:
     """Paths, given one by one or in lists."""
     listed = ([place] if isinstance(place, str | os.PathLike) else place for place in places)
     return [os.fspath(place) for group in listed for place in group]
+
+
+def _id(thread_id: ThreadId) -> str:
+    return str(thread_id) if isinstance(thread_id, UUID) else thread_id
 
 
 class Sourcebook:
@@ -73,6 +80,10 @@ class Sourcebook:
             self._opened = None
         self._libraries.close()
 
+    def close_libraries(self) -> None:
+        """Let go of their files. They are opened again when they are needed."""
+        self._libraries.close()
+
     # The library
 
     def add(
@@ -110,19 +121,22 @@ class Sourcebook:
 
     def verify(
         self,
-        markdown: str,
+        markdown: str | os.PathLike[str],
         *,
-        sources: Place | Sequence[Place] | None = None,
+        sources: Place | Iterable[Place] | None = None,
         apart_from: Place | None = None,
     ) -> list[Claim]:
         """Check a draft written elsewhere against the library, sentence by sentence.
 
+        The draft is text, or the `Path` of a file in any format that the library reads.
         `apart_from` is the draft's own file, which must not vouch for itself if it is in the library.
         """
         from .checking.checker import Checker
         from .checking.verify import verify_draft
         from .library.places import absolute
 
+        if isinstance(markdown, os.PathLike):
+            markdown, apart_from = self._read_draft(absolute(Path(markdown))), apart_from or markdown
         library = self._library
         scope = [str(absolute(source)) for source in _each([sources])] if sources else None
         if scope:
@@ -141,6 +155,14 @@ class Sourcebook:
             markdown, lambda sentence: library.search(sentence, 5, "hybrid", scope), Checker(library.models)
         )
 
+    def _read_draft(self, path: Path) -> str:
+        from .library.parsers import read_file
+
+        try:
+            return "\n\n".join(document.text for document in read_file(path, self._settings))
+        except ReadError as error:
+            raise UsageError(f"Cannot read {path}: {error}") from error
+
     # Asking
 
     def ask(self, question: str, **options: Any) -> str:
@@ -151,37 +173,76 @@ class Sourcebook:
         """`{"answer": Markdown, "payload": the trace}`."""
         return wait_for(self.aask_with_trace(question, **options))
 
-    def resume(self, thread_id: str, answer: Any = None, **settings: Any) -> Result:
+    def resume(self, thread_id: ThreadId, answer: Any = None, **settings: Any) -> Result:
         """Go on after a pause, a fault, a kill or a cap."""
         return wait_for(self.aresume(thread_id, answer, **settings))
 
-    def refresh(self, thread_id: str, **options: Any) -> Result:
+    def refresh(self, thread_id: ThreadId, **options: Any) -> Result:
         """Bring a report up to date with its sources. `payload["changes"]` lists what that changed."""
         return wait_for(self.arefresh(thread_id, **options))
 
-    def outdated(self, thread_id: str, *, run_id: str | None = None) -> Json:
-        """Sync a report's sources, and tell the `claims` and `tasks` that a refresh would work on."""
-        stale = wait_for(self._threads.check(thread_id, run_id, None))
-        return {"claims": [claim.model_dump(mode="json") for claim in stale.claims], "tasks": stale.tasks}
+    def outdated(self, thread_id: ThreadId, *, run_id: str | None = None) -> Json:
+        """Sync the sources, and tell the `claims` and `tasks` that refreshing would work on.
+
+        With no `run_id` it covers all of the thread's reports. If any but the latest is out of date,
+        `runs` lists each one that is.
+        """
+        thread_id, threads = _id(thread_id), self._threads
+
+        def check(run_id: str | None) -> Json:
+            stale = wait_for(threads.check(thread_id, run_id, None))
+            return {"claims": [claim.model_dump(mode="json") for claim in stale.claims], "tasks": stale.tasks}
+
+        latest = check(run_id)
+        runs = [
+            {"run_id": run["run_id"], "query": run["query"], **stale}
+            for number, run in enumerate([] if run_id else wait_for(threads.archive.reports(thread_id)))
+            if any((stale := check(run["run_id"]) if number else latest).values())
+        ]
+        earlier = runs[any(latest.values()) :]
+        if not earlier:
+            return latest
+        tasks = {f"{run['run_id']}/{name}": why for run in earlier for name, why in run["tasks"].items()}
+        claims = [claim for run in runs for claim in run["claims"]]
+        return {"claims": claims, "tasks": latest["tasks"] | tasks, "runs": runs}
+
+    def changed_sources(self, result: Result) -> ChangedSources:
+        """The cited documents that were edited or removed since. It syncs nothing."""
+        payload = result["payload"]
+        return wait_for(
+            self._threads.changed_sources(payload["thread_id"], payload["run_id"], payload["version"])
+        )
 
     async def aask(self, question: str, **options: Any) -> str:
         answer: str = (await self.aask_with_trace(question, **options))["answer"]
         return answer
 
     async def aask_with_trace(
-        self, question: str, *, thread_id: str | None = None, on_event: Listener | None = None, **options: Any
+        self,
+        question: str,
+        *,
+        thread_id: ThreadId | None = None,
+        on_event: Listener | None = None,
+        **options: Any,
     ) -> Result:
-        return await (await self._athreads()).ask(question, thread_id, options, on_event)
+        return await (await self._athreads()).ask(
+            question, None if thread_id is None else _id(thread_id), options, on_event
+        )
 
     async def aresume(
-        self, thread_id: str, answer: Any = None, *, on_event: Listener | None = None, **settings: Any
+        self, thread_id: ThreadId, answer: Any = None, *, on_event: Listener | None = None, **settings: Any
     ) -> Result:
-        return await (await self._athreads()).resume(thread_id, answer, settings, on_event)
+        return await (await self._athreads()).resume(_id(thread_id), answer, settings, on_event)
 
     async def arefresh(
-        self, thread_id: str, *, run_id: str | None = None, on_event: Listener | None = None, **settings: Any
+        self,
+        thread_id: ThreadId,
+        *,
+        run_id: str | None = None,
+        on_event: Listener | None = None,
+        **settings: Any,
     ) -> Result:
-        return await (await self._athreads()).refresh(thread_id, run_id, settings, on_event)
+        return await (await self._athreads()).refresh(_id(thread_id), run_id, settings, on_event)
 
     async def aadd(self, *paths: Place, **options: Any) -> SyncResult:
         return await asyncio.to_thread(self.add, *paths, **options)
@@ -189,7 +250,7 @@ class Sourcebook:
     async def asearch(self, query: str, k: int = 5, mode: str = "auto") -> list[Passage]:
         return await asyncio.to_thread(self.search, query, k, mode)
 
-    async def averify(self, markdown: str, **options: Any) -> list[Claim]:
+    async def averify(self, markdown: str | os.PathLike[str], **options: Any) -> list[Claim]:
         return await asyncio.to_thread(self.verify, markdown, **options)
 
     def ask_stream(
@@ -213,30 +274,35 @@ class Sourcebook:
 
     # Threads
 
-    def runs(self, thread_id: str | None = None) -> list[RunSummary]:
+    def runs(self, thread_id: ThreadId | None = None) -> list[RunSummary]:
         """Every run, or one thread's, newest first."""
-        return wait_for(self._threads.archive.runs(thread_id))
+        return wait_for(self._threads.archive.runs(_id(thread_id) if thread_id else None))
 
-    def show(self, thread_id: str, *, run_id: str | None = None, version: int | None = None) -> Result:
+    def show(self, thread_id: ThreadId, *, run_id: str | None = None, version: int | None = None) -> Result:
         """What a run returned. The thread's latest, unless one is named."""
-        return wait_for(self._threads.archive.result(thread_id, run_id, version))
+        return wait_for(self._threads.archive.result(_id(thread_id), run_id, version))
+
+    def report(self, thread_id: ThreadId, *, run_id: str | None = None, version: int | None = None) -> Result:
+        """As `show`, but small talk or a rejected plan does not hide the report before it."""
+        run_id = run_id or wait_for(self._threads.archive.run_to_export(_id(thread_id)))
+        return self.show(thread_id, run_id=run_id, version=version)
 
     def export(
-        self, thread_id: str, path: Place, *, run_id: str | None = None, version: int | None = None
+        self, thread_id: ThreadId, path: Place, *, run_id: str | None = None, version: int | None = None
     ) -> None:
         """Write a run's report in the format that the file's extension names."""
         from .report.saving import save
 
-        result = self.show(thread_id, run_id=run_id, version=version)
-        spare_sources(Path(path), self._settings)
-        save(result, Path(path))
+        result, target = self.report(thread_id, run_id=run_id, version=version), Path(path).expanduser()
+        spare_sources(target, self._settings)
+        save(result, target)
 
-    def events(self, thread_id: str, after: int = 0) -> list[Event]:
+    def events(self, thread_id: ThreadId, after: int = 0) -> list[Event]:
         """A thread's messages, thinking steps and task updates, in order, past the `seq` given."""
-        return wait_for(self._threads.archive.events(thread_id, after))
+        return wait_for(self._threads.archive.events(_id(thread_id), after))
 
-    def delete(self, thread_id: str) -> None:
-        wait_for(self._threads.archive.delete(thread_id))
+    def delete(self, thread_id: ThreadId) -> None:
+        wait_for(self._threads.archive.delete(_id(thread_id)))
 
     # Memory across threads
 

@@ -30,6 +30,8 @@ from .errors import UsageError
 SETTINGS_FILE = "sourcebook.toml"
 TOOL_SETTINGS = ("tools", "mcp_servers")  # live objects, and entries that may hold keys
 SECRETS = frozenset({"api_key", "embedding_api_key", "tavily_api_key", "server_token"})
+# The command line's flags, which Python spells otherwise.
+_OPTION_NAMES = {"docs": "sources", "thread": "thread_id", "type": "report_type", "assume": "assumptions"}
 _SECRET_OPTION = re.compile(
     r"api_?key|secret|password|credential|headers|(access|session|auth|ad)_token", re.I
 )
@@ -251,7 +253,8 @@ def parse_setting(name: str, text: str) -> Any:
 
 def _validated(values: dict[str, Any]) -> Settings:
     for name in values.keys() - Settings.model_fields.keys():
-        close = difflib.get_close_matches(name, Settings.model_fields, n=1)
+        known = [*Settings.model_fields, *(option for option in _OPTION_NAMES.values() if option != name)]
+        close = [_OPTION_NAMES[name]] if name in _OPTION_NAMES else difflib.get_close_matches(name, known, 1)
         raise UsageError(f"Unknown setting '{name}'." + (f" Did you mean '{close[0]}'?" if close else ""))
     try:
         return Settings(**values)

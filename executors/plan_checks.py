@@ -27,7 +27,7 @@ def invalid(
     return malformed(tasks) + [
         PlanProblem(f"task '{task.task_id}' {missing}", [task.task_id])
         for task in tasks
-        if (missing := _missing_capability(task, executors, settings, header))
+        if (missing := _why_unrunnable(task, executors, settings, header))
     ]
 
 
@@ -57,8 +57,10 @@ def listed(problems: Sequence[PlanProblem]) -> str:
     return "; ".join(problem.message for problem in problems)
 
 
-def _missing_capability(task: Task, executors: Registry, settings: Settings, header: RunHeader) -> str | None:
+def _why_unrunnable(task: Task, executors: Registry, settings: Settings, header: RunHeader) -> str | None:
     kind = executors.of(task)
+    if not task.description.strip():
+        return "is blank"
     if kind is None and task.task_type == "custom":
         return "is custom, and its parameters name no registered `executor`"
     if kind is None:

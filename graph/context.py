@@ -3,8 +3,8 @@
 import asyncio
 import threading
 import time
-from collections.abc import Callable, Mapping
-from contextlib import AsyncExitStack
+from collections.abc import AsyncIterator, Callable, Mapping
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -26,6 +26,8 @@ from ..state import RunHeader, RunVersion
 from ..storage.checkpointer import HomeStore
 from ..storage.migrations import require_known_format
 from ..storage.run_store import UNFINISHED, RunEntry, RunStore
+
+_SECONDS_A_TICK = 5
 
 
 class Services:
@@ -125,6 +127,8 @@ class Context:
         elif self.refresh:  # it compares two states of the sources, so the second must hold still
             library = await asyncio.to_thread(self.closing.enter_context, library.snapshot())
         seconds = entry.get("seconds", 0.0) if entry["version"] in (0, header["version"]) else 0.0
+        if clock := await thread.journal(header["id"], header["version"]).steps.get("clock"):
+            seconds = max(seconds, clock["seconds"])
         seconds = earlier.earlier_seconds if earlier else seconds
         run = Run(
             header,
@@ -137,12 +141,38 @@ class Context:
             seconds,
             self.unedited,
         )
+        if not earlier:
+            await self.closing.enter_async_context(_keeping_time(run))
         if earlier and earlier.settings == settings:
             run.gateway = earlier.gateway
         elif settings.uses_model:
             gateway = Gateway(settings, run.journal.calls, lambda text: emit("warning", message=text))
+            gateway.on_retry = lambda text: emit("warning", message=text, retry=True)
             run.gateway = await self.closing.enter_async_context(gateway)
         return run
+
+
+@asynccontextmanager
+async def _keeping_time(run: Run) -> AsyncIterator[None]:
+    """Store the time spent, so that a run that is stopped or killed counts it when it is resumed."""
+
+    async def save() -> None:
+        with suppress(StorageError):  # the run's own next write reports it
+            await run.journal.steps.put("clock", {"seconds": run.seconds})
+
+    async def tick() -> None:
+        while True:
+            await asyncio.sleep(_SECONDS_A_TICK)
+            await save()
+
+    ticking = asyncio.create_task(tick())
+    try:
+        yield
+    except (asyncio.CancelledError, GeneratorExit):
+        await save()
+        raise
+    finally:
+        ticking.cancel()
 
 
 def _is_fork(header: RunHeader, entry: RunEntry, task_id: str) -> bool:

@@ -13,11 +13,13 @@ from ..errors import SourcebookError, StorageError, UsageError
 from ..executors.plan_checks import invalid, refuse
 from ..language.typed_text import clean_text
 from ..library.async_sync import sync_sources
+from ..library.home import current_name, library_names, require_library
 from ..nodes.begin import new_id
 from ..nodes.decisions import parse_answer
 from ..nodes.payload import NO_SPENDING
 from ..nodes.request import Request, parse_request
 from ..plans import Task
+from ..refresh.changed_sources import ChangedSources, changed_sources
 from ..refresh.snapshots import report_of
 from ..refresh.staleness import Staleness, has_changed, reads_the_web, staleness
 from ..routers import Router
@@ -147,15 +149,27 @@ class Threads:
             stale.claims = []
         return stale
 
+    async def changed_sources(self, thread_id: str, run_id: str, version: int) -> ChangedSources:
+        snapshot = await RunStore(self.store, thread_id).find_snapshot(run_id, version)
+        if not snapshot:  # the run is paused
+            return {"documents": {}, "claims": []}
+        settings = self._services.settings_of(snapshot["state"]["run"], {})
+
+        def compare() -> ChangedSources:
+            exists = current_name(settings.home, settings.library) in library_names(settings.home)
+            return changed_sources(snapshot, self._services.libraries.get(settings) if exists else None)
+
+        return await asyncio.to_thread(compare)
+
     async def _synced(
         self, thread_id: str, run_id: str | None, overrides: Json, announce: Callable[..., None]
     ) -> tuple[Snapshot, bool]:
         """A report's newest version, and whether its documents differ from it, once they are synced."""
         snapshot = await self.archive.report(thread_id, run_id)
         header = snapshot["state"]["run"]
-        library = await asyncio.to_thread(
-            self._services.libraries.get, self._services.settings_of(header, overrides)
-        )
+        settings = self._services.settings_of(header, overrides)
+        await asyncio.to_thread(require_library, settings.home, settings.library)
+        library = await asyncio.to_thread(self._services.libraries.get, settings)
         await sync_sources(lambda progress: library.sync(header["scope"], progress=progress), announce)
 
         def compare() -> bool:

@@ -78,9 +78,13 @@ class Library:
             paths += [path for path in asked if holder(path, sources)]
         return self._sync(paths, False, vectors, progress or _silence)
 
+    def unsynced(self) -> list[Path]:
+        """The files that were edited, added or deleted since the last sync."""
+        return Sync(self._store, self._settings, _silence).differences()
+
     def catch_up(self, progress: Progress | None = None) -> list[str]:
         """Sync if any file has changed. If the library cannot be written now, return those files' names."""
-        changed = Sync(self._store, self._settings, _silence).differences()
+        changed = self.unsynced()
         if changed and (self._store.read_only or self._store.is_busy()):
             return sorted(shown(path.name) for path in changed)
         if changed:

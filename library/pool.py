@@ -7,6 +7,7 @@ from pathlib import Path
 
 from ..settings import Settings
 from . import Library
+from .home import current_name, library_names
 
 # A run that changes one of these reads or searches differently, so it gets its own `Library`.
 _SETTINGS = (
@@ -22,6 +23,8 @@ class Libraries:
         self._lock = threading.Lock()
 
     def get(self, settings: Settings) -> Library:
+        if (renamed := current_name(settings.home, settings.library)) != settings.library:
+            settings = settings.model_copy(update={"library": renamed})
         key = tuple(getattr(settings, name) for name in _SETTINGS)
         with self._lock:
             if key not in self._open:
@@ -37,7 +40,7 @@ class Libraries:
 def spare_sources(target: Path, settings: Settings, given: Sequence[str] = ()) -> None:
     """Raise if writing to `target` would destroy a source of any library in the home, or one of `given`."""
     if target.is_file():
-        stored = {file.stem for file in (settings.home / "libraries").glob("*.db")}
-        for name in sorted(stored | {settings.library}):
+        chosen = [current_name(settings.home, settings.library)] if given else []
+        for name in sorted({*library_names(settings.home), *chosen}):
             with closing(Library(settings.model_copy(update={"library": name}))) as library:
                 library.spare(target, given)

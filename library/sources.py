@@ -85,6 +85,13 @@ class Sources:
             with self._store.writing("texts") as db:
                 self._move(db, source, source.path)
 
+    def move(self, old: Path, new: Path) -> None:
+        """Follow a folder that sourcebook itself has moved."""
+        with self._store.writing("texts") as db:
+            for path, source in self.places.sources.items():
+                if path.is_relative_to(old):
+                    self._move(db, source, new / path.relative_to(old))
+
     def _note_how_added(self, added: Mapping[Path, Path]) -> None:
         known = {link.path for link in self.places.added_links}
         direct, links = set(), []

@@ -78,6 +78,7 @@ class Gateway:
         self._asking: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._not_before: defaultdict[str, float] = defaultdict(float)  # by place, after a rate limit
         self._warned: set[str] = set()
+        self.on_retry: Callable[[str], None] = lambda message: None
         self._stopped = asyncio.Event()
         self._stop_reason = ""
 
@@ -231,8 +232,8 @@ class Gateway:
         if failure.kind == "rate_limit":
             self._limiter.throttled(ticket)
             self._not_before[place] = max(self._not_before[place], time.monotonic() + (failure.wait or 0))
-        if wait >= 5:
-            self._on_warning(f"Waiting {wait:.0f} s for {place}: {failure.message}.")
+        if retries.retry_notice:
+            self.on_retry(retries.retry_notice + (f", in {wait:.0f} s." if wait >= 1 else "."))
         return wait
 
     def _most(self, role: Role, request: ChatRequest) -> Spend:

@@ -25,6 +25,14 @@ THINKING_ROOM = 4096
 MOST_THINKING_ROOM = 32_768
 UNKNOWN_MODEL_ROOM = 1024  # until a reply shows whether the model thinks
 
+_CHECK_THE_SERVER = (
+    "Check that its server is running, and that `base_url` and any proxy are right, then resume."
+)
+_NEXT_STEPS = {
+    "timeout": "Check that its server is running, or raise `request_timeout` if it is slow, then resume.",
+    "rate_limit": "Wait a little, or lower `worker_max_concurrency`, then resume.",
+}
+
 
 class StopError(ModelError):
     """No other call to this provider would fare better."""
@@ -57,6 +65,7 @@ class Retries(Generic[T]):
         self._complaint = ""
         self._failures = self._unusable = self._shrinks = 0
         self._apis_tried: set[bool] = set()
+        self.retry_notice = ""  # for the user, if the last failure used up a try
         self.left_out = 0  # blocks of evidence that the last request did not hold whole
 
     def request(self) -> ChatRequest:
@@ -145,7 +154,7 @@ class Retries(Generic[T]):
 
     def after_failure(self, request: ChatRequest, failure: Failure) -> float:
         """Adapt to a failure and return the seconds to wait, or raise."""
-        said = failure.message
+        said, self.retry_notice = failure.message, ""
         if failure.status not in (None, 200):
             said = f"HTTP {failure.status}: {said}"
         if self._adapt(request, failure, said):
@@ -172,7 +181,12 @@ class Retries(Generic[T]):
         self._failures += 1
         if self._failures >= self._settings.model_max_attempts:
             tries = "once" if self._failures == 1 else f"{self._failures} times"
-            raise ModelError(f"{self._who} failed {tries} ({said}).")
+            advice = _NEXT_STEPS.get(failure.kind, _CHECK_THE_SERVER)
+            raise ModelError(f"{self._who} failed {tries} ({said}). {advice}")
+        self.retry_notice = (
+            f"{self._who} failed ({said}). "
+            f"Starting try {self._failures + 1} of {self._settings.model_max_attempts}"
+        )
         if failure.wait is None:
             backoff = self._settings.retry_wait * 2.0 ** (self._failures - 1)
             return min(backoff * random.uniform(1, 1.25), LONGEST_WAIT / 2)

@@ -1,7 +1,7 @@
 """A question and its options, validated."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, Literal
 
@@ -34,7 +34,7 @@ class Request(BaseModel):
     @classmethod
     def _one_or_many(cls, value: Any) -> Any:
         values = [value] if isinstance(value, str | os.PathLike) else value
-        if not isinstance(values, list | tuple | set):
+        if not isinstance(values, Iterable) or isinstance(values, Mapping | bytes):
             return values
         return [os.fspath(item) if isinstance(item, os.PathLike) else item for item in values]
 

@@ -1,13 +1,18 @@
 """Reshape the thread's last report from the evidence that it already has."""
 
+import asyncio
 from collections.abc import Mapping
 from typing import Any
 
 from ..errors import UsageError
+from ..events import emit
+from ..library.async_sync import sync_sources
 from ..reasoning.model.writing import count_words
 from ..reasoning.protocol import Revision
-from ..refresh.sections import WritingPlan, kept_sections, plain_text
-from ..refresh.snapshots import report_of
+from ..refresh.anchors import Anchors
+from ..refresh.sections import WritingPlan, kept_sections, plain_text, without_stale
+from ..refresh.snapshots import documents_of, records_of, report_of
+from ..report.labels import label
 from ..report.structure import Outline
 from ..state import PlanExecuteState
 from .branches import later_steps
@@ -35,7 +40,31 @@ async def revise(state: PlanExecuteState, run: Run) -> PlanExecuteState:
     update = await adopt(snapshot, run)
     outline, kept = Outline.model_validate(update["report_outline"]), kept_sections(report)
     outline.sections = [section for section in outline.sections if section.section_id in kept]
-    for number, section in enumerate(list(outline.sections), 1):
+    numbers = {section.section_id: number for number, section in enumerate(outline.sections, 1)}
+    carried = []
+
+    await sync_sources(run.library.catch_up, emit)
+    documents = documents_of(snapshot, run.library, run.scope)
+    read = [*report.passages.values(), *(item for r in records_of(snapshot) for item in r.evidence)]
+    changed = await asyncio.to_thread(
+        lambda: {item.name for item in read if item.kind == "document" and not documents.unedited(item)}
+    )
+    if changed:
+        current = await asyncio.to_thread(
+            without_stale, report, outline, Anchors(documents), bool(run.gateway)
+        )
+        kept, carried = current.kept, current.carried
+        names = sorted(changed & {item.name for item in report.passages.values()})
+        if not outline.sections:
+            raise UsageError(
+                f"All of the last answer came from text that has since changed or been removed "
+                f"({', '.join(names)}). Refresh it first."
+            )
+        if names:
+            update["notes"] = [label("sources_changed", update["language"], names=names)]
+
+    for section in list(outline.sections):
+        number = numbers[section.section_id]
         if revision.sections and number not in revision.sections:
             continue
         if revision.scale == 0:
@@ -53,7 +82,9 @@ async def revise(state: PlanExecuteState, run: Run) -> PlanExecuteState:
     }
     return {
         **update,
-        **await start_writing(WritingPlan(outline, update["gaps"], kept), {**state, **update}, run),
+        **await start_writing(
+            WritingPlan(outline, update["gaps"], kept, carried=carried), {**state, **update}, run
+        ),
     }
 
 

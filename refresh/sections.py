@@ -99,6 +99,27 @@ def plan_refresh(
     return plan
 
 
+def without_stale(report: Report, outline: Outline, anchors: Anchors, with_model: bool) -> WritingPlan:
+    """The report's sections, with only the claims and evidence that the sources still hold."""
+    old, plan = kept_sections(report), WritingPlan(outline)
+    standing, cited = _still_standing(old, report, anchors)
+    for section in list(outline.sections):
+        name = section.section_id
+        if not cited.get(name):
+            outline.sections.remove(section)
+            continue
+        whole = len(standing[name]) == len(old[name].claims)
+        plan.kept[name] = Written(claims=standing[name] if whole else _facts(standing[name]))
+        plan.carried += cited[name]
+        passages = {item.key: item for item in cited[name]}
+        if section.evidence and with_model:
+            section.evidence = list(passages)
+        elif section.evidence:
+            quotes = _quotes(old[name], standing[name], [], report, passages)
+            section.evidence = [f"{each.passage.key}:{each.start}:{each.end}" for each in quotes]
+    return plan
+
+
 def _facts(claims: list[Claim]) -> list[Claim]:
     """Inferences were drawn from the section as it was, so they do not outlast its rewriting."""
     return [claim for claim in claims if claim.verdict != "inference"]

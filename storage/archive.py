@@ -61,10 +61,22 @@ class Archive:
         thread = RunStore(self._store, thread_id)
         named = await thread.entry(run_id)
         for entry in [named] if run_id else reversed(await thread.runs()):
-            found = await thread.find_snapshot(entry["run_id"], entry["version"])
-            if found and found["library"] and found["state"]["goal"] and found["state"]["task_plan"]:
+            if found := await _searched(thread, entry):
                 return found
         raise UsageError(f"Thread '{thread_id}' has no report to refresh.")
+
+    async def reports(self, thread_id: str) -> list[RunEntry]:
+        """The runs that `report` accepts, newest first."""
+        thread = RunStore(self._store, thread_id)
+        return [entry for entry in reversed(await thread.runs()) if await _searched(thread, entry)]
+
+    async def run_to_export(self, thread_id: str) -> str | None:
+        """The latest run but for small talk, rejected plans and refused messages. None if there is none."""
+        for entry in reversed(await RunStore(self._store, thread_id).runs()):
+            refused = entry["status"] == "failed" and entry.get("refused")
+            if entry.get("route") != "chat" and entry["status"] != "cancelled" and not refused:
+                return str(entry["run_id"])
+        return None
 
     async def events(self, thread_id: str, after: int = 0) -> list[Event]:
         stored = await RunStore(self._store, thread_id).events.values()
@@ -95,3 +107,9 @@ class Archive:
             if datetime.fromisoformat(last) < datetime.now(UTC) - ttl:
                 with suppress(BusyError, NotFoundError):  # in use after all, or another process was first
                     await self.delete(thread_id)
+
+
+async def _searched(thread: RunStore, entry: RunEntry) -> Snapshot | None:
+    found = await thread.find_snapshot(entry["run_id"], entry["version"])
+    searched = found and found["library"] and found["state"]["goal"] and found["state"]["task_plan"]
+    return found if searched else None

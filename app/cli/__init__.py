@@ -1,14 +1,13 @@
 """The `sourcebook` command. A command imports what it needs only when it runs, so `--help` is quick."""
 
 import io
-import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
 
 from ...errors import SourcebookError, UsageError
 from .output import FAILED, INTERRUPTED, WRONG_USAGE, tell
-from .parser import parser
+from .parser import parse
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -16,18 +15,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
     try:
-        args = parser().parse_args(arguments)
+        args = parse(arguments)
         module, function = args.handler.split(":")
         code: int = getattr(import_module(f".{module}", __name__), function)(args)
-        sys.stdout.flush()
     except SourcebookError as error:
         tell(f"sourcebook: {' '.join(str(error).split())}")
         if error.thread_id and not isinstance(error, UsageError):
-            tell(f"Nothing is lost. When that is mended: sourcebook resume {error.thread_id}")
+            tell(f"Nothing is lost. When that is fixed: sourcebook resume {error.thread_id}")
         return WRONG_USAGE if isinstance(error, UsageError) else FAILED
-    except BrokenPipeError:  # the reader, such as `head`, has what it wanted
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 0
     except OSError as error:
         tell(f"sourcebook: {error}")
         return FAILED

@@ -10,6 +10,7 @@ from typing import Any
 from ...book import Sourcebook
 from ...errors import UsageError
 from ...library.pool import spare_sources
+from ...report.blocks import without_pipes
 from ...report.saving import check_target, save
 from ...schemas import Payload, Result
 from ...settings import load_settings
@@ -59,16 +60,25 @@ def refresh(args: Namespace) -> int:
     if args.json:
         say_json(stale)
     else:
-        for claim in stale["claims"]:
-            say(f"Its source changed: {claim['text']}")
-        for task_id, reason in stale["tasks"].items():
-            say(f"Task {task_id}: {reason}")
-        say(f"Out of date. Run: sourcebook refresh {args.thread}" if any(stale.values()) else "Up to date.")
+        for run in stale.get("runs", [stale]):
+            if "query" in run:
+                say(f"“{run['query']}”")
+            for claim in run["claims"]:
+                say(f"Its source changed: {without_pipes(claim['text'])}")
+            for task_id, reason in run["tasks"].items():
+                say(f"Task {task_id}: {reason}")
+            flag = f" --run {run_id}" if (run_id := run.get("run_id", args.run)) else ""
+            say(
+                f"Out of date. Run: sourcebook refresh {args.thread}{flag}"
+                if any(run.values())
+                else "Up to date."
+            )
     return INCOMPLETE if any(stale.values()) else DONE
 
 
 def _run(args: Namespace, start: Callable[..., Result]) -> int:
     if args.output:
+        args.output = str(Path(args.output).expanduser())
         check_target(Path(args.output))
         here = load_settings(**settings_of(args)).anchored()
         spare_sources(Path(args.output), here, vars(args).get("docs") or [])
@@ -116,7 +126,7 @@ def _deliver(result: Result, args: Namespace) -> int:
     for change in payload.get("changes", []):
         tell(
             f"{change['kind'].capitalize()}: "
-            + " → ".join(change[side]["text"] for side in ("old", "new") if change[side])
+            + " → ".join(without_pipes(change[side]["text"]) for side in ("old", "new") if change[side])
         )
     tell(_summary(payload))
     if args.output and code != WAITING:

@@ -1,5 +1,7 @@
 """Try each part that a run depends on, and say how to fix what fails."""
 
+import os
+import tempfile
 from argparse import Namespace
 from collections.abc import Callable
 from contextlib import closing
@@ -11,6 +13,7 @@ from langgraph.store.memory import InMemoryStore
 from ...bridge import wait_for
 from ...errors import SourcebookError, StorageError
 from ...library import Library
+from ...library.home import current_name, library_names, require_library
 from ...models.embedding_endpoint import BATCH
 from ...models.gateway import Gateway, Role
 from ...models.local import LocalModels
@@ -32,6 +35,7 @@ def doctor(args: Namespace) -> int:
     trials: dict[str, Callable[[Settings], str]] = {
         "chat model": lambda settings: wait_for(_chat_models(settings)),
         "local models": partial(_local_models, fetch=args.fetch),
+        "home": _home,
         "library": _library,
         "threads": _threads,
         "tools and skills": lambda settings: wait_for(_tools(settings)),
@@ -94,7 +98,28 @@ def _local_models(settings: Settings, fetch: bool) -> str:
     )
 
 
+def _home(settings: Settings) -> str:
+    home = settings.home
+    files = [path for path in home.rglob("*") if path.is_file()]
+    size = f"{sum(path.stat().st_size for path in files) / 1e6:,.1f} MB"
+    advice = "Asking and adding need to write there: change its permissions, or choose another with --home."
+    try:
+        home.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=home).close()
+    except OSError as error:
+        raise StorageError(f"{home} ({size}) is read-only ({error.strerror}). {advice}") from error
+    for path in (*home.glob("*.db"), *home.glob("libraries"), *home.glob("libraries/*.db")):
+        if not os.access(path, os.W_OK):
+            raise StorageError(f"{path} is read-only. {advice}")
+    return f"{home} can be written to, and takes {size}."
+
+
 def _library(settings: Settings) -> str:
+    settings = settings.but(library=current_name(settings.home, settings.library))
+    if settings.library != Settings.model_fields["library"].default and library_names(settings.home):
+        require_library(settings.home, settings.library)
+    if settings.library not in library_names(settings.home):
+        return f"'{settings.library}' is empty. `sourcebook add PATH` fills it."
     with closing(Library(settings)) as library:
         if problems := library.check():
             raise StorageError(" ".join(problems))

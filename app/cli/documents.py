@@ -5,8 +5,9 @@ from collections.abc import Iterable
 from pathlib import Path
 from textwrap import indent
 
-from ...errors import ReadError, UsageError
+from ...errors import UsageError
 from ...evidence import Unread
+from ...library.home import delete_library, library_names, rename_library
 from ...settings import load_settings
 from .options import open_book, settings_of
 from .output import DONE, INCOMPLETE, counted, say, say_json, tell
@@ -54,6 +55,19 @@ def docs(args: Namespace) -> int:
     return DONE
 
 
+def libraries(args: Namespace) -> int:
+    settings = load_settings(**settings_of(args)).anchored()
+    if args.rename:
+        rename_library(settings.home, *(settings.but(library=name).library for name in args.rename))
+    elif args.delete is not None:
+        delete_library(settings.home, settings.but(library=args.delete).library)
+    if args.json:
+        say_json(library_names(settings.home))
+    else:
+        say("\n".join(library_names(settings.home)) or "No libraries yet.")
+    return DONE
+
+
 def search(args: Namespace) -> int:
     if not args.query.strip():
         raise UsageError("The query is empty.")
@@ -75,16 +89,10 @@ def search(args: Namespace) -> int:
 
 
 def verify(args: Namespace) -> int:
-    from ...library.parsers import read_file
-
-    if not Path(args.draft).is_file():
+    if not (draft := Path(args.draft).expanduser()).is_file():
         raise UsageError(f"No such file: {args.draft}")
-    try:
-        draft = "\n\n".join(d.text for d in read_file(Path(args.draft), load_settings(**settings_of(args))))
-    except ReadError as error:
-        raise UsageError(f"Cannot read {args.draft}: {error}") from error
     with open_book(args) as book, Progress():
-        claims = book.verify(draft, sources=args.docs, apart_from=args.draft)
+        claims = book.verify(draft, sources=args.docs)
     if args.json:
         say_json(claims)
     else:

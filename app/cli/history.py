@@ -3,6 +3,9 @@
 from argparse import Namespace
 from datetime import datetime
 
+from ...book import Sourcebook
+from ...errors import StorageError
+from ...schemas import Result
 from .options import open_book
 from .output import DONE, say, say_json, tell
 
@@ -27,6 +30,7 @@ def runs(args: Namespace) -> int:
 def show(args: Namespace) -> int:
     with open_book(args) as book:
         result = book.show(args.thread, run_id=args.run, version=args.version)
+        _warn_if_outdated(book, result)
     if args.json:
         say_json(result)
     else:
@@ -37,8 +41,23 @@ def show(args: Namespace) -> int:
 def export(args: Namespace) -> int:
     with open_book(args) as book:
         book.export(args.thread, args.output, run_id=args.run, version=args.version)
+        _warn_if_outdated(book, book.report(args.thread, run_id=args.run, version=args.version))
     tell(f"Wrote {args.output}")
     return DONE
+
+
+def _warn_if_outdated(book: Sourcebook, result: Result) -> None:
+    payload = result["payload"]
+    try:
+        changed = book.changed_sources(result)["documents"]
+    except StorageError as error:  # the report is whole without its library
+        return tell(f"Warning: its sources could not be compared. {error}")
+    if news := ", ".join(f"{name} was {how}" for name, how in changed.items()):
+        tell(
+            f"Warning: since this was written, {news}. "
+            f"Run: sourcebook refresh {payload['thread_id']} --run {payload['run_id']}"
+        )
+    return None
 
 
 def delete(args: Namespace) -> int:

@@ -6,7 +6,8 @@ from typing import Any
 
 from ...book import Sourcebook
 from ...errors import UsageError
-from ...settings import Settings, parse_setting
+from ...library.home import require_library
+from ...settings import Settings, load_settings, parse_setting
 
 
 def settings_of(args: Namespace) -> dict[str, Any]:
@@ -20,7 +21,17 @@ def settings_of(args: Namespace) -> dict[str, Any]:
 
 
 def open_book(args: Namespace) -> Sourcebook:
-    return Sourcebook(**settings_of(args))
+    """Only a command that adds documents may create the library that `--library` names."""
+    given = settings_of(args)
+    if (
+        "library" in given
+        and not (args.handler == "documents:add" and args.paths)
+        and not vars(args).get("docs")
+    ):
+        settings = load_settings(**given).anchored()
+        if settings.library != Settings.model_fields["library"].default:
+            require_library(settings.home, settings.library)
+    return Sourcebook(**given)
 
 
 def read_text(path: str) -> str:

@@ -1,7 +1,8 @@
 """Every command and flag."""
 
 import argparse
-from typing import NoReturn
+from collections.abc import Sequence
+from typing import Any, NoReturn
 
 from ...errors import UsageError
 
@@ -17,6 +18,32 @@ class _Parser(argparse.ArgumentParser):
         raise UsageError(f"{message}. See `{self.prog} --help`.")
 
 
+class _Version(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: Any, **__: Any) -> None:
+        from importlib.metadata import version
+
+        print(f"sourcebook {version('sourcebook')}")
+        parser.exit()
+
+
+def parse(arguments: Sequence[str] | None) -> argparse.Namespace:
+    """`--docs` takes many paths, so in `--docs a.md b.md QUESTION` it has also taken the question."""
+    args = parser().parse_args(arguments)
+    for name in ("question", "draft"):
+        if vars(args).get(name, "") is None:
+            groups = [group for group in args.docs or () if len(group) > 1]
+            if not groups:
+                raise UsageError(f"the following arguments are required: {name}. See `sourcebook --help`.")
+            setattr(args, name, groups[-1].pop())
+    if vars(args).get("docs"):
+        args.docs = [path for group in args.docs for path in group]
+    return args
+
+
+def _add_docs(sub: argparse.ArgumentParser, help: str) -> None:
+    sub.add_argument("--docs", action="append", nargs="+", metavar="PATH", help=help)
+
+
 def parser() -> argparse.ArgumentParser:
     top = _Parser(
         prog="sourcebook",
@@ -24,6 +51,7 @@ def parser() -> argparse.ArgumentParser:
         epilog=_EXAMPLE,
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
+    top.add_argument("--version", action=_Version, nargs=0, help="print the version")
     commands = top.add_subparsers(title="commands", metavar="COMMAND", required=True)
 
     def command(name: str, handler: str, summary: str, json: bool = True) -> argparse.ArgumentParser:
@@ -37,8 +65,8 @@ def parser() -> argparse.ArgumentParser:
         return sub
 
     ask = _with_run_flags(command("ask", "asking:ask", "answer a question with a cited report"))
-    ask.add_argument("question")
-    ask.add_argument("--docs", action="append", metavar="PATH", help="a file, folder or URL to answer from")
+    ask.add_argument("question", nargs="?")
+    _add_docs(ask, "files, folders or URLs to answer from")
     ask.add_argument("--type", choices=["auto", "short_answer", "long_document"], help="the report's kind")
     ask.add_argument("--thread", metavar="ID", help="ask on this conversation")
     ask.add_argument("--assume", action="append", metavar="TEXT", help="assume this, and ask nothing")
@@ -69,17 +97,21 @@ def parser() -> argparse.ArgumentParser:
         "paths", nargs="+", metavar="PATH"
     )
     command("docs", "documents:docs", "list the library's documents")
+    libraries = command("libraries", "documents:libraries", "list, rename or delete the home's libraries")
+    change = libraries.add_mutually_exclusive_group()
+    change.add_argument("--rename", nargs=2, metavar=("OLD", "NEW"))
+    change.add_argument("--delete", metavar="NAME", help="erase its index and its uploads")
 
     search = command("search", "documents:search", "find passages")
     search.add_argument("query")
     search.add_argument("-k", type=int, default=5, help="how many (default: 5)")
     search.add_argument(
-        "--mode", default="auto", choices=["auto", "naive", "hybrid", "local", "global", "chain"]
+        "--mode", default="auto", choices=["auto", "naive", "hybrid", "local", "global", "chain", "words"]
     )
 
     verify = command("verify", "documents:verify", "check a Markdown or Word draft against the library")
-    verify.add_argument("draft")
-    verify.add_argument("--docs", action="append", metavar="PATH", help="a file or folder to check against")
+    verify.add_argument("draft", nargs="?")
+    _add_docs(verify, "files or folders to check against")
 
     command("runs", "history:runs", "list runs, newest first").add_argument("thread", nargs="?")
     _with_version_flags(command("show", "history:show", "print a thread's report"))

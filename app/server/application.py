@@ -14,7 +14,7 @@ from fastapi.staticfiles import StaticFiles
 from ...errors import SourcebookError
 from ...language.typed_text import MAX_QUESTION_CHARS
 from ...library.parsers import SUFFIXES
-from . import document_routes, session_routes
+from . import document_routes, library_routes, session_routes
 from .guard import Guard, cookie, is_token
 from .replies import JsonReply, fault, refusal
 from .schemas import MAX_DRAFT_CHARS, ErrorBody, Login
@@ -51,7 +51,7 @@ def application(workspace: Workspace, host: str) -> FastAPI:
     )
     app.state.workspace = workspace
     app.add_middleware(Guard, settings=workspace.settings, host=host)
-    for routes in (session_routes.router, document_routes.router, router):
+    for routes in (session_routes.router, document_routes.router, library_routes.router, router):
         app.include_router(routes)
     mimetypes.add_type("text/javascript", ".js")  # Windows may call it text/plain, which no browser runs
     app.mount("/page", StaticFiles(directory=PAGE, follow_symlink=True))  # an editable install links them
@@ -74,6 +74,7 @@ async def about(here: Here) -> JsonReply:
         {
             "model": model if model is None or isinstance(model, str) else type(model).__name__,
             "web": bool(settings.searxng_url or settings.tavily_api_key),
+            "token": settings.server_token is not None,
             "suffixes": sorted(SUFFIXES),
             "defaults": settings.model_dump(include=_DEFAULTS),
             "limits": {
@@ -93,6 +94,14 @@ async def sign_in(here: Here, request: Request, login: Login) -> Response:
     response = Response(status_code=204)
     secure = request.url.scheme == "https"
     response.set_cookie(*cookie(request, here.settings), httponly=True, samesite="strict", secure=secure)
+    return response
+
+
+@router.post("/logout", status_code=204)
+async def sign_out(here: Here, request: Request) -> Response:
+    """Take the cookie back."""
+    response = Response(status_code=204)
+    response.delete_cookie(cookie(request, here.settings)[0], httponly=True, samesite="strict")
     return response
 
 

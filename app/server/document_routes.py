@@ -1,4 +1,4 @@
-"""Routes for libraries: their documents, their passages, and checking a draft against them."""
+"""Routes for a library's documents and passages, and for checking a draft against them."""
 
 from pathlib import Path
 from typing import Annotated
@@ -7,13 +7,15 @@ from fastapi import APIRouter, Query, Response, UploadFile
 from fastapi.concurrency import run_in_threadpool
 
 from ...book import Sourcebook
-from ...errors import NotFoundError, UsageError
+from ...errors import NotFoundError, ReadError, UsageError
 from ...library import DocumentInfo
+from ...library.indexing import version_of
+from ...library.parsers import read_bytes
 from ...settings import LibraryName
-from .guard import UPLOAD_PATH
+from .guard import DRAFT_PATH, UPLOAD_PATH
 from .replies import JsonReply, StateError
-from .schemas import Draft
-from .uploads import Uploads
+from .schemas import MAX_DRAFT_CHARS, Draft, RefusedFile
+from .uploads import OnConflict
 from .view import checked_draft
 from .workspace import Here
 
@@ -23,46 +25,49 @@ Offset = Annotated[int, Query(ge=0)]
 router = APIRouter(tags=["Documents"])
 
 
-@router.get("/libraries")
-def list_libraries(here: Here) -> JsonReply:
-    """The names of the home's libraries, and the one that requests use unless they name another."""
-    return JsonReply({"libraries": here.library_names(), "default": here.settings.library})
-
-
 @router.get(UPLOAD_PATH)
 def list_documents(here: Here, library: LibraryName | None = None) -> JsonReply:
     """The `documents` of a library, and the files and pages that are `unread`, with the reason."""
-    book = here.library(library)
-    return JsonReply(
-        {
-            "documents": [info.model_dump(exclude={"path"}) for info in book.documents()],
-            "unread": [fault.model_dump() for fault in book.unread()],
-        }
-    )
+    return JsonReply(here.uploads(library).listing())
 
 
 @router.post(UPLOAD_PATH)
 async def upload_documents(
-    here: Here, files: list[UploadFile], library: LibraryName | None = None
+    here: Here,
+    files: list[UploadFile],
+    library: LibraryName | None = None,
+    on_conflict: OnConflict = "replace",
+    replaces: Annotated[str | None, Query(description="The document that the one file replaces.")] = None,
 ) -> JsonReply:
     """Store and index files, and list them as `added`, `updated`, `unchanged` or `failed`.
 
-    A file replaces the earlier upload of its name. A library that does not exist is made.
+    A file replaces the earlier upload of its name, unless it cannot be read. With `on_conflict=ask`, one that
+    may be a new copy of a document is not stored, and is listed in `conflicts`. A missing library is made.
     """
-    name = library or here.settings.library
-
-    def add() -> JsonReply:
-        uploads = Uploads(here.library(name, create=True), here.settings.home, name)
-        return JsonReply(uploads.add([(file.filename or "", file.file) for file in files]))
-
+    sent = [(file.filename or "", file.file) for file in files]
     async with here.heavy_work:
-        return await run_in_threadpool(add)
+        uploads = await run_in_threadpool(here.uploads, library, create=True)
+        return JsonReply(await run_in_threadpool(uploads.add, sent, on_conflict, replaces))
+
+
+@router.post("/documents/refused")
+def record_a_refused_file(here: Here, file: RefusedFile, library: LibraryName | None = None) -> JsonReply:
+    """List a file that is too large, or of a type that cannot be read, as `unread`. Reports then name it."""
+    return JsonReply(here.uploads(library, create=True).refuse(file.name, file.size))
 
 
 @router.delete(UPLOAD_PATH, status_code=204)
-def remove_document(here: Here, name: str, library: LibraryName | None = None) -> None:
+def remove_document(
+    here: Here, name: str, library: LibraryName | None = None, whole_file: bool = False
+) -> None:
     """Take a document out of the library. Only an uploaded file is also deleted from the disk."""
-    Uploads(here.library(library), here.settings.home, library or here.settings.library).remove(name)
+    here.uploads(library).remove(name, whole_file)
+
+
+@router.delete("/documents/folder", status_code=204)
+def remove_folder(here: Here, name: str, library: LibraryName | None = None) -> None:
+    """The same for all the documents in a `folder` of the listing."""
+    here.uploads(library).remove_folder(name)
 
 
 @router.get("/documents/passage")
@@ -100,7 +105,7 @@ def read_passage(
 
 
 @router.get("/documents/page", response_class=Response, responses={200: {"content": {"image/png": {}}}})
-async def draw_page(
+async def draw_a_page(
     here: Here,
     name: str,
     page: Annotated[int, Query(ge=1)],
@@ -109,10 +114,14 @@ async def draw_page(
     version: str | None = None,
     library: LibraryName | None = None,
 ) -> Response:
-    """A PDF's page as a picture, with the span from `start` to `end` highlighted."""
+    """A PDF's page as a picture, with the span from `start` to `end` highlighted.
 
-    def draw() -> bytes:
-        from ...library.parsers.page_image import render_page
+    The header `Highlight-Band` gives the highlight's top and bottom, as shares of the height. If the span may
+    go on overleaf, `Highlight-Rest` is the `start` to ask the next page for.
+    """
+
+    def draw() -> Response:
+        from ...library.parsers.page_image import draw_page
 
         book = here.library(library)
         info = _document(book, name, version, any_reading=True)
@@ -120,10 +129,13 @@ async def draw_page(
             raise UsageError(f"'{name}' is not a PDF file, so it has no pages to draw.")
         # A span of an earlier reading means nothing in today's text.
         quote = book.text(info.document)[start:end] if version in (None, info.version) else ""
-        return render_page(Path(info.path), page, quote, here.settings.ocr)
+        png, band, rest = draw_page(Path(info.path), page, quote, here.settings.ocr)
+        headers = {"Highlight-Band": f"{band[0]:.4f} {band[1]:.4f}"} if band else {}
+        headers |= {} if rest is None else {"Highlight-Rest": str(start + rest)}
+        return Response(png, media_type="image/png", headers=headers)
 
     async with here.heavy_work:
-        return Response(await run_in_threadpool(draw), media_type="image/png")
+        return await run_in_threadpool(draw)
 
 
 @router.get("/search")
@@ -144,11 +156,32 @@ async def check_a_draft(here: Here, draft: Draft) -> JsonReply:
 
     def check() -> JsonReply:
         book = here.library(draft.library)
-        claims = book.verify(draft.text)
+        own = _document(book, draft.apart_from, None).document if draft.apart_from else None
+        claims = book.verify(draft.text, apart_from=own)
         return JsonReply({"claims": [c.model_dump() for c in claims], "layout": checked_draft(claims, book)})
 
     async with here.heavy_work:
         return await run_in_threadpool(check)
+
+
+@router.post(DRAFT_PATH)
+async def read_a_draft(here: Here, file: UploadFile, library: LibraryName | None = None) -> JsonReply:
+    """A file's `text`, to send to `/verify`. It is not stored. `same_as` names its copy in the library."""
+
+    def read() -> JsonReply:
+        try:
+            document = read_bytes(file.file.read(), Path(file.filename or "").suffix or ".txt", here.settings)
+        except ReadError as error:
+            raise ReadError(f"Cannot read {file.filename}: {error}.") from error
+        if len(document.text) > MAX_DRAFT_CHARS:
+            raise UsageError(f"A draft may have {MAX_DRAFT_CHARS:,} characters. Check this one in parts.")
+        version = version_of(document)
+        copies = (info.name for info in here.library(library).documents() if info.version == version)
+        unread = [f"page {page}: {cause}" if page else cause for page, cause in document.problems]
+        return JsonReply({"text": document.text, "same_as": next(copies, None), "unread": unread})
+
+    async with here.heavy_work:
+        return await run_in_threadpool(read)
 
 
 def _document(book: Sourcebook, name: str, version: str | None, any_reading: bool = False) -> DocumentInfo:

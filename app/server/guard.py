@@ -13,7 +13,7 @@ from ...settings import Settings
 from .replies import refusal
 
 MAX_BODY_BYTES = 1_000_000
-UPLOAD_PATH = "/documents"
+UPLOAD_PATH, DRAFT_PATH = "/documents", "/verify/file"
 _OPEN_PATHS = ("/", "/docs", "/openapi.json", "/health", "/login")  # and /page/: none holds users' data
 _FORM_BYTES = 100_000  # room for a form's own headers
 _POLICY = (
@@ -92,7 +92,7 @@ class Guard:
         return _same(connection.cookies.get(name, ""), value)
 
     def _limit(self, scope: Scope) -> tuple[int, str]:
-        if scope["path"] == UPLOAD_PATH:
+        if scope["path"] in (UPLOAD_PATH, DRAFT_PATH):
             megabytes = self._settings.max_file_mb
             return (
                 int(megabytes * 1e6) + _FORM_BYTES,

@@ -69,6 +69,16 @@ class Refresh(Caps):
 class Draft(_Strict):
     text: str = Field(min_length=1, max_length=MAX_DRAFT_CHARS, description="Markdown or plain text.")
     library: LibraryName | None = None
+    apart_from: str | None = Field(default=None, description="A document that may not support it.")
+
+
+class NamedLibrary(_Strict):
+    name: LibraryName
+
+
+class RefusedFile(_Strict):
+    name: str
+    size: int = Field(ge=0, le=2**63, description="In bytes.")
 
 
 class Login(_Strict):

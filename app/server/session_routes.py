@@ -9,6 +9,7 @@ from fastapi import APIRouter, Query, Response, WebSocket, WebSocketDisconnect
 from fastapi.concurrency import run_in_threadpool
 
 from ...errors import SourcebookError
+from ...library.home import current_name
 from ...nodes.begin import new_id
 from ...report.export import export, format_named
 from ...report.sharing import without_folders
@@ -72,7 +73,10 @@ async def list_sessions(here: Here, limit: Limit = 200) -> JsonReply:
 async def describe_a_session(here: Here, session_id: str) -> JsonReply:
     """Its `state` on this server, and its `runs`, newest first."""
     status = here.runner.status(session_id)
-    return JsonReply(status | {"runs": await here.runner.runs(session_id)})
+    runs = await here.runner.runs(session_id)
+    for run in runs:
+        run["library"] = run["library"] and current_name(here.settings.home, run["library"])
+    return JsonReply(status | {"runs": runs})
 
 
 @router.delete("/sessions/{session_id}", status_code=204)
@@ -130,8 +134,12 @@ def lay_out_a_report(
     here: Here, session_id: str, run_id: str | None = None, version: Version = None
 ) -> JsonReply:
     """A report as blocks of plain text, with the passage behind each sentence. The web page draws this."""
-    payload = here.book.show(session_id, run_id=run_id, version=version)["payload"]
-    return JsonReply(published(payload) | {"library": _library_of(here, session_id, payload["run_id"])})
+    result = here.book.show(session_id, run_id=run_id, version=version)
+    payload, changed = result["payload"], here.book.changed_sources(result)
+    library = _library_of(here, session_id, payload["run_id"])
+    return JsonReply(
+        published(payload, changed["claims"]) | {"library": library, "changed_sources": changed["documents"]}
+    )
 
 
 @router.get("/sessions/{session_id}/layout/draft")
@@ -146,7 +154,7 @@ async def export_a_report(
 ) -> Response:
     """A report as a file: `md`, `html`, `pdf`, `docx`, `csv` or `json`."""
     format = format_named(format)
-    result = await run_in_threadpool(here.book.show, session_id, run_id=run_id, version=version)
+    result = await run_in_threadpool(here.book.report, session_id, run_id=run_id, version=version)
     async with here.heavy_work:
         content = await run_in_threadpool(export, result, format)
     name = quote(f"{_file_stem(result['payload'])}.{format}")
@@ -206,7 +214,8 @@ async def _reply(here: Workspace, job: Job, background: bool) -> JsonReply:
 
 def _library_of(here: Workspace, session_id: str, run_id: str | None) -> str | None:
     runs = here.book.runs(session_id)
-    return next((run["library"] for run in runs if run_id in (None, run["run_id"])), None)
+    name = next((run["library"] for run in runs if run_id in (None, run["run_id"])), None)
+    return name and current_name(here.settings.home, name)
 
 
 def _file_stem(payload: Payload) -> str:

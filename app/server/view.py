@@ -1,6 +1,6 @@
 """A report laid out as plain data, so that the page shows what the exports show and parses no markup."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from ...book import Sourcebook
 from ...errors import NotFoundError
@@ -17,6 +17,7 @@ from ...report.blocks import (
     Span,
     Table,
     printable,
+    without_pipes,
 )
 from ...report.export.page_evidence import excerpt
 from ...report.export.page_redline import edits
@@ -30,10 +31,12 @@ _CLOSING = ("conflicts", "gaps", "missing", "assumptions", "notes", "coverage", 
 _CONTEXT = 200
 
 
-def published(payload: Payload) -> Json:
+def published(payload: Payload, stale: Collection[str] = ()) -> Json:
+    """`stale` is the text of the claims whose quotes are no longer in their sources."""
     report = Report(**payload["report"])
     changes = [Change(**change) for change in payload.get("changes") or []]
     view = _View(report.language, report.passages, changes)
+    view.stale = set(stale)
     view.layout.title(title := title_of(report))
     parts = [view.section(*section) for section in sections_of(report)] + view.closing(report)
     titles = {key: title for key, title, _ in sections_of(report)}
@@ -97,6 +100,7 @@ class _View:
         self._places.learn(passages)
         self._changes = {(c.section_id, c.new.text): c for c in changes if c.new}
         self._claims: dict[int, tuple[int, Claim]] = {}
+        self.stale: set[str] = set()
 
     def whole(self, title: str, parts: list[Json]) -> Json:
         claims = [self._claim(claim) for _, claim in self._claims.values()]
@@ -124,9 +128,11 @@ class _View:
         return parts
 
     def change(self, change: Change, section: str) -> Json:
-        old, new = (printable(claim.text) if claim else "" for claim in (change.old, change.new))
+        old, new = (
+            printable(without_pipes(claim.text)) if claim else "" for claim in (change.old, change.new)
+        )
         quotes = {
-            side: [{"quote": printable(c.quote), "name": name_of(c)} for c in claim.citations]
+            side: [{"quote": printable(without_pipes(c.quote)), "name": name_of(c)} for c in claim.citations]
             for side, claim in (("old", change.old), ("new", change.new))
             if claim and claim.verdict != "unsupported"
         }
@@ -179,7 +185,10 @@ class _View:
             passage = self._places.passage(citation)
             by_passage.setdefault(passage.key if passage else citation.passage, []).append(citation)
         return {
-            "text": printable(claim.text),
+            "text": printable(without_pipes(claim.text)),
+            "stale": claim.text in self.stale,
+            "calculation": claim.calculation
+            and claim.calculation.model_dump(include={"expression", "result", "unit"}),
             "verdict": claim.verdict,
             "label": label(claim.verdict, self._language),
             "superseded": label("superseded", self._language) if claim.superseded else None,

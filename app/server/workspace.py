@@ -9,9 +9,10 @@ from fastapi import Depends
 from fastapi.requests import HTTPConnection
 
 from ...book import Sourcebook
-from ...errors import NotFoundError
+from ...library.home import current_name, library_names, require_library
 from ...settings import Settings
 from .runner import Runner
+from .uploads import Uploads
 
 
 class Workspace:
@@ -35,18 +36,28 @@ class Workspace:
         self._closing.close()
 
     def library_names(self) -> list[str]:
-        stored = {path.stem for path in (self.settings.home / "libraries").glob("*.db")}
-        return sorted(stored | {self.settings.library})
+        return sorted({*library_names(self.settings.home), self.library_name(None)})
+
+    def library_name(self, given: str | None) -> str:
+        return current_name(self.settings.home, given or self.settings.library)
 
     def library(self, name: str | None, *, create: bool = False) -> Sourcebook:
-        name = name or self.settings.library
+        name = self.library_name(name)
+        if not create and name != self.library_name(None):
+            require_library(self.settings.home, name)
         with self._opening:
             if name not in self._books:
-                if not create and name not in self.library_names():
-                    raise NotFoundError(f"There is no library '{name}'. Uploading a file to it makes it.")
                 book = Sourcebook(**self.settings.but(library=name).given())
                 self._books[name] = self._closing.enter_context(book)
             return self._books[name]
+
+    def uploads(self, name: str | None, *, create: bool = False) -> Uploads:
+        return Uploads(self.library(name, create=create), self.settings, self.library_name(name))
+
+    def close_libraries(self) -> None:
+        with self._opening:
+            for book in self._books.values():
+                book.close_libraries()
 
 
 async def _workspace(connection: HTTPConnection) -> Workspace:

@@ -54,6 +54,7 @@ _ADVICE = {
 _DEEPEST_ATTACHMENT = 5
 _MOST_ATTACHMENTS = 500
 _NO_TITLE = re.compile(r"\d{1,2}[.)].*|(?:Sheet|Slide|Tabelle|工作表) ?\d+")
+REFUSED = b"\0sourcebook refused this upload: "  # begins a placeholder, and the reason follows
 
 
 def read_file(path: Path, settings: Settings) -> Iterator[ReadDocument]:
@@ -66,6 +67,8 @@ def read_file(path: Path, settings: Settings) -> Iterator[ReadDocument]:
         data = path.read_bytes()
     except OSError as error:
         raise ReadError(f"it cannot be opened: {error.strerror}") from error
+    if data.startswith(REFUSED):
+        raise ReadError(decode(data.removeprefix(REFUSED)[:200]))
     if path.suffix.lower() == ".jsonl":
         yield from read_json_lines(decode(data))
     else:

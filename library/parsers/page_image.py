@@ -2,7 +2,10 @@
 
 import io
 import unicodedata
+from bisect import bisect_right
+from itertools import accumulate
 from pathlib import Path
+from typing import NamedTuple
 
 from PIL import Image, ImageChops, ImageDraw
 
@@ -16,10 +19,17 @@ HIGHLIGHT = (255, 232, 120)
 _SCALE = 2.0
 _SHORTEST_PART = 16  # letters; a shorter match may be chance
 _LONGEST_QUOTE = 5000
+_DELETED = "[deleted:"
 
 
-def render_page(path: Path, page: int, quote: str = "", ocr: bool = True) -> bytes:
-    """PNG bytes of a page, counted from 1. Safe to call from many threads."""
+class Drawing(NamedTuple):
+    png: bytes
+    band: tuple[float, float] | None  # the highlight's top and bottom, as shares of the page's height
+    rest: int | None  # where in the quote the part begins that may be on the next page
+
+
+def draw_page(path: Path, page: int, quote: str = "", ocr: bool = True) -> Drawing:
+    """Pages count from 1. Safe to call from many threads."""
     try:
         data = Path(path).read_bytes()
     except OSError as error:
@@ -34,15 +44,22 @@ def render_page(path: Path, page: int, quote: str = "", ocr: bool = True) -> byt
             picture, scale = draw(opened, _SCALE, layout.turn if layout.runs else 0)
     marker = Image.new("RGB", picture.size, "white")
     pen = ImageDraw.Draw(marker)
-    for box in quote_boxes(layout, quote):
+    quote = quote[:_LONGEST_QUOTE].replace(_DELETED, " " * len(_DELETED))
+    boxes, rest = _locate(layout, quote)
+    for box in boxes:
         pen.rectangle([edge * scale for edge in box], fill=HIGHLIGHT)
     output = io.BytesIO()
     ImageChops.multiply(picture, marker).save(output, "PNG", compress_level=3)
-    return output.getvalue()
+    edges = [box[side] * scale / picture.height for box in boxes for side in (1, 3)]
+    band = (min(edges), max(edges)) if edges else None
+    return Drawing(output.getvalue(), band, rest if page < count else None)
 
 
-def quote_boxes(layout: Page, quote: str) -> list[Box]:
-    """A box for each line of the quote. Only letters and digits are compared, so wraps do not matter."""
+def _locate(layout: Page, quote: str) -> tuple[list[Box], int | None]:
+    """A box for each line of the quote, and where the part that this page lacks begins.
+
+    Only letters and digits are compared, so wraps do not matter.
+    """
     runs = [run for flow in flows(layout.runs) for row in flow for run in row]
     letters, places = [], []
     for index, run in enumerate(runs):
@@ -51,8 +68,9 @@ def quote_boxes(layout: Page, quote: str) -> list[Box]:
             step = (word.right - word.left) / max(len(kept), 1)
             letters.append(kept)
             places += [(index, word.left + i * step, word.left + (i + 1) * step) for i in range(len(kept))]
-    boxes = []
-    for start, end in _matches("".join(letters), _letters(quote[:_LONGEST_QUOTE].replace("[deleted:", ""))):
+    boxes, text, wanted, done = [], "".join(letters), _letters(quote), 0
+    for start, end in _matches(text, wanted):
+        done = wanted.index(text[start:end], done) + end - start
         reach: dict[int, list[float]] = {}
         for index, left, right in places[start:end]:
             reach.setdefault(index, []).extend((left, right))
@@ -61,7 +79,11 @@ def quote_boxes(layout: Page, quote: str) -> list[Box]:
             boxes.append(
                 (min(edges) - 1, run.baseline - 0.9 * run.size, max(edges) + 1, run.baseline + 0.3 * run.size)
             )
-    return boxes
+    if not wanted[done:] or (done and wanted[done:] in text[end:]):
+        return boxes, None
+    # A chance letter or two may have matched past the break, so the rest begins with a whole word.
+    rest = bisect_right(list(accumulate(len(_letters(character)) for character in quote)), done)
+    return boxes, quote.rfind(" ", 0, rest) + 1 if " " in quote else rest
 
 
 def _matches(page: str, quote: str) -> list[tuple[int, int]]:

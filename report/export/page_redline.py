@@ -7,7 +7,7 @@ from html import escape
 
 from ...evidence import Claim
 from ...language.terms import HAN
-from ..blocks import one_line
+from ..blocks import one_line, without_pipes
 from ..references import name_of, page_of
 from ..structure import ABSTRACT, Change
 from .edition import Edition
@@ -54,7 +54,7 @@ class Redline:
     def _entry(self, change: Change) -> str:
         badge = f'<span class="badge {change.kind}">{escape(self._edition.label(change.kind))}</span>'
         section = escape(_plain(self._titles.get(change.section_id, "")))
-        old, new = (_plain(claim.text) if claim else "" for claim in (change.old, change.new))
+        old, new = (_plain(without_pipes(claim.text)) if claim else "" for claim in (change.old, change.new))
         text = _difference(old, new) + self._marks(change.new)
         quotes = self._quotes("old_quote", change.old) + self._quotes("new_quote", change.new)
         return f'<li><p class="where">{badge}{section}</p><p>{text}</p><dl>{quotes}</dl></li>'
@@ -75,7 +75,7 @@ class Redline:
             where = name_of(citation) + (
                 f" · {page_of(citation, self._edition.language)}" if citation.page else ""
             )
-            quote = label("quotation", text=_plain(citation.quote))
+            quote = label("quotation", text=_plain(without_pipes(citation.quote)))
             html += f'<dd>{escape(quote)} <span class="detail">{escape(_plain(where))}</span></dd>'
         return html
 

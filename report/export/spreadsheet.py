@@ -1,4 +1,4 @@
-"""CSV: the report's tables or, if it has none, a row for each claim."""
+"""CSV: the report's tables, and then a row for each of its other claims."""
 
 import csv
 import io
@@ -19,8 +19,9 @@ _FORMULA_AFTER_SEMICOLON = re.compile(r'(?<=;)(?=[ "]{0,8}[=+@-])(?! [-+]\d)')
 
 
 def render(edition: Edition) -> bytes:
-    text = io.StringIO()
-    csv.writer(text).writerows([_inert(cell) for cell in row] for row in _tables(edition) or _claims(edition))
+    text, tables, prose = io.StringIO(), _tables(edition), _claims(edition)
+    rows = [*tables, [], *prose] if tables and prose[1:] else tables or prose
+    csv.writer(text).writerows([_inert(cell) for cell in row] for row in rows)
     return text.getvalue().encode("utf-8-sig")  # Excel needs the byte order mark to read UTF-8
 
 
@@ -51,7 +52,7 @@ def _claims(edition: Edition) -> list[list[str]]:
     rows = [[edition.label(key) for key in ("section", "statement", "verdict", "source", "quote")]]
     for section_id, title, claims in sections_of(edition.report):
         title = title or (edition.label("abstract") if section_id == ABSTRACT else "")
-        for claim in claims:
+        for claim in (claim for claim in claims if claim.form not in ("header", "row")):
             quotes = " … ".join(c.quote for c in claim.citations if claim.verdict != "unsupported")
             rows.append([title, claim.text, _verdict(edition, claim), _sources(edition, claim), quotes])
     return rows

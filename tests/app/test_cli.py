@@ -7,6 +7,7 @@ import signal
 import subprocess
 import sys
 import threading
+from importlib.metadata import version
 from pathlib import Path
 from typing import NamedTuple
 
@@ -116,7 +117,10 @@ def test_the_library_commands(cli):
     assert cli("remove", "handbook/expenses.md").code == 0
     assert cli("search", "hotel").code == 4
     assert len(json.loads(cli("docs", "--json").out)["documents"]) == 4
-    assert cli("docs", "--library", "other").out == ""
+    assert "Did you mean 'default'" in cli("search", "leave", "--library", "defualt").err
+    assert cli("libraries").out == "default\n"
+    assert cli("libraries", "--rename", "default", "staff").out == "staff\n"
+    assert "leave.md" in cli("search", "leave", "--mode", "words", "--library", "staff").out
     Path("handbook/broken.pdf").write_bytes(b"%PDF-1.4")
     failed = cli("add", "handbook")
     assert failed.code == 4 and "Could not read broken.pdf" in failed.out
@@ -140,6 +144,35 @@ def test_the_thread_commands(cli, handbook):
 
     assert "the board" in cli("memory", "--add", "The audience is the board").out
     assert json.loads(cli("memory", "--forget-all", "--json").out) == []
+
+
+def test_small_talk_hides_no_report_and_every_report_of_a_thread_is_checked(cli, handbook, monkeypatch):
+    monkeypatch.setenv("HOME", str(Path.cwd()))
+    files = sorted(handbook.glob("*.md"))
+    first = json.loads(cli("ask", "--thread", "t", "--json", "--docs", *files, SIMPLE).out)
+    cli("ask", "How long must passwords be?", "--thread", "t", "--docs", *files)
+    cli("ask", "thanks", "--thread", "t")
+    assert cli("export", "t", "-o", "~/out.md").code == 0 and "14 characters" in Path("out.md").read_text()
+    edit(handbook / "leave.md", "25 days", "28 days")
+    run = first["payload"]["run_id"]
+    assert "leave.md was changed" in cli("show", "t", "--run", run).err
+    checked = cli("refresh", "t", "--check")
+    assert checked.code == 4 and f"sourcebook refresh t --run {run}" in checked.out
+
+
+def test_a_closed_pipe_does_not_stop_the_work(handbook):
+    command = [*COMMAND, "ask", SIMPLE, "--docs", handbook, "-o", "out.md"]
+    with subprocess.Popen(
+        command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, env=words_only()
+    ) as process:
+        process.stdout.close()
+    assert process.returncode == 0 and "25 days" in Path("out.md").read_text()
+
+
+def test_version(cli, capsys):
+    with pytest.raises(SystemExit):
+        main(["--version"])
+    assert capsys.readouterr().out == f"sourcebook {version('sourcebook')}\n"
 
 
 def test_a_plan_and_an_outline_come_from_files(cli):
@@ -198,6 +231,7 @@ def test_bad_input_gets_one_line(cli, arguments, cause):
 def test_doctor_tries_each_part_and_says_how_to_mend_it(cli, model):
     flags = ["--model", "homemade", "--base-url", model.url]
     well = cli("doctor", *flags)
+    assert " MB." in well.out
     assert well.code == 0 and "homemade answers" in well.out and "`prices`" in well.out
     model.respond = lambda request: Reply.error(401, "bad key")
     Path(".sourcebook/threads.db").write_bytes(b"rubbish" * 1000)

@@ -60,8 +60,8 @@ def stored(events):
 
 
 @contextmanager
-def served(**settings):
-    with listening(settings, "127.0.0.1", 0) as (server, listener):
+def served(port=0, **settings):
+    with listening(settings, "127.0.0.1", port) as (server, listener):
         url = f"http://127.0.0.1:{listener.getsockname()[1]}"
         thread = threading.Thread(target=server.run, args=([listener],))
         thread.start()

@@ -1,6 +1,7 @@
 // The server's API. Addresses are relative, so the page also works under a proxy's prefix.
 
 import { dialog, h } from "./dom.js";
+import { savedUploads } from "./saved.js";
 
 const UNREACHABLE = "The server cannot be reached. Is it still running?";
 
@@ -64,9 +65,16 @@ function signIn() {
     })));
 }
 
+export async function signOut() {
+  await request("POST", "logout");
+  sessionStorage.clear();
+  await savedUploads((store) => store.clear());
+  location.reload();
+}
+
 /** Every event of a session, once, across lost connections. Returns the function that stops it. */
 export function follow(sessionId, onEvent, onLost) {
-  let socket, timer, after = 0, failures = 0;
+  let socket, timer, after = 0, failures = 0, stopped = false;
   function connect() {
     const url = address(`ws/${encodeURIComponent(sessionId)}`, { after });
     url.protocol = url.protocol.replace("http", "ws");
@@ -79,11 +87,17 @@ export function follow(sessionId, onEvent, onLost) {
     };
     socket.onclose = ({ reason }) => {
       onLost(reason);
-      timer = setTimeout(connect, Math.min(250 * 2 ** failures++, 4000));
+      timer = setTimeout(reconnect, Math.min(250 * 2 ** failures++, 4000));
     };
+  }
+  async function reconnect() {
+    // A WebSocket is not told why it was refused. This asks for the token if that has changed.
+    await get("about").catch(console.warn);
+    if (!stopped) connect();
   }
   connect();
   return () => {
+    stopped = true;
     clearTimeout(timer);
     socket.onclose = socket.onmessage = null;
     socket.close();

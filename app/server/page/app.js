@@ -6,9 +6,9 @@ import { homeView } from "./home.js";
 import { libraryView } from "./library.js";
 import { closePanel } from "./panel.js";
 import { sessionView } from "./session.js";
-import { drawSidebar } from "./sidebar.js";
+import { drawSidebar, toggleMenu } from "./sidebar.js";
 import { announce, load } from "./state.js";
-import { acceptDrops } from "./uploads.js";
+import { acceptDrops, resumeUploads } from "./uploads.js";
 
 const view = document.getElementById("view");
 const VIEWS = { library: libraryView, check: checkView, s: sessionView };
@@ -28,10 +28,12 @@ function show() {
   if (matchMedia("(hover: hover)").matches) view.querySelector("[data-first]")?.focus({ preventScroll: true });
 }
 
+document.getElementById("skip").addEventListener("click", () => view.focus());
+
 addEventListener("keydown", (event) => {
   if (event.key === "Escape" && !document.querySelector("dialog")) {
     closePanel();
-    document.body.classList.remove("menu-open");
+    if (document.body.classList.contains("menu-open")) toggleMenu();
   } else if (event.key === "/" && !event.target.matches("input, textarea, select")) {
     event.preventDefault();
     view.querySelector(".composer textarea, [data-first]")?.focus();
@@ -42,6 +44,7 @@ try {
   await load();
   drawSidebar();
   acceptDrops();
+  await resumeUploads();
   addEventListener("hashchange", show);
   show();
 } catch (error) {

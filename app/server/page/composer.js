@@ -1,18 +1,23 @@
 // The box in which a question is asked, with its options.
 
 import { post } from "./api.js";
-import { action, fill, growing, h, icon, select } from "./dom.js";
+import { action, fill, growing, h, icon, select, toast } from "./dom.js";
 import { libraryPicker } from "./library.js";
-import { app, loadSessions, sessionLink } from "./state.js";
+import { saved } from "./saved.js";
+import { app, loadSessions, savedOptions, sessionLink, watch } from "./state.js";
+import { filesRead, uploadNote } from "./uploads.js";
 
-export function composer({ signal, placeholder, sessionId, onStop }) {
-  const fault = h("p.fault", { role: "alert" });
+/** `holder` has the `library` to ask. */
+export function composer({ signal, placeholder, sessionId, onStop, holder = app }) {
+  const fault = h("p.fault", { role: "alert" }), note = h("p.note", { role: "status" });
+  const typed = saved(`question ${sessionId ?? ""}`);
   const box = growing({
     placeholder,
+    value: typed.get() ?? "",
     "aria-label": "Question",
     "data-first": !sessionId,
     maxlength: app.about.limits.question_chars,
-    oninput: () => update(),
+    oninput: () => (typed.set(box.value), update()),
     onkeydown(event) {
       // While Chinese is being typed, Enter picks a character.
       if (event.key !== "Enter" || event.shiftKey || event.isComposing || event.keyCode === 229) return;
@@ -47,7 +52,10 @@ export function composer({ signal, placeholder, sessionId, onStop }) {
     fault.textContent = "";
     update();
     try {
-      const question = { message: box.value, session_id: sessionId, library: app.library, ...app.options };
+      const { library } = holder;
+      await filesRead(library, signal);
+      if (signal.aborted) return toast("Your question has not been asked yet. It is kept in its box.", "plain");
+      const question = { message: box.value, session_id: sessionId, library, ...app.options };
       const { session_id: id } = await post("runs", question);
       box.value = "";
       box.dispatchEvent(new Event("input"));
@@ -63,7 +71,13 @@ export function composer({ signal, placeholder, sessionId, onStop }) {
 
   fill(options, fields(update));
   update();
-  const element = h("form.composer", { onsubmit }, box, fault, options, h(".bar", libraryPicker(signal), toggle, send, stop));
+  watch("library", () => fill(note, uploadNote(holder.library)), signal);
+  // A browser cannot point at a bad value that is hidden.
+  options.addEventListener("invalid", ({ target }) => {
+    if (options.hidden) toggle.click();
+    fault.textContent = `${target.closest("label").firstChild.textContent}: ${target.validationMessage}`;
+  }, { capture: true });
+  const element = h("form.composer", { onsubmit }, box, fault, note, options, h(".bar", libraryPicker(signal, holder), toggle, send, stop));
   return Object.assign(element, {
     setState(isBusy, isPaused) {
       busy = isBusy;
@@ -76,12 +90,16 @@ export function composer({ signal, placeholder, sessionId, onStop }) {
 function fields(onChange) {
   const { defaults, web, model } = app.about;
   const usual = { ...defaults, report_type: defaults.default_report_type, approve: false, web: false };
+  // They may have been saved while the server had other abilities.
+  if (!web) delete app.options.web;
+  if (!model) delete app.options.max_cost;
   const value = (name) => app.options[name] ?? usual[name];
   const set = (name, read) => ({ target }) => {
     const chosen = read(target);
     if (chosen === usual[name] || chosen === "") delete app.options[name];
     else app.options[name] = chosen;
     retries.disabled = !value("reflection_allow_retry");
+    savedOptions.set(app.options);
     onChange();
   };
   const choice = (name, choices) => select(choices, value(name), { onchange: set(name, (input) => input.value) });

@@ -9,10 +9,11 @@ export function h(selector, ...children) {
   const attributes = children[0]?.constructor === Object ? children.shift() : {};
   element.append(...children.flat(Infinity).filter(present));
   for (const [name, value] of Object.entries(attributes)) {
-    if (name.startsWith("on")) element[name] = value;
+    // Not `element.onkeydown = …`, where a handler that happens to return false would swallow the key.
+    if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
     else if (name === "style") for (const pair of Object.entries(value)) element.style.setProperty(...pair);
     else if (name === "value" || name === "checked") element[name] = value;
-    else if (present(value)) element.setAttribute(name, value === true ? "" : value);
+    else if (present(value) || (name === "alt" && value === "")) element.setAttribute(name, value === true ? "" : value);
   }
   element.classList.add(...classes);
   return element;
@@ -51,6 +52,7 @@ const ICONS = {
   download: "M12 4v11m-4.5-4.5L12 15l4.5-4.5M5 19.5h14",
   draft: "M6 3.5h8l4 4v13H6zM9 14l2 2 4-4.5",
   file: "M6 3.5h8l4 4v13H6zM13.5 3.5V8H18",
+  folder: "M3.5 6.5h6l2 2.5h9v10h-17z",
   library: "M5 4.5v15M9.5 4.5v15M13.5 5.5l5 14",
   menu: "M4 7h16M4 12h16M4 17h16",
   moon: "M19.5 14.5a8 8 0 0 1-10-10 8 8 0 1 0 10 10z",
@@ -96,7 +98,7 @@ export function toast(message, tone = "bad") {
 
 /** A handler that keeps its button disabled while it works, and tells its fault. */
 export const action = (work) => async (event) => {
-  const button = event.currentTarget;
+  const button = event.currentTarget, hadFocus = button === document.activeElement;
   button.disabled = true;
   try {
     await work(event);
@@ -104,6 +106,7 @@ export const action = (work) => async (event) => {
     toast(error.message);
   } finally {
     button.disabled = false;
+    if (hadFocus && document.activeElement === document.body) button.focus({ preventScroll: true });
   }
 };
 
@@ -114,13 +117,15 @@ export function dialog({ title, text, field, verb, danger, required, submit }) {
     event.preventDefault();
     try {
       await submit(field?.value);
+      required = false;
       element.close();
     } catch (error) {
       fault.textContent = error.message;
     }
   };
   const element = h("dialog",
-    { "aria-label": title, onclose: () => element.remove(), oncancel: (event) => required && event.preventDefault() },
+    // A browser lets a page refuse Escape only once, so a required dialog opens again.
+    { "aria-label": title, onclose: () => (required ? element.showModal() : element.remove()) },
     h("form", { onsubmit }, h("h2", title), h("p", text), field, fault,
       h(".actions",
         !required && h("button", { type: "button", onclick: () => element.close() }, "Cancel"),
@@ -128,6 +133,15 @@ export function dialog({ title, text, field, verb, danger, required, submit }) {
   document.body.append(element);
   element.showModal();
 }
+
+/** Opens the system's file chooser. `attributes` may hold `multiple` or `webkitdirectory`. */
+export function chooseFiles(attributes, onChosen) {
+  const input = h("input", { type: "file", ...attributes, onchange: () => onChosen([...input.files]) });
+  input.click();
+}
+
+/** Content that may scroll, which a keyboard must be able to reach. */
+export const scrolling = (selector, label, ...children) => h(selector, { tabindex: 0, role: "group", "aria-label": label }, children);
 
 /** A text box that grows with its text. */
 export function growing(attributes) {

@@ -2,7 +2,7 @@
 
 import { composer } from "./composer.js";
 import { count, fill, h } from "./dom.js";
-import { documentRow } from "./library.js";
+import { documentRow, unreadRow } from "./library.js";
 import { app, watch } from "./state.js";
 import { dropZone, uploadRows } from "./uploads.js";
 
@@ -18,7 +18,7 @@ export function homeView(signal) {
       h("h2", `${count(documents.length, "document")} in this library`),
       h("a", { href: "#/library" }, unreadFiles ? `See all · ${unreadFiles} not fully read` : "See all"),
     ]);
-    fill(rows, uploadRows(), first.map((info) => documentRow(info)));
+    fill(rows, uploadRows(), unread.slice(0, SHOWN).map((fault) => unreadRow(fault)), first.map((info) => documentRow(info)));
     zone.classList.toggle("large", !documents.length);
   }, signal);
   return h(".column.home",

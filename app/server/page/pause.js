@@ -2,25 +2,35 @@
 
 import { h } from "./dom.js";
 import { planEditor } from "./plan.js";
+import { saved } from "./saved.js";
 
-export function pauseForm({ pending }, send) {
+export function pauseForm({ pending, run_id }, send) {
+  const typed = saved(`pause ${run_id} ${pending[0].id}`);
   const fault = h("p.fault", { role: "alert" }, pending[0].data.error);
   // `read` may throw too, and a refused answer leaves the form as it was typed.
-  const answer = (read) => async (event) => {
+  const answer = (read, reword = String) => async (event) => {
     event.preventDefault();
     fault.textContent = "";
     try {
       await send(read());
+      typed.set(null);
     } catch (error) {
-      fault.textContent = error.message;
+      fault.textContent = reword(error.message);
     }
   };
   const build = { clarification, plan: planEditor, tool: toolCalls }[pending[0].kind];
-  return build(pending, answer, fault);
+  return build(pending, answer, fault, typed);
 }
 
-function clarification([{ data }], answer, fault) {
-  const input = h("input", { "aria-label": "Your answer", required: true, dir: "auto", placeholder: data.choices.length ? "Or answer in your own words" : "Your answer" });
+function clarification([{ data }], answer, fault, typed) {
+  const input = h("input", {
+    "aria-label": "Your answer",
+    required: true,
+    dir: "auto",
+    value: typed.get() ?? "",
+    oninput: () => typed.set(input.value),
+    placeholder: data.choices.length ? "Or answer in your own words" : "Your answer",
+  });
   // Never while something else is being typed, nor where it would bring up a keyboard.
   if (!document.activeElement.value && matchMedia("(hover: hover)").matches) queueMicrotask(() => input.focus({ preventScroll: true }));
   return h("form.card", { onsubmit: answer(() => input.value) },
@@ -32,10 +42,15 @@ function clarification([{ data }], answer, fault) {
     fault);
 }
 
-function toolCalls(pending, answer, fault) {
+function toolCalls(pending, answer, fault, typed) {
   const calls = pending.map(({ id, data }) => {
     const given = JSON.stringify(data.arguments, null, 2);
-    const box = h("textarea.code", { value: given, "aria-label": `Arguments of ${data.tool}`, spellcheck: "false" });
+    const box = h("textarea.code", {
+      value: typed.get()?.[id] ?? given,
+      oninput: () => typed.set({ ...typed.get(), [id]: box.value }),
+      "aria-label": `Arguments of ${data.tool}`,
+      spellcheck: "false",
+    });
     const allowed = h("input", { type: "checkbox", checked: true, hidden: pending.length === 1 });
     const decision = () => {
       if (!allowed.checked) return [id, { action: "reject" }];

@@ -2,13 +2,18 @@
 
 import { count, dollars, fill, growing, h, icon, iconButton, select, words } from "./dom.js";
 import { taskGraph } from "./graph.js";
+import { TASK_TYPES } from "./task.js";
 
-export function planEditor([{ data }], answer, fault) {
-  let tasks = structuredClone(data.plan);
+export function planEditor([{ data }], answer, fault, typed) {
+  let tasks = typed.get() ?? structuredClone(data.plan);
   const preview = h(".preview"), list = h("ol.tasks");
   const numberOf = (task) => String(tasks.indexOf(task) + 1);
   const focusOn = (task) => list.querySelector(`[data-key="text ${CSS.escape(task.task_id)}"]`).focus();
-  const drawGraph = () => fill(preview, taskGraph(tasks, { onPick: focusOn }));
+
+  function drawGraph() {
+    typed.set(tasks);
+    fill(preview, taskGraph(tasks, { onPick: focusOn }));
+  }
 
   function waitsFor(task, other) {
     return task.depends_on.some((id) => id === other.task_id || waitsFor(tasks.find((each) => each.task_id === id), other));
@@ -45,7 +50,8 @@ export function planEditor([{ data }], answer, fault) {
         growing({ value: task.description, required: true, placeholder: "What should this task find?", "aria-label": `Task ${number}`, "data-key": `text ${task.task_id}`, oninput: reword }),
         h(".how",
           select(types, task.task_type, { "aria-label": `Type of task ${number}`, "data-key": `type ${task.task_id}`, onchange: ({ target }) => change(() => (task.task_type = target.value)) }),
-          tasks.length > 1 && h("span.links", h("small", "Waits for"), tasks.filter((other) => other !== task).map(link)))),
+          tasks.length > 1 && h("span.links", h("small", "Waits for"), tasks.filter((other) => other !== task).map(link))),
+        h("small", TASK_TYPES[task.task_type])),
       iconButton("trash", `Remove task ${number}`, () => remove(task), { disabled: tasks.length === 1 }));
   }
 
@@ -66,9 +72,14 @@ export function planEditor([{ data }], answer, fault) {
 
   const adder = h("button.quiet", { type: "button", onclick: add }, icon("plus"), "Add a task");
   const decision = () => (JSON.stringify(tasks) === JSON.stringify(data.plan) ? { action: "accept" } : { action: "edit", plan: tasks });
+  // The server names a task by its id, and this form by its number.
+  const numbered = (message) => message.replace(/task '([^']+)'/g, (whole, id) => {
+    const task = tasks.find(({ task_id }) => task_id === id);
+    return task ? `task ${numberOf(task)}` : whole;
+  });
   const { tokens, cost_usd: cost } = data.estimate;
   change(() => {});
-  return h("form.card", { onsubmit: answer(decision) },
+  return h("form.card", { onsubmit: answer(decision, numbered) },
     h("h2.label", "Waiting for your approval"),
     h("p.asked", "Here is the plan. Change anything before it runs."),
     preview, list, fault,

@@ -1,6 +1,6 @@
 // Draws a report from the layout that the server made of it.
 
-import { count, h, icon, words } from "./dom.js";
+import { count, h, icon, scrolling, words } from "./dom.js";
 import { openable, originSpan } from "./source.js";
 
 export function report(layout, scope) {
@@ -11,7 +11,7 @@ export function report(layout, scope) {
     if (style === "cite") return h("span.cite", { "data-claim": claim, "data-number": text }, text);
     if (style === "mark") return h("span.mark", { "data-claim": claim, class: claims[claim].verdict }, text);
     if (claim === undefined) return style === "text" ? text : h("span", { class: style }, originSpan(data));
-    const standing = [claims[claim].verdict, claims[claim].superseded ? "superseded" : ""].join(" ");
+    const standing = [claims[claim].verdict, claims[claim].superseded ? "superseded" : "", claims[claim].stale ? "stale" : ""].join(" ");
     return text && h("span.claim", { "data-claim": claim, class: standing }, edits ? redline(edits) : text);
   }
 
@@ -21,11 +21,11 @@ export function report(layout, scope) {
   const citing = (number) => claims.findIndex((claim) => claim.verdict !== "unsupported" && claim.sources.some((s) => s.number === number));
 
   const BLOCKS = {
-    heading: ({ text }) => h("h3", text),
+    heading: ({ text }) => h("h3", { "aria-level": !layout.title && 2 }, text),
     paragraph: (block) => h("p", line(block.line)),
-    bullets: ({ items }) => h("ul", items.map((item) => h("li", line(item)))),
+    bullets: ({ items, start }) => h(start ? "ol" : "ul", { start }, items.map((item) => h("li", line(item)))),
     table: ({ header, rows }) =>
-      h(".table", h("table", header.length > 0 && h("thead", row("th", header)), h("tbody", rows.map((cells) => row("td", cells))))),
+      scrolling(".table", "Table", h("table", header.length > 0 && h("thead", row("th", header)), h("tbody", rows.map((cells) => row("td", cells))))),
     quotation: ({ blocks, source }) => h("figure", h("blockquote", blocks.map(block)), h("figcaption", line(source))),
     references: ({ entries }) => h("ol", entries.map(({ number, line: spans }) =>
       h("li.reference", { "data-claim": citing(number) >= 0 && citing(number), "data-number": number },

@@ -3,7 +3,7 @@
 import { follow, get, post, sessionPath } from "./api.js";
 import { composer } from "./composer.js";
 import { action, fill, h, notice, redraw, spinner } from "./dom.js";
-import { app, chooseLibrary, loadSessions } from "./state.js";
+import { announce, app, loadSessions } from "./state.js";
 import { Transcript } from "./transcript.js";
 import { turnView } from "./turn.js";
 
@@ -14,9 +14,10 @@ export function sessionView(signal, id) {
     id,
     signal,
     transcript,
+    library: app.library,
     steer: (verb, body = {}) => post(sessionPath(id, `/${verb}`), body, { background: true }),
   };
-  const box = composer({ signal, sessionId: id, placeholder: "Ask a follow-up", onStop: () => session.steer("cancel") });
+  const box = composer({ signal, sessionId: id, holder: session, placeholder: "Ask a follow-up", onStop: () => session.steer("cancel") });
   const page = h(".column.session", turns, tail, h(".dock", link, box));
   let frame = null, drawn = false;
 
@@ -48,10 +49,11 @@ export function sessionView(signal, id) {
   const onLost = (reason) => fill(link, h("p", spinner(), reason || "The connection is lost. Reconnecting…"));
 
   get(sessionPath(id))
-    .then(async ({ runs: [latest] }) => {
+    .then(({ runs: [latest] }) => {
       if (signal.aborted) return;
       signal.addEventListener("abort", follow(id, onEvent, onLost));
-      if (latest?.library && latest.library !== app.library) await chooseLibrary(latest.library);
+      session.library = latest?.library ?? session.library;
+      announce("library");
     })
     .catch((error) => {
       const home = h("a.button", { href: "#/" }, "Ask a new question");

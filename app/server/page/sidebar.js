@@ -1,7 +1,7 @@
 // Navigation, and the history of sessions.
 
-import { request, sessionPath } from "./api.js";
-import { dialog, fill, h, icon, iconButton, redraw, toast } from "./dom.js";
+import { request, sessionPath, signOut } from "./api.js";
+import { action, dialog, fill, h, icon, iconButton, redraw, toast } from "./dom.js";
 import { app, loadSessions, sessionLink, watch } from "./state.js";
 
 const MARKS = {
@@ -14,16 +14,21 @@ const MARKS = {
 };
 const MILLISECONDS_BETWEEN_LOOKS = 4000;
 
+export function toggleMenu() {
+  const open = document.body.classList.toggle("menu-open");
+  document.querySelector(open ? ".places a" : "#menu").focus();
+}
+
 export function drawSidebar() {
   const places = h(".places"), history = h(".history");
   const brand = () => h("a.brand", { href: "#/" }, h("img", { src: "page/icon.svg", alt: "" }), "Sourcebook");
-  const toggleMenu = () => document.body.classList.toggle("menu-open");
-  fill(document.getElementById("topbar"), iconButton("menu", "Menu", toggleMenu), brand(), h(".scrim", { onclick: toggleMenu }));
+  fill(document.getElementById("topbar"), iconButton("menu", "Menu", toggleMenu, { id: "menu" }), brand(), h(".scrim", { onclick: toggleMenu }));
   fill(document.getElementById("sidebar"), brand(), places, history,
     h("footer",
       h("span.mode", { title: app.about.model ? "This model plans and writes" : "No language model: reports quote your documents" },
         app.about.model ?? "Quote mode"),
       h("a", { href: "docs" }, "API"),
+      app.about.token && h("button.quiet", { onclick: action(signOut) }, "Sign out"),
       iconButton("moon", "Switch between light and dark", switchTheme)));
 
   const draw = () => {

@@ -1,7 +1,7 @@
 // From a sentence to the passage behind it.
 
 import { request } from "./api.js";
-import { fill, h, iconButton, spinner } from "./dom.js";
+import { fill, h, iconButton, scrolling, spinner } from "./dom.js";
 import { isShowing, openPanel } from "./panel.js";
 
 const STEPS = { ArrowRight: 1, ArrowDown: 1, ArrowLeft: -1, ArrowUp: -1 };
@@ -27,7 +27,7 @@ export function openable(root, layout, scope) {
     const panel = openPanel(keyOf(number), "Source", sourcesOf(layout.claims[number], layout),
       [stepper("up", "Previous sentence", -1), stepper("down", "Next sentence", 1)]);
     const source = panel.querySelector(reference ? `[data-number="${reference}"]` : ".source");
-    (source?.querySelector(".sheet") ? source.firstChild : source?.querySelector("mark"))?.scrollIntoView({ block: "nearest" });
+    if (source && !layout.claims[number].calculation) reveal(source);
     sentences.get(number)?.scrollIntoView({ block: "nearest" });
   }
 
@@ -54,6 +54,8 @@ function sourcesOf(claim, layout) {
   const refuted = claim.verdict === "unsupported";
   return h("div", { lang: layout.language },
     h("p.badges", h("span.badge", { class: claim.verdict }, claim.label), claim.superseded && h("span.badge", claim.superseded)),
+    claim.stale && h("p.reason.stale", "The source no longer says this. Below is the text as it was cited."),
+    claim.calculation && h("p.calculation", `${claim.calculation.expression} = ${claim.calculation.result} ${claim.calculation.unit}`.trim()),
     claim.verdict !== "quoted" && [h("p.statement", claim.text), claim.reason && h("p.reason", claim.reason)],
     refuted && claim.sources.length > 0 && h("h3.label", "The nearest passage"),
     !claim.sources.length && h("p.reason", "No passage stands behind this sentence."),
@@ -68,16 +70,32 @@ function sourcesOf(claim, layout) {
 export const originSpan = ({ text, style }) =>
   style === "link" && /^https?:\/\//i.test(text) ? h("a", { href: text, target: "_blank", rel: "noopener noreferrer" }, text) : text;
 
-function pageOf({ name, page, page_label, start, end, version }, library) {
+/** Scroll to a source's highlight: on its PDF page, once that has come, or else in its text. */
+export async function reveal(source) {
+  await source.querySelector(".sheet")?.drawn;
+  const band = source.querySelector(".band"), fits = band?.offsetHeight < source.closest("#panel")?.clientHeight / 2;
+  (band ?? source.querySelector("mark"))?.scrollIntoView({ block: !band ? "nearest" : fits ? "center" : "start" });
+}
+
+/** The page with the quote highlighted, and the pages that the quote runs on to. */
+export function pageOf({ name, page: first, page_label, start, end, version }, library) {
   const figure = h("figure.sheet.loading", spinner());
-  request("GET", "documents/page", { query: { name, page, start, end, version, library } })
-    .then(async (response) => {
-      const src = URL.createObjectURL(await response.blob());
-      const image = h("img", { src, alt: `Page ${page_label ?? page} of ${name}, with the quote highlighted`, onload: () => URL.revokeObjectURL(src) });
-      fill(figure, h("a", { href: response.url, target: "_blank", title: "Open at full size" }, image));
-    })
-    .catch((error) => fill(figure, h("p.reason", `The page cannot be shown. ${error.message} Below is the text as it was cited.`)))
-    .finally(() => figure.classList.remove("loading"));
+
+  async function draw(page, from) {
+    const response = await request("GET", "documents/page", { query: { name, page, start: from, end, version, library } });
+    const [top, bottom] = response.headers.get("Highlight-Band")?.split(" ") ?? [], rest = response.headers.get("Highlight-Rest");
+    if (page > first && !top) return;
+    const src = URL.createObjectURL(await response.blob());
+    const image = h("img", { src, alt: `Page ${page === first ? page_label ?? page : page} of ${name}, with the quote highlighted` });
+    await image.decode().finally(() => URL.revokeObjectURL(src));
+    if (page === first) fill(figure).classList.remove("loading");
+    figure.append(h("a", { href: response.url, target: "_blank", title: "Open at full size" }, image,
+      top && h("span.band", { style: { top: `${100 * top}%`, height: `${100 * (bottom - top)}%` } })));
+    if (rest) await draw(page + 1, rest);
+  }
+
+  figure.drawn = draw(first, start).catch((error) =>
+    fill(figure, h("p.reason", `The page cannot be shown. ${error.message} Below is the text as it was cited.`)).classList.remove("loading"));
   return figure;
 }
 
@@ -87,7 +105,7 @@ export function passage(pieces) {
   for (const line of split(pieces, /\n/)) {
     const text = line.map(([part]) => part).join("").trim();
     if (/^\|.*\|$/.test(text)) {
-      if (!blocks.at(-1)?.matches(".table")) blocks.push(h(".table", h("table")));
+      if (!blocks.at(-1)?.matches(".table")) blocks.push(scrolling(".table", "Table", h("table")));
       const cells = split(line, /(?<!\\)\|/).slice(1, -1);
       if (!/^[-|: ]+$/.test(text)) blocks.at(-1).firstChild.append(h("tr", cells.map((cell) => h("td", marked(cell)))));
     } else if (/^#{1,6} /.test(text) && line.length === 1) {

@@ -1,6 +1,9 @@
 // What all views share: the server's abilities, the chosen library and the history.
 
 import { get } from "./api.js";
+import { saved } from "./saved.js";
+
+export const savedOptions = saved("options", localStorage);
 
 export const app = {
   about: null,
@@ -8,10 +11,10 @@ export const app = {
   library: null,
   documents: [],
   unread: [],
-  uploads: [], // {name, library, state: waiting | indexing | failed, reason}
+  uploads: [], // {id, name, file, library, choice, state: waiting | indexing | conflict | noted, reason, existing}
   fresh: new Set(), // the names that this visit uploaded
   sessions: [],
-  options: {}, // those that differ from the server's defaults
+  options: savedOptions.get() ?? {}, // those that differ from the server's defaults
 };
 
 const changes = new EventTarget();
@@ -28,7 +31,6 @@ export async function load() {
   app.about = await get("about");
   const { libraries, default: usual } = await get("libraries");
   const last = localStorage.getItem("library");
-  app.libraries = libraries;
   await Promise.all([chooseLibrary(libraries.includes(last) ? last : usual), loadSessions()]);
 }
 
@@ -40,8 +42,10 @@ export async function chooseLibrary(name) {
 
 export async function loadDocuments() {
   const { library } = app;
-  app.libraries = (await get("libraries")).libraries;
-  const listed = app.libraries.includes(library) ? await get("documents", { library }) : { documents: [], unread: [] };
+  const { libraries, default: usual } = await get("libraries");
+  app.libraries = libraries;
+  if (library === app.library && !libraries.includes(library)) return chooseLibrary(usual); // it was deleted or renamed
+  const listed = await get("documents", { library });
   if (library !== app.library) return;
   Object.assign(app, listed);
   announce("library");

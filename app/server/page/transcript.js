@@ -5,7 +5,7 @@ export const PHASES = ["Understand", "Plan", "Research", "Write", "Check"];
 const PHASE_AFTER = { route: 0, clarify: 1, decompose: 1, review: 2, reopen: 2, execute: 2, reflect: 2, check: 4, publish: 4 };
 
 const newWork = (started) => ({
-  started, phase: 0, tasks: new Map(), log: [], warnings: [], outline: null, sections: new Map(), drafts: 0, progress: null, error: null,
+  started, phase: 0, tasks: new Map(), log: [], warnings: [], outline: null, sections: new Map(), drafts: 0, progress: null, error: null, retry: null,
 });
 
 export class Transcript {
@@ -16,7 +16,7 @@ export class Transcript {
 
   apply({ type, data, timestamp }) {
     const at = Date.parse(timestamp);
-    if (type === "status") return void (this.status = data);
+    if (type === "status") return this.#setStatus(data);
     if (type === "question") {
       this.#open = { query: data.query, work: newWork(at), exchanges: [], pause: null, result: null, endings: 0 };
       this.rework = null;
@@ -25,7 +25,7 @@ export class Transcript {
     if (type === "paused" || type === "final_response") return this.#end(data);
     if (type === "progress" && !this.#open && !this.rework) return;
     const work = this.#open?.work ?? (this.rework ??= newWork(at));
-    Object.assign(work, { error: null, progress: null, latest: at });
+    Object.assign(work, { error: null, progress: null, retry: null, latest: at });
     if (this.#open?.pause) [this.#open.answered, this.#open.pause] = [this.#open.pause, null];
     if (type === "thinking_step" && data.node === "listen") this.#heard(data.answer, work, at);
     else UPDATES[type]?.(work, data, at);
@@ -38,6 +38,16 @@ export class Transcript {
   }
 
   isOpen = (turn) => turn === this.#open;
+
+  /** What was said of the last attempt is no longer news once it has stopped, or the next has begun. */
+  #setStatus(status) {
+    const work = this.#open?.work ?? this.rework;
+    if (work && status.state === "idle") work.retry = null;
+    if (work && status.state !== "idle" && this.status?.state === "idle" && !this.#open?.pause) {
+      Object.assign(work, { error: null, warnings: [] });
+    }
+    this.status = status;
+  }
 
   #end(result) {
     const { payload } = result, paused = payload.pending.length > 0;
@@ -69,7 +79,11 @@ const UPDATES = {
     work.phase = PHASE_AFTER[node] ?? work.phase;
   },
   progress: (work, data) => (work.progress = data),
-  warning: (work, { message }) => work.warnings.includes(message) || work.warnings.push(message),
+  warning(work, { message, retry }, at) {
+    work.log.push({ at, text: message });
+    if (retry) work.retry = message;
+    else if (!work.warnings.includes(message)) work.warnings.push(message);
+  },
   error: (work, data) => (work.error = data),
   task_created(work, task) {
     work.tasks.set(task.task_id, task);

@@ -14,11 +14,16 @@ export function turnView(session, turn, number) {
   const { transcript } = session;
   const [exchanges, pause, notices, tools, body] = [".exchanges", ".pause", ".notices", ".tools", ".answer"].map((name) => h(name));
   const work = workView(`turn ${number}`);
+  const reading = h("p.reading");
   const element = h("section.turn",
     h("h1.question", { dir: "auto", class: turn.query.length > LONG_QUESTION && "long" }, turn.query),
-    exchanges, work, pause, notices, tools, body);
+    reading, exchanges, work, pause, notices, tools, body);
   let chosen = null; // an older version that is being read
-  let wanted = null, loading = false, changed = false, plain = false;
+  let wanted = null, loading = false, changed = false, plain = false, library = null, outdated = [];
+  const refresh = action(async () => {
+    [chosen, turn.upToDate] = [null, false];
+    await session.steer("refresh", { run_id: turn.runId });
+  });
 
   function draw() {
     const isCurrent = transcript.current === turn, { state, query } = transcript.status;
@@ -34,14 +39,19 @@ export function turnView(session, turn, number) {
     element.classList.toggle("plain", plain);
     redraw(exchanges, turn.exchanges, () => turn.exchanges.map(({ question, answer }) =>
       h("p", h("span", question), h("b", answer || "Left to its best guess"))));
+    redraw(reading, turn.endings, () => payload?.interpretation?.question && `Read as: ${payload.interpretation.question}`);
     work.draw(doing, standing, payload);
     redraw(pause, [Boolean(waits), turn.endings], () => waits && pauseForm(turn.pause, (answer) => session.steer("resume", { answer })));
     pause.inert = busy;
-    redraw(notices, [standing, doing.error, doing.warnings, unfinished, busy, turn.endings, transcript.turns.length], () => [
-      doing.warnings.map((message) => notice("caution", "Note", message)),
+    redraw(notices, [standing, doing.error, doing.warnings, doing.retry, outdated, unfinished, busy, turn.endings, transcript.turns.length], () => [
+      standing === "running" && doing.retry && notice("caution", "The model is not answering", doing.retry),
+      !["stopped", "failed"].includes(standing) && doing.warnings.map((message) => notice("caution", "Note", message)),
+      standing === "ended" && outdated.length > 0 && notice("caution", "This report may be out of date",
+        `Since it was written, ${outdated.map(([name, how]) => `${name} was ${how}`).join(", ")}.`,
+        !chosen && h("button", { onclick: refresh, disabled: busy }, icon("refresh"), "Bring it up to date")),
       standingNotice(standing, doing, unfinished, busy),
     ]);
-    redraw(tools, [turn.endings, version, busy, running, turn.upToDate, changed, unfinished], () =>
+    redraw(tools, [turn.endings, version, busy, running, turn.upToDate, changed, library, unfinished], () =>
       hasReport(payload) && toolbar(payload, version, busy || unfinished, running));
 
     if (halted) (waits ? pause : notices).scrollIntoView({ block: "nearest", behavior: "smooth" });
@@ -58,7 +68,7 @@ export function turnView(session, turn, number) {
     [wanted, loading] = [wish, true];
     try {
       const layout = await get(sessionPath(session.id, path), query);
-      changed = layout.changes?.length > 0;
+      [changed, library, outdated] = [layout.changes?.length > 0, layout.library, Object.entries(layout.changed_sources ?? {})];
       fill(body,
         changed && changeList(layout, query.version),
         query.version > 1 && !changed && h("p.unchanged", `The sources were read again. No sentence differs from version ${query.version - 1}.`),
@@ -101,23 +111,24 @@ export function turnView(session, turn, number) {
       closePanel();
       draw();
     };
-    const refresh = action(async () => {
-      [chosen, turn.upToDate] = [null, false];
-      await session.steer("refresh", { run_id: turn.runId });
-    });
     const exporter = ([format, name]) => h("button", {
       onclick: action(async () => {
         await download(sessionPath(session.id, "/export"), { format, run_id: turn.runId, version });
-        menu.open = false;
+        closeMenu();
       }),
     }, name, h("small", `.${format}`));
+    const closeMenu = () => ((menu.open = false), menu.firstChild.focus());
     const menu = h("details.menu",
-      { onkeydown: ({ key }) => key === "Escape" && (menu.open = false) },
-      h("summary.button.quiet", icon("download"), "Export"), h(".items", FORMATS.map(exporter)));
+      {
+        onkeydown: ({ key }) => key === "Escape" && closeMenu(),
+        onfocusout: ({ relatedTarget }) => relatedTarget && !menu.contains(relatedTarget) && (menu.open = false),
+      },
+      h("summary.button.quiet", { "data-key": "export" }, icon("download"), "Export"), h(".items", FORMATS.map(exporter)));
     return [
+      library && h("span.from", icon("library"), `Library: ${library}`),
       h("span.hint", turn.upToDate
         ? h("span.good", { role: "status" }, icon("check"), "Up to date: no source has changed")
-        : payload.report.claims.length > 0 && "Select any sentence to see its source"),
+        : payload.version === 1 && payload.report.claims.length > 0 && "Select any sentence to see its source"),
       changed && h("label.tick",
         h("input", { type: "checkbox", checked: !plain, onchange: ({ target }) => ((plain = !target.checked), draw()) }), "Show changes"),
       payload.version > 1 && select(versions.map((n) => [n, `Version ${n}${n === payload.version ? ", latest" : ""}`]), version,

@@ -7,6 +7,7 @@ import { statusOf, taskDetails } from "./task.js";
 import { PHASES } from "./transcript.js";
 
 const TABS = ["Tasks", "Timeline", "Log"];
+const SLOW_SECONDS = 10;
 const HEADLINES = { queued: "Queued", paused: "Waiting for you", stopped: "Stopped", failed: "Failed" };
 
 export function workView(scope) {
@@ -46,6 +47,9 @@ export function workView(scope) {
 }
 
 function headline(work, tasks, standing, payload) {
+  if (standing === "ended" && payload.status === "cancelled") {
+    return [icon("close"), h("strong", "Plan rejected"), h("span.facts", "Nothing was searched"), icon("down")];
+  }
   if (standing === "ended") {
     const { total_latency, evidence_count, input_tokens, output_tokens, cost_usd, model_calls } = payload.metrics;
     const spent = model_calls ? [count(input_tokens + output_tokens, "token"), cost_usd === null ? "cost unknown" : dollars(cost_usd)] : [];
@@ -55,10 +59,22 @@ function headline(work, tasks, standing, payload) {
   return [
     standing === "running" || standing === "queued" ? spinner() : icon(standing === "failed" ? "alert" : "pause"),
     h("strong", { role: "status" }, HEADLINES[standing] ?? doing(work, tasks)),
+    standing === "running" && stopwatch(),
     h("ol.phases", PHASES.map((name, phase) =>
       h("li", { class: phase < work.phase && "past", "aria-current": phase === work.phase && "step" }, h("span", name)))),
     icon("down"),
   ];
+}
+
+/** How long the present step has taken, once that is long enough to wonder about. */
+function stopwatch() {
+  const element = h("small"), began = Date.now();
+  const timer = setInterval(() => {
+    const seconds = (Date.now() - began) / 1000;
+    if (!element.isConnected) clearInterval(timer);
+    else if (seconds >= SLOW_SECONDS) element.textContent = `for ${duration(seconds).replace(/\.\d/, "")}`;
+  }, 1000);
+  return element;
 }
 
 function doing({ progress, phase, outline, sections }, tasks) {
@@ -112,6 +128,6 @@ function timeline(work, tasks, { onPick, keyOf, live }) {
 }
 
 const log = ({ log: lines, started }) =>
-  h("ol.log", lines.length
+  h("ol.log", { tabindex: 0, "aria-label": "Log" }, lines.length
     ? lines.map(({ at, text }) => h("li", h("small", duration((at - started) / 1000)), h("span", { dir: "auto" }, text)))
     : h("li", h("small"), "Nothing yet."));

@@ -118,3 +118,49 @@ def test_a_document_cannot_be_named_by_its_path(client, tmp_path, route):
     for name in (path, path.parent, "."):
         assert client.request(*route.split(), params={"name": str(name), "page": 1}).status_code == 404
     assert len(names(client)) == len(FILES)
+
+
+def test_a_new_copy_is_asked_about_and_a_damaged_one_replaces_nothing(serve):
+    good = pdf("Visitors must sign the gate book.")
+    client = serve(files={"site/rules.pdf": good, "2024/plan.md": "The old plan."})
+    changed = {"rules.pdf": pdf("Visitors need a badge."), "2025/plan.md": "The new plan."}
+    asked = client.upload(changed, on_conflict="ask")
+    assert asked["conflicts"] == [{"name": "rules.pdf", "existing": ["site/rules.pdf"]}]
+    assert asked["added"] == ["2025/plan.md"]
+    assert client.upload({"rules.pdf": good}, on_conflict="ask")["unchanged"] == ["site/rules.pdf"]
+    [fault] = client.upload({"site/rules.pdf": b"%PDF damaged"})["failed"]
+    assert "earlier copy is kept" in fault["reason"] and "site/rules.pdf" in names(client)
+    kept = client.upload({"2025/plan.md": "A third plan."}, on_conflict="keep_both")
+    assert kept["added"] == ["2025/plan (2).md"]
+    client.upload({"rules.md": "Visitors need a badge."}, replaces="site/rules.pdf")
+    client.ok("DELETE", "/documents/folder", params={"name": "2025"})
+    client.ask("What do visitors need?")  # which syncs
+    assert names(client) == ["2024/plan.md", "site/rules.md"]
+
+
+def test_a_partly_read_file_keeps_its_documents_unless_all_of_it_is_removed(serve):
+    client = serve(files={"rows.jsonl": '{"id": "r1", "text": "A good row."}\nnot JSON'})
+    assert client.ok("GET", "/documents")["unread"][0]["documents"] == 1
+    assert client.delete("/documents", params={"name": "rows.jsonl"}).status_code == 409
+    assert names(client) == ["r1"]
+    client.ok("DELETE", "/documents", params={"name": "rows.jsonl", "whole_file": True})
+    assert client.ok("GET", "/documents") == {"documents": [], "unread": []}
+
+
+def test_a_report_follows_its_library_through_renames_and_outlives_it(client, tmp_path):
+    client.ok("POST", "/libraries", json={"name": "a"})
+    assert names(client, library="a") == []
+    client.upload(FILES, library="a")
+    client.ask(SIMPLE, library="a", session_id="t")
+    assert client.patch("/libraries/a", json={"name": "default"}).status_code == 400
+    for old, new in ("ab", "bc"):
+        client.ok("PATCH", f"/libraries/{old}", json={"name": new})
+    layout = client.ok("GET", "/sessions/t/layout")
+    assert (layout["library"], layout["changed_sources"]) == ("c", {})
+    client.upload({"leave.md": FILES["leave.md"].replace("25 days", "28 days")}, library="c")
+    assert "28 days" in client.ok("POST", "/sessions/t/refresh")["answer"]
+    client.ok("DELETE", "/libraries/c")
+    assert client.ok("GET", "/sessions/t/layout")["changed_sources"] == {"leave.md": "removed"}
+    assert client.post("/sessions/t/refresh").status_code == 404
+    assert client.ok("GET", "/libraries")["libraries"] == ["default"]
+    assert [path.name for path in (tmp_path / "home" / "uploads").iterdir()] == ["default"]

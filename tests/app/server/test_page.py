@@ -1,69 +1,17 @@
 """The page as a person uses it, in Debian's Chromium."""
 
 import re
-import shutil
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from support import mcp_desk
 from support.author import author, is_writing
 from support.files import pdf
 from support.handbook import AMBIGUOUS, FILES, SIMPLE, THREE_PARTS, statuses
+from support.pages import ask, button, drop, sentence
 from support.scripted import Reply, in_turn
 from support.servers import Gate
-
-expect.set_options(timeout=30_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    chromium = shutil.which("chromium")
-    assert chromium, "These tests need Chromium on PATH: apt-get install chromium"
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
-
-
-@pytest.fixture
-def visit(browser, serve):
-    """Opens a page. The test fails if it throws, breaks the content policy, or asks another host."""
-    faults, contexts = [], []
-
-    def open_page(client, place="", **options):
-        contexts.append(browser.new_context(reduced_motion="reduce", **options))
-        page = contexts[-1].new_page()
-        page.on("pageerror", lambda error: faults.append(error.stack))
-        page.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))
-        page.on("request", lambda request: client.url in request.url or faults.append(request.url))
-        page.goto(f"{client.url}/{place}")
-        return page
-
-    yield open_page
-    for context in contexts:
-        context.close()
-    assert faults == []
-
-
-def button(page, name):
-    return page.get_by_role("button", name=name, exact=True)
-
-
-def ask(page, question):
-    page.get_by_label("Question", exact=True).fill(question)
-    page.keyboard.press("Enter")
-
-
-def sentence(page, words):
-    return page.locator("[data-state=ended] .claim", has_text=words).last
-
-
-def drop(page, path):
-    session, data = (
-        page.context.new_cdp_session(page),
-        {"items": [], "files": [str(path)], "dragOperationsMask": 1},
-    )
-    for step in ("dragEnter", "dragOver", "drop"):
-        session.send("Input.dispatchDragEvent", {"type": step, "x": 600, "y": 400, "data": data})
 
 
 def latest_result(client):
@@ -182,7 +130,7 @@ def test_a_pdf_from_a_dropped_folder_opens_on_its_page(client, visit, tmp_path):
     page.keyboard.press("Enter")
     expect(page.get_by_text("This library is empty")).to_be_visible()
     drop(page, folder)
-    expect(page.locator(".files li")).to_have_text([re.compile("2 pages")])
+    expect(page.locator(".files li")).to_have_text([re.compile("site1 document"), re.compile("2 pages")])
 
     page.get_by_role("link", name="New question").click()
     ask(page, "What must visitors sign on arrival?")

@@ -8,7 +8,7 @@ from PIL import Image, ImageChops
 
 from sourcebook.errors import NotFoundError, ReadError
 from sourcebook.library.parsers import ocr
-from sourcebook.library.parsers.page_image import render_page
+from sourcebook.library.parsers.page_image import draw_page
 from support.files import encrypted_pdf, lines, pdf, picture, read
 
 
@@ -95,11 +95,11 @@ def test_only_the_quote_is_highlighted_from_any_thread():
     path.write_bytes(pdf([(72, 200, "Fees are due."), (72, 400, "Audits are yearly.")]))
     with ThreadPoolExecutor(3) as pool:
         images = pool.map(
-            lambda quote: render_page(path, 1, quote), ["", "Audits are yearly.", "Not on this page"]
+            lambda quote: draw_page(path, 1, quote).png, ["", "Audits are yearly.", "Not on this page"]
         )
     plain, marked, absent = (Image.open(io.BytesIO(image)) for image in images)
     box = ImageChops.difference(plain, marked).getbbox()
     assert [edge / 2 for edge in box] == pytest.approx([72, 391, 152, 403], abs=4)
     assert ImageChops.difference(plain, absent).getbbox() is None
     with pytest.raises(NotFoundError):
-        render_page(path, 2, "")
+        draw_page(path, 2, "")

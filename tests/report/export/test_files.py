@@ -79,14 +79,22 @@ def test_json_reads_back_as_a_report_that_exports_the_same():
     assert export(json.loads(export(result, "json")), "html") == export(result, "html")
 
 
-def test_csv_holds_the_tables():
+def test_csv_holds_the_tables_and_then_the_prose():
     rows = rows_of(result_of(long_report()))
     assert rows[:3] == [
         ["Fuel"],
         ["Tank", "Litres", "Verdict", "Source"],
         ["North", "180,000", "quoted word for word", "fuel.md"],
     ]
-    assert rows[-1] == ["contracts/ship.md", "not found", "", "", ""]
+    prose = rows.index(["Section", "Statement", "Verdict", "Source", "Quote"])
+    assert rows[prose - 2 : prose] == [["contracts/ship.md", "not found", "", "", ""], []]
+    assert "Parties call in every 4 hours." in [row[1] for row in rows[prose:]]
+
+
+def test_csv_of_a_report_that_is_only_a_table_is_that_table():
+    report = long_report()
+    report.claims = [claim for claim in report.claims if claim.form in ("header", "row")][:2]
+    assert [row[0] for row in rows_of(result_of(report))] == ["Tank", "North"]
 
 
 def test_csv_without_tables_lists_the_claims_for_excel():
