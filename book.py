@@ -7,6 +7,7 @@ import os
 import threading
 import warnings
 from collections.abc import AsyncIterator, Callable, Iterable, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 from uuid import UUID
@@ -125,11 +126,13 @@ class Sourcebook:
         *,
         sources: Place | Iterable[Place] | None = None,
         apart_from: Place | None = None,
+        progress: Callable[[str, int, int], None] | None = None,
     ) -> list[Claim]:
         """Check a draft written elsewhere against the library, sentence by sentence.
 
         The draft is text, or the `Path` of a file in any format that the library reads.
         `apart_from` is the draft's own file, which must not vouch for itself if it is in the library.
+        If a chat model is set, it judges the sentences. `progress` gets a stage, a count and a total.
         """
         from .checking.checker import Checker
         from .checking.verify import verify_draft
@@ -140,7 +143,7 @@ class Sourcebook:
         library = self._library
         scope = [str(absolute(source)) for source in _each([sources])] if sources else None
         if scope:
-            library.add(*scope, vectors="auto")
+            library.add(*scope, vectors="auto", progress=progress)
         elif behind := library.catch_up():
             warnings.warn(
                 f"These files changed, and cannot be read again now: {', '.join(behind[:5])}", stacklevel=2
@@ -151,9 +154,18 @@ class Sourcebook:
             scope = [info.document for info in library.documents(scope) if info.document not in own]
         if not library.count(scope):
             raise UsageError(f"The library '{self._settings.library}' has no documents to check against.")
-        return verify_draft(
-            markdown, lambda sentence: library.search(sentence, 5, "hybrid", scope), Checker(library.models)
+        verify = partial(
+            verify_draft,
+            markdown,
+            lambda sentence: library.search(sentence, 5, "hybrid", scope),
+            Checker(library.models),
+            progress=progress and partial(progress, "checking"),
         )
+        if not self._settings.uses_model:
+            return verify()
+        from .graph.judged_draft import with_judge
+
+        return wait_for(with_judge(verify, self._settings))
 
     def _read_draft(self, path: Path) -> str:
         from .library.parsers import read_file

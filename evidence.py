@@ -107,6 +107,7 @@ class Verdict(BaseModel):
     supported: bool
     score: float
     reason: str
+    verdict: Literal["supported", "unsupported", "unchecked"] = "unchecked"
 
 
 class Claim(BaseModel):

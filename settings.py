@@ -144,6 +144,8 @@ class Settings(PipelineSettings):
     multilingual_embedding_model: str = "ibm-granite/granite-embedding-107m-multilingual"
     multilingual_rerank_model: str = "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1"
     entailment_model: str = "cross-encoder/nli-deberta-v3-xsmall"
+    support_model: str = "MoritzLaurer/deberta-v3-base-zeroshot-v2.0"
+    multilingual_entailment_model: str = "MoritzLaurer/mDeBERTa-v3-base-mnli-xnli"
 
     ocr: bool = True
     max_file_mb: PositiveFloat = 100

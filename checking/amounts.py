@@ -1,203 +1,220 @@
-"""Whether a claim's figures are the source's, and are said of the same things."""
+"""Where each of a claim's figures comes from, and the figures that come from nowhere."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import lru_cache
-from itertools import pairwise, takewhile
 
-from . import lexicon
-from .faults import Fault
+from ..library.parsers.figures import stated_scale
+from .alignment import Alignment
+from .arithmetic import Operand, derivation
 from .figures import Figure
-from .names import said_elsewhere
 from .statements import Statement
-from .support import Support
-from .units import UNITS
-from .words import Word, words_of
+from .tables import Cell
+from .words import Word, key_of, keys_of, words_of
 
-_BOUND = re.compile(
-    rf"(?i)(?<![a-z])(?:(?P<most>{lexicon.AT_MOST})|(?P<least>{lexicon.AT_LEAST})"
-    rf"|(?P<about>{lexicon.ABOUT})) ?$"
-)
-_ROUNDING = 0.06
-_RIVALS = 40  # figures that one is compared with, those of the closest statements first
+_SMALL_COUNT = 12  # a writer may count a list, or bring a factor such as "over 4 years"
+_MOST_MENTIONS = 200
 _REACH = 50  # words on each side of a figure
-_BETTER_FIT = 1.6
 
 
-def wrong_figures(support: Support) -> Iterator[Fault]:
-    for word in support.words:
-        if word.figure and (fault := _wrong_figure(word, word.figure, support)):
-            yield fault
+@dataclass(frozen=True, eq=False)
+class Mention:
+    """A figure in the evidence."""
+
+    text: str
+    figure: Figure
+    statement: Statement
+    word: Word | None = None
+    cell: Cell | None = None
 
 
-def _wrong_figure(word: Word, figure: Figure, support: Support) -> Fault | None:
-    having = [s for s in support.candidates if word.key in s.piece.keys and len(support.shared(s)) > 1]
-    nearby = dict.fromkeys([*support.chosen, *support.candidates[:6], *having[:3]])
-    homes = {other: statement for statement in nearby for other in statement.piece.words if other.figure}
-    same = [other for other in homes if _agrees(word, support.claim, other)]
-    rivals = [o for o in homes if o.figure and o not in same and _comparable(figure, o.figure)][:_RIVALS]
-    company = _company(word, support.words)
-    fits = {other: _fit(company, other, homes[other]) for other in (*same[:_RIVALS], *rivals)}
-    same = same[:_RIVALS]
-    own, rival = (max(words, key=fits.__getitem__, default=None) for words in (same, rivals))
+@dataclass
+class Amount:
+    """A figure in the claim."""
 
-    def instead(other: Word, firm: bool = True) -> Fault:
-        return Fault("figure", f"The source says {other.text}, not {word.text}.", firm)
+    word: Word
+    figure: Figure
+    source: Mention | None = None  # the same figure, perhaps rounded or in another unit
+    rival: Mention | None = None  # the figure of its kind that fits the claim's words best, of the others
+    margin: float = 0.0  # how much better the rival fits
+    derivation: str = ""
+    known: bool = False  # the evidence has it, or it follows from the evidence
+    contrary: Statement | None = None  # the statement that gives another figure for it
+    mismatch: str = ""  # why it is certainly not what the evidence gives
 
-    if own is None:
-        if figure.is_date and _in_context(word, support):
-            return None
-        if rival and fits[rival] > (1.2 if figure.loose else 1) and word.plain != "once":
-            return instead(rival, firm=not figure.loose)
-        if figure.loose or _in_context(word, support):
-            return None
-        if figure.is_date and not unknown_figures([word], support.claim, support.statements):
-            return None  # a document gives its date once, for all that it says
-        unknown = Fault("figure", f"The source does not give {word.text}.")
-        return instead(rival) if rival and fits[rival] > 0.5 else unknown
-    home = homes[own]
-    rivals = [other for other in rivals if _speaks_of_it(homes[other], support)]
-    rival = max(rivals, key=fits.__getitem__, default=None)
-    parallel = {o: _lead_in_list(o, own, home, support) for o in rivals if homes[o] is home}
-    if parallel and parallel[best := max(parallel, key=parallel.__getitem__)] >= 0.5:
-        return instead(best)
+
+def trace_amounts(alignment: Alignment, own_factors: bool = False) -> list[Amount]:
+    """With `own_factors`, a calculation may bring a small figure of its own."""
+    amounts = [Amount(word, word.figure) for word in alignment.words if word.figure and word.counts]
+    if not amounts:
+        return []
+    ordered = dict.fromkeys([*alignment.chosen, *alignment.candidates, *alignment.statements])
+    mentions = [mention for statement in ordered for mention in _mentions(statement)]
+    homes = {a.word: [m for m in mentions if _gives(m, a.figure, alignment.claim)] for a in amounts}
+    taken = {mention for each in homes.values() for mention in each}
+    near = {*alignment.chosen, *alignment.candidates}
+    spare = [m for m in mentions if m.statement in near and m not in taken][:_MOST_MENTIONS]
+    for amount in amounts:
+        company = _company(amount.word, alignment.words)
+        own, rivals = (
+            homes[amount.word][:_MOST_MENTIONS],
+            [m for m in spare if _alike(amount.figure, m.figure)],
+        )
+        fits = {mention: _fit(company, mention) for mention in (*own, *rivals)}
+        amount.source, amount.rival = (
+            max(each, key=fits.__getitem__, default=None) for each in (own, rivals)
+        )
+        amount.known = bool(own) or _in_context(amount.figure, alignment)
+        if amount.source and amount.rival:
+            amount.margin = fits[amount.rival] - fits[amount.source]
+        if own and all(mention.cell for mention in own):
+            wrong = [_other_cell(mention, spare, alignment) for mention in own]
+            if all(wrong) and (right := wrong[own.index(amount.source or own[0])]):
+                amount.contrary, amount.mismatch = right.statement, _cell_mismatch(right, amount)
+                amount.source, amount.known = None, False  # a calculation may still explain it
+                mentions = [mention for mention in mentions if mention not in own]
+    _derive(amounts, mentions, alignment, own_factors)
+    for amount in amounts:
+        amount.mismatch = "" if amount.known else amount.mismatch or _absence(amount, mentions, alignment)
+    return amounts
+
+
+def _mentions(statement: Statement) -> Iterator[Mention]:
+    cells = statement.piece.cells
+    yield from (Mention(cell.text, cell.figure, statement, cell=cell) for cell in cells)
+    in_cells = {cell.unscaled.value for cell in cells}
+    for word in statement.piece.words:
+        if (figure := word.figure) and (isinstance(figure.value, str) or abs(figure.value) not in in_cells):
+            yield Mention(word.text, figure, statement, word)
+
+
+def _gives(mention: Mention, figure: Figure, claim: str) -> bool:
+    if mention.cell is None:
+        if figure.unit and not mention.figure.unit and mention.text.isalpha():  # "two" are not two weeks
+            return figure.equals(mention.figure) and key_of(figure.unit) in mention.statement.piece.keys
+        return figure.rounds(mention.figure)
+    if isinstance(figure.value, str) or figure.is_year:
+        return figure.value == mention.cell.unscaled.value
+    figure = replace(figure, value=abs(figure.value))
     if (
-        rival
-        and fits[rival] > max(0.6, _BETTER_FIT * fits[own] + 0.3)
-        and homes[rival] in support.chosen[:2]
-        and parallel.get(rival, 0) > -0.4
-        and not _is_range(own, rival, home)
+        (figure.unit == "percent") != (mention.figure.unit == "percent")
+        and figure.unit
+        and mention.figure.unit
     ):
-        return instead(rival, firm=fits[rival] > 1 and not figure.loose)
-    if counted := _counts_the_same(word, own, support, home):
-        return instead(counted)
-    if closer := _from_another_statement(support, home, fits[own], rivals, fits):
-        return instead(closer, firm=not figure.is_date)
-    if _opposite_bounds(word, support, own, home):
-        return Fault("figure", f"The source sets {own.text} as the opposite limit.")
-    return None
+        return False
+    as_printed = mention.cell.maybe_unscaled or stated_scale(claim) or figure.unit == "percent"
+    return figure.rounds(mention.figure) or bool(as_printed and figure.rounds(mention.cell.unscaled))
 
 
-def _counts_the_same(word: Word, own: Word, support: Support, home: Statement) -> Word | None:
-    """The claim has "280 seats", and the source "280 km" and another figure beside "seats"."""
-    noun = support.words[support.words.index(word) + 1 :][:1]
-    if not noun or not noun[0].counts or not word.figure or word.figure.unit or not own.figure:
+def _alike(mine: Figure, theirs: Figure) -> bool:
+    if mine.is_date or theirs.is_date:
+        return mine.unit == theirs.unit and mine.is_year == theirs.is_year
+    large = not isinstance(theirs.value, str) and abs(theirs.value) >= 1000 and mine.unit != "percent"
+    return not theirs.loose and (mine.dimension == theirs.dimension or (large and not theirs.unit))
+
+
+def _in_context(figure: Figure, alignment: Alignment) -> bool:
+    texts = {f"{s.topic}; {s.piece.lead}; {s.evidence.date or ''}" for s in alignment.statements}
+    return any(word.figure and figure.rounds(word.figure) for text in texts for word in words_of(text))
+
+
+def _other_cell(mention: Mention, spare: Sequence[Mention], alignment: Alignment) -> Mention | None:
+    """A cell of the same row or column whose header or label the claim names, instead of this one's."""
+    own, home = mention.cell, mention.statement
+    if own is None:
         return None
-    for pair in pairwise(home.piece.words) if own.figure.unit in UNITS else ():
-        for other, beside in (pair, pair[::-1]):
-            if beside.key == noun[0].key and other.figure and not other.figure.unit and other.counts:
+    wanted = {word.key for word in alignment.words if word.kind != "small"}
+    for other in spare:
+        if other.cell is None or other.statement.evidence.document != home.evidence.document:
+            continue
+        if other.statement is home and (own.figure.unit == "percent") == (other.figure.unit == "percent"):
+            named, rival = (_header_keys(cell.column) for cell in (own, other.cell))
+            if named & wanted < rival & wanted and named - rival - wanted and not _compares(alignment):
+                return other
+        elif other.cell.column == own.column and other.statement is not home:
+            label, rival = keys_of(own.row), keys_of(other.cell.row)
+            if rival and rival <= wanted and label and not (label - rival) & wanted and label - wanted:
                 return other
     return None
 
 
-def _speaks_of_it(statement: Statement, support: Support) -> bool:
-    """Only a statement with most of the claim's words can show that a figure belongs to something else."""
-    words = {key for key in support.wanted if not key.startswith("#")}
-    return len(words & support.shared(statement)) >= 0.7 * len(words) or any(
-        tile.size >= 5 for tile in support.tiles(statement)
+def _header_keys(header: str) -> set[str]:
+    return {word.key for word in words_of(header) if word.kind != "small"}
+
+
+def _compares(alignment: Alignment) -> bool:
+    """ "Sales in 2024 were up from $5 million" names one column, and rightly gives another's figure."""
+    return any(
+        word.plain in ("from", "than", "compared", "versus", "vs", "against") for word in alignment.words
     )
 
 
-def _lead_in_list(rival: Word, own: Word, home: Statement, support: Support) -> float:
-    """In "30 cm on foot, 45 cm by car", how much better the claim fits the rival's label than its own."""
-    if rival.key in support.wanted or not own.figure or own.figure.unit not in UNITS:
-        return 0
-    words, shares = home.piece.words, []
-    for figure in (rival, own):
-        after = words[words.index(figure) + 1 :]
-        clause = [word for word in after if word.clause == figure.clause]
-        keys = {
-            w.key
-            for w in takewhile(lambda w: not w.figure and w.plain not in ("and", "or"), clause)
-            if w.counts
-        }
-        if not keys:
-            return 0
-        shares.append(len(keys & support.wanted) / len(keys))
-    return shares[0] - shares[1]
+def _cell_mismatch(right: Mention, amount: Amount) -> str:
+    place = ", ".join(filter(None, [right.cell.row, right.cell.column])) if right.cell else ""
+    return f"The source gives {right.text} for {place}, not {amount.word.text}."
 
 
-def replaced_figures(support: Support) -> Iterator[Fault]:
-    """Another figure in the very place where the closest statement has its own."""
-    for gap in support.gaps(support.chosen[0]) if support.closeness >= 0.6 else ():
-        said, instead = ([word for word in side if word.counts] for side in gap[:2])
-        if len(said) == len(instead) == 1 and gap.anchors >= 4 and said[0].figure and instead[0].figure:
-            alike = said[0].figure.is_date == instead[0].figure.is_date
-            if (
-                alike
-                and not _agrees(said[0], support.claim, instead[0])
-                and not said_elsewhere(said, support)
-            ):
-                yield Fault("figure", f"The source says {instead[0].text}, not {said[0].text}.")
+def _derive(amounts: Sequence[Amount], mentions: Sequence[Mention], alignment: Alignment, own: bool) -> None:
+    near = {*alignment.chosen, *alignment.candidates[: 3 if own else 1]}
+    given = [Operand(m.text, m.figure) for m in mentions if m.statement in near]
+    for amount in [*amounts, *amounts][: 2 * _SMALL_COUNT]:  # a result may stand before its steps
+        if amount.known or (_is_small(amount.figure) and not amount.figure.unit):
+            continue
+        shown = [Operand(a.word.text, a.figure) for a in amounts if a.known]
+        factors = [a for a in amounts if own and not a.known and a is not amount and _is_small(a.figure)]
+        # A figure that stands in the wrong cell is excused only by arithmetic on the right row.
+        row = [Operand(m.text, m.figure) for m in mentions if m.statement is amount.contrary]
+        for factor in (None, *factors):
+            brought = [Operand(factor.word.text, factor.figure)] if factor else []
+            if step := derivation(amount.figure, row or [*brought, *shown, *given]):
+                amount.derivation, amount.known = step, True
+                if factor:
+                    factor.known = True
+                break
 
 
-def _from_another_statement(
-    support: Support, home: Statement, fit: float, rivals: Sequence[Word], fits: Mapping[Word, float]
-) -> Word | None:
-    """The figure of a statement that has all that the claim shares with `home`, and more: another row's."""
-
-    def about(statement: Statement) -> set[str]:
-        return {key for key in support.shared(statement) if not key.startswith("#")}
-
-    for statement in support.candidates[:4]:
-        unclaimed = [w for w in rivals if w in statement.piece.words and w.key not in support.wanted]
-        if unclaimed and about(statement) > about(home):
-            best = max(unclaimed, key=fits.__getitem__)
-            if fits[best] >= max(fit, 0.5):
-                return best
-    return None
+def _is_small(figure: Figure) -> bool:
+    return not figure.is_date and figure.value in range(_SMALL_COUNT + 1)
 
 
-def unknown_figures(words: Sequence[Word], text: str, statements: Sequence[Statement]) -> list[Word]:
-    """The figures among these words that are nowhere in the statements or their titles."""
-    figures = [word for word in words if word.figure and word.counts]
-    titles = {statement.topic for statement in statements} if figures else ()
-    given = [*(s.piece.words for s in statements), *map(words_of, titles)] if figures else []
-    return [word for word in figures if not any(_agrees(word, text, o) for each in given for o in each)]
+def _absence(amount: Amount, mentions: Sequence[Mention], alignment: Alignment) -> str:
+    """Empty where a true sentence could have the figure: a count, or a date or scale given elsewhere."""
+    figure, rival, said = amount.figure, amount.rival, amount.word.text
+    beside = rival is not None and rival.statement is alignment.chosen[0] and alignment.coverage >= 0.5
+    counted = _is_small(figure) and not figure.unit and said.isalpha()
+    if counted or (not beside and (figure.is_date or _is_small(figure))):
+        return ""
+    if isinstance(figure.value, float):
+        unsigned = replace(figure, value=abs(figure.value))
+        for mention in mentions:
+            cell = mention.cell
+            if cell and cell.figure != cell.unscaled:
+                if any(unsigned.rounds(each) for each in _at_scales(cell.unscaled, 1, 1e3, 1e6, 1e9)):
+                    amount.contrary = mention.statement
+                    return f"With its table's scale, the source's figure is {cell.text}, not {said}."
+            elif mention.statement.piece.is_row and isinstance(mention.figure.value, float):
+                printed = replace(mention.figure, value=abs(mention.figure.value))
+                if any(unsigned.rounds(each) for each in _at_scales(printed, 1e3, 1e6, 1e9)):
+                    return ""
+    if rival and beside:
+        amount.contrary = rival.statement
+        return _cell_mismatch(rival, amount) if rival.cell else f"The source says {rival.text}, not {said}."
+    return f"The sources do not give {said}."
 
 
-def bound(word: Word, text: str) -> str | None:
-    match = _BOUND.search(text[max(0, word.start - 22) : word.start])
-    return match.lastgroup if match else None
+def _at_scales(figure: Figure, *scales: float) -> Iterator[Figure]:
+    return (Figure(0, 0, float(figure.value) * scale, figure.unit) for scale in scales)
 
 
-def _agrees(word: Word, text: str, other: Word) -> bool:
-    mine, theirs = word.figure, other.figure
-    if not mine or not theirs:
-        return False
-    if mine.equals(theirs):
-        return True
-    if mine.is_date or not mine.equals(theirs, _ROUNDING) or not _is_rounder(mine, theirs):
-        return False
-    side, above = bound(word, text), float(theirs.value) > float(mine.value)
-    return side == "about" or (side == "least" and above)
-
-
-def _is_rounder(mine: Figure, theirs: Figure) -> bool:
-    digits = [len(f"{float(f.value):.6f}".replace(".", "").strip("-0")) for f in (mine, theirs)]
-    return digits[0] < digits[1]
-
-
-def _comparable(mine: Figure, theirs: Figure) -> bool:
-    if mine.is_date or theirs.is_date:
-        return mine.unit == theirs.unit and mine.is_year == theirs.is_year
-    if mine.loose and isinstance(theirs.value, float) and theirs.value > 12:
-        return False
-    return not theirs.loose and (mine.dimension == theirs.dimension or mine.value == theirs.value)
-
-
-def _in_context(word: Word, support: Support) -> bool:
-    around = (f"{s.topic}; {s.piece.lead}; {s.evidence.date or ''}" for s in support.chosen)
-    return any(_agrees(word, support.claim, other) for text in around for other in words_of(text))
-
-
-def _fit(mine: Mapping[str, float], other: Word, statement: Statement) -> float:
+def _fit(mine: Mapping[str, float], mention: Mention) -> float:
     """How alike the company of two figures is: the words that both have, the nearer the better."""
-    theirs = _company(other, statement.piece.words)
-    around = sum(
-        0.25 * weight for key, weight in mine.items() if key in statement.context and key not in theirs
-    )
-    return around + sum(weight * theirs.get(key, 0) for key, weight in mine.items())
+    if mention.word:
+        theirs = _company(mention.word, mention.statement.piece.words)
+    else:
+        names = f"{mention.cell.row}; {mention.cell.column}" if mention.cell else ""
+        theirs = dict.fromkeys(keys_of(names), 0.8)
+    context = mention.statement.context
+    return sum(weight * theirs.get(key, 0.25 * (key in context)) for key, weight in mine.items())
 
 
 @lru_cache(maxsize=1024)
@@ -212,16 +229,3 @@ def _company(word: Word, words: tuple[Word, ...]) -> dict[str, float]:
                 weights[other.key] = max(weights.get(other.key, 0), 0.2 + 0.8 * 0.65**distance)
                 distance += 0.5 if other.is_han else 1
     return weights
-
-
-def _is_range(own: Word, rival: Word, home: Statement) -> bool:
-    first, second = sorted((own, rival), key=lambda word: word.start)
-    between = home.piece.text[first.end : second.start]
-    return rival in home.piece.words and bool(re.fullmatch(r"\W*(?:to|and|or|至|到)?\W*", between))
-
-
-def _opposite_bounds(word: Word, support: Support, own: Word, home: Statement) -> bool:
-    """ "Must not exceed 8" is "at most 8", so a negation on one side only leaves it open."""
-    denied = [any(w.denies for w in words) for words in (support.words, home.piece.words)]
-    sides = {bound(word, support.claim), bound(own, home.piece.text)}
-    return sides == {"most", "least"} and denied[0] == denied[1]

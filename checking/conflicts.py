@@ -15,17 +15,9 @@ __all__ = ["find_conflicts", "superseded"]
 _FORM_LETTER = 3  # with this many others that each differ from it, a sentence is a form that is filled in
 
 
-def find_conflicts(
-    claims: Sequence[Claim], evidence: list[Evidence], checker: Checker
-) -> tuple[list[Claim], list[Conflict]]:
-    """The claims with the superseded ones marked, and where the evidence disagrees with what they cite."""
+def find_conflicts(claims: Sequence[Claim], evidence: list[Evidence], checker: Checker) -> list[Conflict]:
+    """Where the evidence disagrees with what the claims cite."""
     old = superseded(evidence)
-    marked = [
-        claim.model_copy(
-            update={"superseded": bool(claim.citations) and all(c.document in old for c in claim.citations)}
-        )
-        for claim in claims
-    ]
     sources = statements_of([item for item in evidence if item.kind != "inference"])
     subjects = {s: subject_of(s.piece.text) for s in sources if not s.piece.is_heading}
     conflicts: list[Conflict] = []
@@ -39,7 +31,7 @@ def find_conflicts(
             shown.update(map(_identity, sides))
             kind = next(iter(rivals.values()))
             conflicts.append(Conflict(kind=kind, sides=[_side(s, s.evidence.document in old) for s in sides]))
-    return marked, conflicts
+    return conflicts
 
 
 def _identity(statement: Statement) -> tuple[str, str]:
@@ -66,12 +58,10 @@ def _rivals(own: Statement, subjects: dict[Statement, set[str]], checker: Checke
         if document != own.evidence.document and may_disagree(subjects[own], subject) and _alike(own, other):
             likest[document] = max(likest.get(document, other), other, key=lambda s: _likeness(own, s))
     rivals: dict[Statement, Kind] = {}
+    neighbours = [s for s in subjects if s.evidence.document == own.evidence.document]
     for other in likest.values():
         # "Its likest" must hold both ways, or a rule would be set against its neighbour's counterpart.
-        neighbours = (
-            s for s in subjects if s.evidence.document == own.evidence.document and _alike(s, other)
-        )
-        if any(_likeness(s, other) > _likeness(own, other) for s in neighbours):
+        if any(_likeness(s, other) > _likeness(own, other) for s in neighbours if _alike(s, other)):
             continue
         versions = are_versions(own.evidence, other.evidence)
         if versions or _comparable(own, other, subjects[own] & subjects[other]):

@@ -3,9 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal
 
-from ..evidence import Evidence
 from . import lexicon
-from .amounts import bound
 from .checker import Checker
 from .words import Word, words_of
 
@@ -47,12 +45,13 @@ def disagreement(first: str, second: str, checker: Checker, versions: bool = Fal
         return "date" if all(word.figure and word.figure.is_date for word, _ in pairs) else "figure"
     if not versions and (_qualified(first, second) or _qualified(second, first)):
         return None
-
-    faults = [
-        checker.examine(a, [Evidence(document="", text=b)]) for a, b in ((first, second), (second, first))
-    ]
-    opposed = any(found.fault and found.fault.kind in ("negation", "opposite") for found in faults)
-    if any(found.supported for found in faults) or not (opposed or versions):
+    denied = [any(word.denies for word in words_of(text)) for text in (first, second)]
+    if denied[0] == denied[1] and not versions:
+        return None
+    readings = [checker.entailment(a, b) for a, b in ((first, second), (second, first))]
+    if any(read and read.entailment >= 0.5 for read in readings) or (
+        subject_of(first) == subject_of(second) and denied[0] == denied[1]
+    ):
         return None
     ours, theirs = subject_of(first), subject_of(second)
     return "rule" if len(ours & theirs) >= (0.6 if versions else 0.8) * max(len(ours), len(theirs)) else None
@@ -74,7 +73,7 @@ def _differing_figures(first: str, second: str) -> list[tuple[Word, Word]]:
                 and not (a.loose and b.loose)
             ):
                 # "More than 20" and "at most 200" can both hold.
-                if {bound(word, first), bound(other, second)} != {"most", "least"}:
+                if {a.bound, b.bound} != {"most", "least"}:
                     pairs.append((word, other))
                 spare.remove(other)
                 break

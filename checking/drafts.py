@@ -5,13 +5,14 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import Literal
 
 from ..language.sentences import sentence_spans
 from ..language.terms import HAN
 from ..report.labels import PHRASES
-from .statements import cells_of, row_text
+from .tables import cells_of, row_text
+from .words import words_of
 
 Form = Literal["sentence", "item", "header", "row"]
 
@@ -55,6 +56,7 @@ class Sentence:
     outdated: bool = False  # its author marked it as superseded
     cells: list[str] = field(default_factory=list)
     lead: "Sentence | None" = None  # the lead-in of its list, or the header of its table
+    previous: str = ""  # the sentence before it
 
     @property
     def introduces(self) -> bool:
@@ -67,11 +69,18 @@ class Sentence:
         return finished and (len(self.text.split()) > 4 or (len(self.text) > 10 and not self.text.isascii()))
 
     @property
+    def is_denied(self) -> bool:
+        """Whether it is an item under a lead-in such as "Visitors must not:"."""
+        return (
+            self.form == "item" and self.lead is not None and any(w.denies for w in words_of(self.lead.text))
+        )
+
+    @property
     def in_context(self) -> str:
         """A row with its columns' names, or an item after its lead-in."""
         if self.form == "row":
             return row_text(self.lead.cells if self.lead else [], self.cells)
-        return self.text if self.stands_alone else self.after_lead
+        return self.text if self.stands_alone and not self.is_denied else self.after_lead
 
     @property
     def after_lead(self) -> str:
@@ -106,6 +115,8 @@ def read_draft(markdown: str) -> list[Sentence]:
             elif sentences:
                 lead = sentences[-1] if sentences[-1].introduces else None
             found += sentences
+    for earlier, sentence in pairwise(found):
+        sentence.previous = earlier.text
     return found
 
 

@@ -10,6 +10,9 @@ from .units import CURRENCY_SIGNS, UNIT, UNITS
 
 DATE_PARTS = ("month of the year", "day of the month", "time of day")
 
+_ROUNDING = 0.06  # the share of a figure that rounding may change
+_ESTIMATE = 0.15  # the same, after "over" or "under"
+
 _MONTHS = lexicon.MONTHS.split()
 _SMALL, _TENS, _ORDINALS = lexicon.CARDINALS.split(), lexicon.TENS.split(), lexicon.ORDINALS.split()
 _VALUES = (
@@ -25,9 +28,12 @@ _HAN_SCALES = {"十": 10, "百": 100, "千": 1e3, "万": 1e4, "萬": 1e4, "亿":
 # These are as often a manner of speaking as a count.
 _LOOSE = frozenset(["one", "once", "single", "both", "first", "second", "一"])
 
+_PARTS = {"half": 2, "quarter": 4} | {word: n for n, word in enumerate(_ORDINALS[2:10], 3)}
+
 _MONTH = "|".join(rf"{m[:3].title()}(?:{m[3:]}|t?\.?(?=[ ]?\d))|{m.upper()}" for m in _MONTHS)
 _SCALE = "|".join(_SCALES)
 _ONES = "|".join([*_SMALL[1:], *_ORDINALS[:9]])
+_DIGIT, _PART = "|".join(_SMALL[1:10]), "|".join(_PARTS)
 _BELOW_100 = rf"(?:(?:{'|'.join(_TENS)})(?:(?:[ ]?-[ ]?|[ ])(?:{_ONES})\b)?|{'|'.join(_VALUES)})\b"
 _FIGURE = re.compile(
     rf"""(?<![A-Za-z\d])(?:
@@ -35,10 +41,14 @@ _FIGURE = re.compile(
     | (?P<clock>[0-2]?\d(?::[0-5]\d)?[ ]?(?i:[ap]\.?m\b)|[0-2]?\d:[0-5]\d(?!\d))
     | (?P<dotted>\d+(?:\.\d+){{2,}})
     | (?P<month>{_MONTH})(?![A-Za-z])
+    | (?P<fraction>(?i:(?:(?:{_DIGIT})[ -](?:{_PART})s?\b(?<!quarter)(?<!quarters)
+      | (?:(?:an?|one|three)[ -](?:{_PART})s?|half)(?=[ ](?:of|the|a)\b))
+      (?:(?:[ ]of)?[ ]an?[ ](?:{_SCALE})\b)?))
     | (?P<digits>\d{{1,3}}(?:[,\u202f]\d{{3}})+(?!\d)(?:\.\d+)?|\d+(?:\.\d+|,\d\d?(?![\d,]))?)
       (?:st\b|nd\b|rd\b|th\b)?(?P<scale>[ -]?(?i:{_SCALE})\b|[ ]?[百千万萬亿億]+(?![米克瓦分]))?
     | (?P<words>(?i:(?:{_BELOW_100}|a(?=[ ](?:{_SCALE})\b))
       (?:[ -](?:{_SCALE})\b(?:(?:[ ]and)?[ ](?!first|second|one\b){_BELOW_100})?)*))
+      (?P<half>[ -]and[ -](?:a|one)[ -]half\b)?
     )| (?P<han>(?!零下)[零〇一二两三四五六七八九十]
       (?:[零〇一二两三四五六七八九十百万亿]|千(?![米克瓦]))*)""",
     re.X,
@@ -46,6 +56,11 @@ _FIGURE = re.compile(
 _COUNTED = re.compile("[个位名次条项部台辆架艘座家所种类块段份件届章节倍岁人张本只支层级号点成]")
 _SIGN = re.compile(r"(?:(?<![\w)%°])(?<![\d] )[-−]|−|\bminus |零下|负)\Z")
 _CURRENCY = re.compile(rf"({'|'.join(map(re.escape, CURRENCY_SIGNS))}) ?\Z")
+_REPEATED = re.compile(r" \(\$?[\d,.]+%?\)")  # "thirty (30) days"
+_BOUND = re.compile(
+    rf"(?i)(?<![a-z])(?:(?P<most>{lexicon.AT_MOST})|(?P<least>{lexicon.AT_LEAST})"
+    rf"|(?P<about>{lexicon.ABOUT})) ?$"
+)
 _RANGE = re.compile(r" ?(?:[-–—~至到]+|to|or|and) ?")
 
 
@@ -56,6 +71,8 @@ class Figure:
     value: float | str  # a version number is text
     unit: str = ""
     loose: bool = False
+    precision: float = 1.0  # what its last written digit is worth: 100,000 for "2.1 million"
+    bound: str = ""  # "least", "most" or "about", if the words before it say so
 
     @property
     def dimension(self) -> str:
@@ -86,6 +103,29 @@ class Figure:
                     tolerance, 0.015 if self.dimension == "time" else 0.007
                 )  # months and miles convert inexactly
         return math.isclose(mine, theirs, rel_tol=tolerance)
+
+    def rounds(self, exact: "Figure") -> bool:
+        """Whether this is a fair way to write `exact`: "$1.2 billion" or "over a fifth", in any unit."""
+        if self.equals(exact):
+            return True
+        if isinstance(self.value, str) or isinstance(exact.value, str) or self.is_date or exact.is_date:
+            return False
+        value, converted = exact.value, self.unit != exact.unit and self.unit and exact.unit
+        if converted:
+            if self.dimension != exact.dimension:
+                return False
+            value *= UNITS[exact.unit].size / UNITS[self.unit].size
+        error, size = value - self.value, abs(value)
+        if abs(error) <= min(self.precision / 2, _ROUNDING * size) * (1 + 1e-9):
+            return True
+        digits = [len(f"{abs(number):.6f}".replace(".", "").strip("0")) for number in (self.value, value)]
+        if (digits[0] >= digits[1] and not converted) or abs(error) > _ESTIMATE * size:
+            return False
+        if self.bound:
+            return {"about": abs(error) <= _ROUNDING * size, "least": error > 0, "most": error < 0}[
+                self.bound
+            ]
+        return size >= 1000 and digits[0] > 1 and float(f"{value:.{digits[0]}g}") == self.value
 
 
 def _needs_its_unit(figure: Figure) -> bool:
@@ -120,7 +160,9 @@ def figures_in(text: str) -> list[Figure]:
             and re.fullmatch(r"\D?[\d.]{1,3}", text[first.start : first.end])
         ):
             factor = _SCALES.get(scale[0].lower()) or _HAN_SCALES[scale[0]]  # "3 to 5 million"
-            found[i] = replace(found[i], value=float(first.value) * factor)
+            found[i] = replace(
+                found[i], value=float(first.value) * factor, precision=first.precision * factor
+            )
     return found
 
 
@@ -153,6 +195,14 @@ def _read(text: str, match: re.Match[str]) -> Iterator[Figure]:
 def _amount(text: str, match: re.Match[str]) -> Figure | None:
     start, end = match.span()
     value, unit = _value(match), ""
+    if match["fraction"] and value < 1 and not text.startswith((" an ", " a "), end):
+        return Figure(start, end, 100 * value, "percent", bound=_bound(text, start))
+    number = match["digits"] or "1"
+    written = float(re.sub(r"[,\u202f](?=\d{3})", "", number).replace(",", ".")) if match["digits"] else 0
+    precision = 10.0 ** -len(number.partition(".")[2])
+    if match["words"]:
+        precision = _SCALES.get(match["words"].split()[-1].lower(), 1)
+        end = repeated.end() if (repeated := _REPEATED.match(text, end)) else end
     before = text[max(0, start - 8) : start]
     if currency := _CURRENCY.search(before):
         unit, start = CURRENCY_SIGNS[currency[1]], start - len(currency[0])
@@ -170,9 +220,17 @@ def _amount(text: str, match: re.Match[str]) -> Figure | None:
         unit, end = UNITS[named[1].lower()].name, named.end()
     elif match["han"] and not (_COUNTED.match(text, end) or before.endswith("第")):
         return None  # part of a word
+    if written:
+        precision *= value / written
     if sign := _SIGN.search(text[max(0, start - 8) : start]):
         value, start = -value, start - len(sign[0])
-    return Figure(start, end, value, unit, loose=match[0].lower() in _LOOSE and not unit)
+    loose = match[0].lower() in _LOOSE and not unit
+    return Figure(start, end, value, unit, loose, precision, _bound(text, start))
+
+
+def _bound(text: str, start: int) -> str:
+    match = _BOUND.search(text[max(0, start - 22) : start])
+    return match.lastgroup or "" if match else ""
 
 
 def _value(match: re.Match[str]) -> float:
@@ -180,9 +238,13 @@ def _value(match: re.Match[str]) -> float:
         scale = (match["scale"] or "").strip(" -").lower()
         factor = _SCALES.get(scale) or math.prod(_HAN_SCALES[sign] for sign in scale)
         return float(re.sub(r"[,\u202f](?=\d{3})", "", digits).replace(",", ".")) * factor
+    if match["fraction"]:
+        words = re.findall("[a-z]+", match[0].lower())
+        whole = next(_PARTS[word.removesuffix("s")] for word in words if word.removesuffix("s") in _PARTS)
+        return _VALUES.get(words[0], 1) / whole * _SCALES.get(words[-1], 1)
     if match["han"] and _HAN_SCALES.keys().isdisjoint(match[0]):
         return float("".join(str(_HAN_DIGITS[sign]) for sign in match[0]))
-    parts = match[0] if match["han"] else re.findall("[a-z]+", match[0].lower())
+    parts = match[0] if match["han"] else re.findall("[a-z]+", match["words"].lower())
     total = group = last = 0.0
     for part in parts:
         scale_by = _SCALES.get(part) or _HAN_SCALES.get(part)
@@ -192,4 +254,4 @@ def _value(match: re.Match[str]) -> float:
             total, group, last = total + (group + last or 1) * scale_by, 0, 0
         else:
             group, last = group + (last or 1) * scale_by, 0
-    return total + group + last
+    return total + group + last + 0.5 * bool(match["half"])

@@ -58,6 +58,11 @@ MODALS = {
     "may": _set("may can might optional allowed permitted 可以 允许"),
 }
 
+# Words that allow no exception.
+ABSOLUTES = _set(
+    "all every always never any anyone anything only regardless whoever automatically 所有 一律 任何 总是"
+)
+
 # Ways to say one thing. Each word stands for the first of its group.
 SYNONYMS = _groups(
     """employee staff worker personnel; person people individual; buy purchase bought acquire
@@ -82,21 +87,6 @@ SYNONYMS = _groups(
     建立 成立 创建 创立 创办; 购买 采购; 使用 采用 利用; 答复 回复
     去世 逝世; 获得 得到 取得; 立即 马上 立刻; 目前 现在 当前
     全部 所有 一律; 支付 缴纳; 之前 以前; 之后 以后"""
-)
-# Words of one group exclude each other.
-OPPOSITES = _groups(
-    """before after; above below; inside outside; indoors outdoors; more less; more fewer; most least
-    rise decrease; rise fall; high low; higher lower; highest lowest; long short; longer shorter; large small
-    larger smaller; largest smallest; older younger; oldest youngest; early late; earlier later; first last
-    warmer colder; hot cold; better worse; best worst; faster slower; maximum minimum; win lose; buy sell
-    begin end; open close; accept reject; approve reject; public private; public confidential; true false
-    enable disable; import export; internal external; permanent temporary; profit lose; male female
-    majority minority; upper lower; senior junior; always sometimes; all some; manual automatic; add delete
-    second minute hour day week month year; night week month year; summer winter spring autumn
-    north south east west; northern southern eastern western; red green blue yellow amber black white
-    monday tuesday wednesday thursday friday saturday sunday; father mother; son daughter; husband wife
-    前 后; 高 低; 增 减; 升 降; 东 南 西 北; 大 小; 多 少; 上 下; 内 外
-    男 女; 胜 败; 买 卖; 春 夏 秋 冬; 年 月 周 天"""
 )
 # What stands before a figure to make it a floor, a ceiling or an estimate.
 AT_LEAST = (

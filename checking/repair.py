@@ -1,26 +1,22 @@
 """Turn a model's draft into claims: check each sentence, then cite it rightly, rewrite it or remove it."""
 
 import asyncio
-from collections.abc import Mapping, Sequence
-from typing import Protocol
+from collections.abc import Callable, Mapping, Sequence
+from typing import TypeVar
 
 from ..errors import BudgetError
 from ..evidence import Evidence
 from ..report.structure import Written
 from .checker import Checker
 from .drafts import read_draft
+from .judging import Editor
 from .review import Review, tidy
+from .statements import Statement, statements_of
 
 ROUNDS = 2
-_BATCH = 20  # cases in one call
+_BATCH = 60  # sentences in one call; a section rarely has as many
 
-
-class Editor(Protocol):
-    async def judge(self, cases: Sequence[tuple[str, str]]) -> list[bool]:
-        """For each (sentence, source): whether the source supports it."""
-
-    async def rewrite(self, cases: Sequence[tuple[str, str, str]]) -> list[str]:
-        """For each (sentence, fault, source): a sentence that the source supports, or an empty text."""
+Reply = TypeVar("Reply")
 
 
 async def check_draft(
@@ -31,38 +27,41 @@ async def check_draft(
     editor: Editor,
     title: str = "",
 ) -> Written:
-    """The editor is the model that wrote the draft, so it never overrules a fault that a rule has found."""
+    """The editor judges every sentence that no exact check decides, and never overrules one that does."""
     sentences = [s for s in read_draft(draft) if s.text.strip(".:： ").casefold() != title.strip().casefold()]
     reviews = await asyncio.to_thread(lambda: [Review(sentence, keyed, checker) for sentence in sentences])
-    written = Written()
+    statements, written = statements_of(list(keyed.values())), Written()
     try:
-        await _judge(reviews, editor)
+        await _judge(reviews, statements, editor)
         for _ in range(ROUNDS):
-            await _judge(await _rewrite(reviews, editor), editor)
-    except BudgetError as error:  # what the local checker passed stands, and the rest is removed
+            await _rewrite(reviews, statements, editor)
+            await _judge(reviews, statements, editor)
+    except BudgetError as error:
         written.out_of_budget = str(error)
+        for review in reviews:
+            await asyncio.to_thread(review.give_up)
     kept = tidy(reviews)
     written.claims = [review.claim(section_id) for review in kept]
     written.findings = [f for review in reviews if (f := review.finding(section_id, review in kept))]
     return written
 
 
-async def _judge(reviews: Sequence[Review], editor: Editor) -> None:
-    for batch in _batches([review for review in reviews if review.doubtful]):
-        verdicts = await editor.judge([(review.sentence.in_context, review.source) for review in batch])
-        for review, supported in zip(batch, verdicts, strict=True):
-            review.judged(supported)
+async def _judge(reviews: Sequence[Review], statements: Sequence[Statement], editor: Editor) -> None:
+    for batch in _batches([review for review in reviews if review.pending]):
+        await _apply(Review.judged, batch, await editor.judge([review.case for review in batch], statements))
 
 
-async def _rewrite(reviews: Sequence[Review], editor: Editor) -> list[Review]:
-    wrong = [review for review in reviews if review.repairable]
-    for batch in _batches(wrong):
-        texts = await editor.rewrite(
-            [(review.sentence.text, review.reason, review.source) for review in batch]
-        )
-        for review, text in zip(batch, texts, strict=True):
-            await asyncio.to_thread(review.rewritten, text)
-    return wrong
+async def _rewrite(reviews: Sequence[Review], statements: Sequence[Statement], editor: Editor) -> None:
+    for batch in _batches([review for review in reviews if review.repairable]):
+        texts = await editor.rewrite([review.case for review in batch], statements)
+        await _apply(Review.rewritten, batch, texts)
+
+
+async def _apply(
+    step: Callable[[Review, Reply], None], batch: Sequence[Review], replies: list[Reply]
+) -> None:
+    for review, reply in zip(batch, replies, strict=True):
+        await asyncio.to_thread(step, review, reply)
 
 
 def _batches(reviews: Sequence[Review]) -> list[Sequence[Review]]:

@@ -1,32 +1,16 @@
 """Which documents are out of date, and which speak of the same things."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
-from itertools import permutations
 from pathlib import PurePosixPath
 
 from ..evidence import Evidence
+from ..library.status import is_status_folder
 from .words import keys_of
 
 _RETIRED = r"archived|superseded|obsolete|deprecated|withdrawn|outdated|retired|expired|rescinded|repealed"
 _RETIRED_HAN = "已?废止|已?作废|已失效|已归档|旧版本?|草案|草稿|征求意见稿"
-_OLD_FOLDER = re.compile(
-    rf"(?i)_?(?:{_RETIRED}|archives?|old|drafts?|(?:old|previous)[-_ ]versions?|{_RETIRED_HAN}|归档)"
-)
-# A label, and not a subject as in "NFL Draft" or "Retired Staff".
-_OLD_LABEL = re.compile(
-    rf"(?i:(?:[(\[]|[-–—:,] )(?:{_RETIRED}|draft|old)(?: v?[\d.]+| version)?(?:[)\]]|$)"
-    rf"|^(?:{_RETIRED}|draft)(?::| [-–—]))|\b(?:DRAFT|{_RETIRED.upper()})\b|{_RETIRED_HAN}"
-)
-_OLD_FILE = re.compile(rf"(?i)(?<!\d{{4}}[-_ ]\w{{3}})[-_. ](?:{_RETIRED}|draft|old|bak)(?:[-_. ]?v?\d+)?$")
-_SAYS_SO = re.compile(
-    r"(?im)\bthis (?:version|document|policy|page|edition|procedure|guide|handbook|agreement|standard) "
-    rf"(?:is|was|has been) (?:now )?(?:{_RETIRED}|replaced by|an? (?:\w+ )?draft\b"
-    r"|no longer (?:in force|in effect|valid))"
-    rf"|^\W*status\W+(?:{_RETIRED}|draft)\W*$|^\W*superseded[- ]by\b"
-    r"|本(?:文件|版本?|办法|制度|规定|守则)已(?:废止|作废|失效|归档)"
-)
 _REPLACES = re.compile(r"(?i)\b(?:this \w+|it) (?:replaces|supersedes) ([^.]{3,120})")
 _VERSION = re.compile(r"(?i)(?<![a-z])(?:v|ver|version|rev|revision|edition)[-_. ]?(\d+(?:\.\d+)*)|第(\d+)版")
 _YEAR = re.compile(r"(?<!\d)(?:19|20)\d\d(?:[-_.]\d\d){0,2}(?!\d)年?版?")
@@ -53,23 +37,60 @@ def superseded(evidence: Sequence[Evidence]) -> set[str]:
     for item in evidence:
         if item.kind == "document":
             passages[item.document].append(item)
-    old = {document for document, items in passages.items() if any(map(_is_marked, items))}
+    old = {document for document, items in passages.items() if items[0].status != "current"}
     current = [items for document, items in passages.items() if document not in old]
     families = defaultdict(list)
     for first, *_ in current:
         families[_family(first)].append(first)
     for family in families.values():
-        old |= {a.document for a, b in permutations(family, 2) if _is_earlier(a, b)}
-    for item in (item for items in current for item in items):
+        latest, by_title = _latest(family), defaultdict(list)
+        for item in family:
+            by_title[item.title].append(item)
+        for alike in by_title.values():
+            rivals = [*latest, *_latest(alike)]
+            old |= {item.document for item in alike if any(_is_earlier(item, rival) for rival in rivals)}
+    return old | _replaced(current)
+
+
+def _latest(family: Sequence[Evidence]) -> list[Evidence]:
+    """The last by version, by date and by year. Comparing with these alone keeps the work linear."""
+
+    def year(item: Evidence) -> str:
+        return max(_YEAR.findall(f"{item.title} {item.name}"), default=(item.date or "")[:4])
+
+    return [max(family, key=_version), max(family, key=lambda item: item.date or ""), max(family, key=year)]
+
+
+def _version(item: Evidence) -> list[int]:
+    found = _VERSION.search(f"{item.title} {item.name}")
+    return [int(part) for part in (found[1] or found[2]).split(".")] if found else []
+
+
+def _replaced(documents: Sequence[Sequence[Evidence]]) -> set[str]:
+    """Those that another names in a sentence such as "It replaces the Travel Policy of 2021"."""
+    sayings = defaultdict(list)
+    for item in (item for items in documents for item in items):
         for named in _REPLACES.findall(item.text):
-            old |= {other.document for other, *_ in current if _is_named(other, named, item)}
-    return old
+            sayings[named, _subject(_title(item))].append(item)
+    subjects = [(first, _subject(_title(first))) for first, *_ in documents] if sayings else []
+    counts = Counter(key for _, subject in subjects for key in subject)
+    by_rarest_word = defaultdict(list)
+    for first, subject in subjects:
+        if len(subject) > 1:
+            by_rarest_word[min(subject, key=counts.__getitem__)].append(first)
+    return {
+        other.document
+        for (named, _), saying in sayings.items()
+        for key in keys_of(named)
+        for other in by_rarest_word[key]
+        if _is_named(other, named, saying[0]) or _is_named(other, named, saying[-1])
+    }
 
 
 def are_versions(first: Evidence, second: Evidence) -> bool:
     if _family(first)[0] != _family(second)[0] or not _family(first)[0]:
         return False
-    if _is_marked(first) or _is_marked(second):
+    if {first.status, second.status} != {"current"}:
         return True
     return _family(first) == _family(second) and (_is_earlier(first, second) or _is_earlier(second, first))
 
@@ -104,19 +125,6 @@ def _names(item: Evidence, keys: set[str]) -> bool:
     return bool(written) and all(word[0].isupper() for word in written)
 
 
-def _is_marked(item: Evidence) -> bool:
-    path = PurePosixPath(item.name.replace("\\", "/"))
-    # An absolute path may pass through any folder on its way to the library.
-    folders = path.parts[-2:-1] if path.is_absolute() else path.parts[:-1]
-    return bool(
-        any(map(_OLD_FOLDER.fullmatch, folders))
-        or _OLD_LABEL.search(item.title)
-        or _OLD_LABEL.search(path.stem)
-        or (path.suffix and _OLD_FILE.search(path.stem))
-        or _SAYS_SO.search(item.text)
-    )
-
-
 def _title(item: Evidence) -> str:
     return item.title or re.sub("[-_]", " ", PurePosixPath(item.name).stem)
 
@@ -128,20 +136,18 @@ def _subject(text: str) -> frozenset[str]:
 
 def _family(item: Evidence) -> tuple[frozenset[str], frozenset[str]]:
     """Its title and its folder, without what tells one version from another."""
-    folders = [part for part in PurePosixPath(item.name).parts[:-1] if not _OLD_FOLDER.fullmatch(part)]
+    folders = [part for part in PurePosixPath(item.name).parts[:-1] if not is_status_folder(part)]
     return _subject(_title(item)), _subject(" ".join(folders))
 
 
 def _is_earlier(first: Evidence, second: Evidence) -> bool:
     """Of two documents of one family."""
     labels = [f"{item.title} {item.name}" for item in (first, second)]
-    versions = [_VERSION.search(label) for label in labels]
+    versions = _version(first), _version(second)
     if not _family(first)[0]:
         return False
-    if versions[0] and versions[1]:
-        numbers = [[int(n) for n in (v[1] or v[2]).split(".")] for v in (versions[0], versions[1])]
-        if numbers[0] != numbers[1]:
-            return numbers[0] < numbers[1]
+    if all(versions) and versions[0] != versions[1]:
+        return versions[0] < versions[1]
     years = [max(_YEAR.findall(label), default="") for label in labels]
     standing = not _STANDING.isdisjoint(_family(first)[0])
     if _PERIODIC.search(_title(first)) or not (standing or first.title == second.title):

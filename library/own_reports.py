@@ -18,7 +18,7 @@ def is_own_report(text: str) -> bool:
             return any(f"| {phrases[verdict]}" in text for verdict in ("quoted", "supported", "not_found"))
         for key in ("searched", "searched_one"):
             if key in phrases and _has_line(text, phrases[key]):
-                empty = phrases["no_evidence"] in text or phrases["no_evidence_yet"] in text
+                empty = any(phrases[key] in text for key in ("no_evidence", "no_evidence_yet", "all_removed"))
                 return empty or _FIRST_REFERENCE.search(text) is not None
     return False
 

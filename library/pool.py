@@ -12,6 +12,7 @@ from .home import current_name, library_names
 # A run that changes one of these reads or searches differently, so it gets its own `Library`.
 _SETTINGS = (
     *("home", "library", "local_models", "rerank_model", "reader_model", "entailment_model"),
+    *("support_model", "multilingual_entailment_model"),
     *("embedding_model", "embedding_base_url", "embedding_api_key"),
     *("ocr", "max_file_mb", "max_unpacked_mb", "max_pages"),
 )

@@ -21,7 +21,7 @@ from .preparing import REVISIONS, identity, prepared
 if TYPE_CHECKING:
     from .encoder import Encoder
 
-_ROLES = ("embedding_model", "rerank_model", "reader_model", "entailment_model")
+_ROLES = ("embedding_model", "rerank_model", "reader_model", "entailment_model", "support_model")
 # Known without fetching them, so that a library in another language downloads nothing.
 _ENGLISH_ONLY = frozenset(Settings.model_fields[role].default for role in _ROLES)
 _REMEMBERED_PAIRS = 20_000
@@ -126,16 +126,19 @@ class LocalModels:
             return [float(each @ weights / (sum(weights) or 1)) for each in nearest]
 
     def entail(self, pairs: Sequence[tuple[str, str]]) -> list[Entailment]:
-        """Judge each (premise, hypothesis)."""
-        if not pairs:
-            return []
-        with self._using("entailment_model") as encoder:
-            labels = {name.lower(): int(i) for i, name in encoder.config.get("id2label", {}).items()}
-            if labels.keys() != set(Entailment._fields):
-                raise ValueError("its labels are not entailment, neutral and contradiction")
-            logits = np.array([_classify(encoder, *pair) for pair in pairs])
-        odds = np.exp(logits - logits.max(axis=1, keepdims=True))[:, [labels[f] for f in Entailment._fields]]
-        return [Entailment(*row) for row in (odds / odds.sum(axis=1, keepdims=True)).tolist()]
+        """Judge each (premise, hypothesis), in any language."""
+        judged = []
+        for pair in pairs:
+            known = all(self._knows("entailment_model", text) for text in pair)
+            role = "entailment_model" if known else "multilingual_entailment_model"
+            judged.append(Entailment(*self._probabilities(role, pair, Entailment._fields)))
+        return judged
+
+    def support(self, premise: str, hypothesis: str) -> float:
+        """The probability of entailment alone, from a larger model where one knows the language."""
+        if self._knows("support_model", premise) and self._knows("support_model", hypothesis):
+            return self._probabilities("support_model", (premise, hypothesis), ["entailment"])[0]
+        return self.entail([(premise, hypothesis)])[0].entailment
 
     def fetch(self) -> None:
         """Download, prepare and try every local model in use, so that no network is needed later."""
@@ -145,6 +148,16 @@ class LocalModels:
             self.rerank("ready", ["ready"])
             self.read("ready", ["ready"])
             self.entail([("ready", "ready")])
+            self.support("ready", "ready")
+
+    def _probabilities(self, role: str, pair: tuple[str, str], labels: Sequence[str]) -> list[float]:
+        with self._using(role) as encoder:
+            places = {name.lower(): int(at) for at, name in encoder.config.get("id2label", {}).items()}
+            if not places.keys() >= set(labels):
+                raise ValueError(f"its labels do not include {', '.join(labels)}")
+            logits = np.array(_classify(encoder, *pair))
+        odds = np.exp(logits - logits.max())
+        return [float(odds[places[label]] / odds.sum()) for label in labels]
 
     def _scores(self, role: str, query: str, texts: Sequence[str]) -> list[float]:
         if not texts:

@@ -10,6 +10,7 @@ from ..evidence import Claim, Evidence
 from ..refresh.sections import plain_text
 from ..refresh.standing import with_standing
 from ..report.document_table import table_id
+from ..report.labels import label
 from ..report.structure import ABSTRACT, Finding, Outline, Report, Section, SectionPlan, Written
 from ..schemas import plain
 from ..state import DELETE, PlanExecuteState, Writing
@@ -109,8 +110,11 @@ async def _complete(
         own = state["sections"][section.section_id]
         if any(claim.section_id == section.section_id for claim in report.claims):
             report.sections.append(Section(section_id=section.section_id, title=section.title))
-        elif not own.get("claims"):
+        elif not own.get("claims") and not any(f["repair"] == "removed" for f in own.get("findings", ())):
             report.gaps.append(section.question or section.title)
+        elif not own.get("claims") and len(report.outline.sections) > 1:
+            name = section.title or section.question
+            report.notes.append(label("section_removed", state["language"], section=name))
         if own.get("out_of_budget"):
             out_of_budget = own["out_of_budget"]
             report.missing.append(own["missing"])
@@ -131,7 +135,7 @@ async def _complete(
     }
     prose = [claim for claim in report.claims if not _is_survey(claim)]
     others = [item for key, item in evidence.items() if key not in rows]
-    _, report.conflicts = await asyncio.to_thread(find_conflicts, prose, others, run.checker)
+    report.conflicts = await asyncio.to_thread(find_conflicts, prose, others, run.checker)
     mark_superseded(report.claims, state["superseded"])
     cited = [*report.claims, *(side for conflict in report.conflicts for side in conflict.sides)]
     report.passages = {c.passage: evidence[c.passage] for claim in cited for c in claim.citations}

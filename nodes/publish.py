@@ -46,13 +46,14 @@ async def _account(report: Report, state: PlanExecuteState, run: Run) -> None:
         language,
         state["length"],
     )
-    report.notes = list(state["notes"])
     report.quote_appendix = run.settings.quote_appendix
+    report.notes = list(dict.fromkeys([*state["notes"], *report.notes]))
     if not run.settings.auto_generate_report:
         count = len({item.key for record in records for item in record.evidence})
         report.notes.append(label("evidence_only", language, count=count))
     if not report.claims:
-        report.findings, report.conflicts, report.passages = [], [], {}
+        report.findings = [finding for finding in report.findings if finding.repair == "removed"]
+        report.conflicts, report.passages = [], {}
 
     for task, record in zip(current_plan(state).tasks, records, strict=True):
         if record.status in ("failed", "cancelled"):

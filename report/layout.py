@@ -108,9 +108,8 @@ class Layout:
                 blocks.extend([Heading(self._label(key), 3 if short else 2), *content])
 
         if not report.claims:
-            blocks.append(
-                Paragraph([Span(self._label("no_evidence_yet" if report.missing else "no_evidence"))])
-            )
+            key = "no_evidence_yet" if report.missing else "no_evidence"
+            blocks.append(Paragraph([Span(self._label("all_removed" if report.findings else key))]))
         else:
             add("conflicts", self._conflicts(report))
         add("gaps", _bullets([gap for gap in report.gaps if report.claims or gap != report.question]))

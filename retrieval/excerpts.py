@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from ..checking.instructions import instruction_spans
-from ..checking.statements import cells_of
+from ..checking.tables import cells_of
 from ..evidence import Evidence
 from ..language.sentences import sentence_spans
 from ..language.terms import HAN

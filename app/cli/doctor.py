@@ -91,6 +91,8 @@ def _local_models(settings: Settings, fetch: bool) -> str:
         tried.append(settings.reader_model)
     if models.can_entail(_SENTENCE) and models.entail([(_SENTENCE, _SENTENCE)]):
         tried.append(settings.entailment_model)
+        if models.support(_SENTENCE, _SENTENCE):
+            tried.append(settings.support_model)
     return (
         f"working: {', '.join(tried)}"
         if tried

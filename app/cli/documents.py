@@ -1,12 +1,13 @@
 """The commands on the library: add, remove, docs, search and verify."""
 
 from argparse import Namespace
+from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 from textwrap import indent
 
 from ...errors import UsageError
-from ...evidence import Unread
+from ...evidence import Claim, Unread
 from ...library.home import delete_library, library_names, rename_library
 from ...settings import load_settings
 from .options import open_book, settings_of
@@ -91,21 +92,27 @@ def search(args: Namespace) -> int:
 def verify(args: Namespace) -> int:
     if not (draft := Path(args.draft).expanduser()).is_file():
         raise UsageError(f"No such file: {args.draft}")
-    with open_book(args) as book, Progress():
-        claims = book.verify(draft, sources=args.docs)
+    with open_book(args) as book, Progress() as progress:
+        claims = book.verify(draft, sources=args.docs, progress=progress.indexing)
     if args.json:
         say_json(claims)
     else:
         for claim in claims:
-            say(f"{_MARKS.get(claim.verdict, '?')} {claim.text}")
+            say(f"{_mark(claim)} {claim.text}")
             if (claim.verdict not in ("quoted", "supported") or claim.superseded) and claim.reason:
                 say(f"    {claim.verdict}: {claim.reason}")
             for citation in claim.citations:
                 place = citation.name + _page(citation.page, citation.page_label)
                 say(f"    {place}: “{' '.join(citation.quote.split())}”")
-    unsupported = sum(claim.verdict == "unsupported" for claim in claims)
-    tell(f"{counted(len(claims), 'sentence')}, {unsupported:,} unsupported")
-    return INCOMPLETE if unsupported else DONE
+    marks = Counter(_mark(claim) for claim in claims)
+    counts = f"{marks['✓']:,} supported, {marks['?']:,} could not be confirmed, {marks['✗']:,} unsupported"
+    tell(f"{counted(len(claims), 'sentence')}: {counts}")
+    return INCOMPLETE if marks["✗"] else DONE
+
+
+def _mark(claim: Claim) -> str:
+    """A dot is for advice, a greeting or a lead-in, which needs no source."""
+    return _MARKS.get(claim.verdict, "?" if claim.verdict == "unchecked" and claim.citations else "·")
 
 
 def _list_unread(unread: Iterable[Unread]) -> None:

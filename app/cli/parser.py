@@ -110,7 +110,7 @@ def parser() -> argparse.ArgumentParser:
     )
 
     verify = command("verify", "documents:verify", "check a Markdown or Word draft against the library")
-    verify.add_argument("draft", nargs="?")
+    _with_model_flags(verify).add_argument("draft", nargs="?")
     _add_docs(verify, "files or folders to check against")
 
     command("runs", "history:runs", "list runs, newest first").add_argument("thread", nargs="?")

@@ -48,7 +48,7 @@ class Progress:
     def indexing(self, stage: str, done: int, total: int) -> None:
         self._doing = f"{stage.capitalize()} {done:,} of {total:,}"
         tenth = stage, 10 * done // max(total, 1)
-        if not self._live and total > 100 and tenth != self._told:
+        if not self._live and total > (20 if stage == "checking" else 100) and tenth != self._told:
             self._told = tenth
             self._tell(self._doing)
 

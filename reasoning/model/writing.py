@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from ...checking.checker import Checker
 from ...checking.conflicts import superseded
 from ...checking.repair import check_draft
-from ...checking.statements import row_text
+from ...checking.tables import row_text
 from ...evidence import Claim, Evidence
 from ...language.terms import HAN
 from ...models.gateway import Gateway

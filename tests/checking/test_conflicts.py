@@ -2,16 +2,16 @@ import pytest
 
 from sourcebook.checking.conflicts import find_conflicts, superseded
 from sourcebook.evidence import Claim
-from support.checking import BY_RULES, WITH_MODEL, document
+from support.checking import EXACT_ONLY, WITH_MODEL, document
 from support.handbook import EXAMPLES
 
 
-def conflicts_of(*evidence, checker=BY_RULES):
+def conflicts_of(*evidence, checker=EXACT_ONLY):
     claim = Claim(text=evidence[0].text, verdict="quoted", citations=[evidence[0].cite()])
-    return find_conflicts([claim], list(evidence), checker)[1]
+    return find_conflicts([claim], list(evidence), checker)
 
 
-def between(first, second, titles=("Staff Handbook", "Onboarding FAQ"), checker=BY_RULES):
+def between(first, second, titles=("Staff Handbook", "Onboarding FAQ"), checker=EXACT_ONLY):
     pair = document("a.md", first, titles[0]), document("b.md", second, titles[1])
     return [conflict.kind for conflict in conflicts_of(*pair, checker=checker)]
 
@@ -30,7 +30,7 @@ def test_sources_that_disagree_are_found(first, second, kind):
     assert between(first, second) == [kind]
 
 
-@pytest.mark.parametrize("checker", [BY_RULES, WITH_MODEL], ids=["rules", "model"])
+@pytest.mark.parametrize("checker", [EXACT_ONLY, WITH_MODEL], ids=["rules", "model"])
 @pytest.mark.parametrize(
     ("first", "second"),
     [
@@ -111,6 +111,11 @@ def test_age_or_a_word_alone_supersedes_nothing():
     assert superseded(evidence) == set()
 
 
+def test_of_many_versions_only_the_last_is_current():
+    versions = [document(f"spec-v{number}.md", "Text.") for number in (3, 12, 1, 7)]
+    assert {item.name for item in versions if item.document not in superseded(versions)} == {"spec-v12.md"}
+
+
 def test_in_the_examples_only_the_two_travel_policies_disagree():
     paths = sorted(EXAMPLES.rglob("*.md"))
     texts = [path.read_text("utf-8").split("---\n\n", 1)[1] for path in paths]
@@ -119,7 +124,7 @@ def test_in_the_examples_only_the_two_travel_policies_disagree():
         for path, text in zip(paths, texts, strict=True)
     ]
     claims = [Claim(text=item.text, verdict="quoted", citations=[item.cite()]) for item in evidence]
-    _, conflicts = find_conflicts(claims, evidence, BY_RULES)
+    conflicts = find_conflicts(claims, evidence, EXACT_ONLY)
     names = {tuple(side.citations[0].name for side in conflict.sides) for conflict in conflicts}
     assert names == {("field-travel.md", "archive/field-travel-2021.md")}
     shown = [" / ".join(side.text for side in conflict.sides) for conflict in conflicts]

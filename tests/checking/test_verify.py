@@ -4,6 +4,7 @@ import pytest
 from sourcebook.errors import UsageError
 from sourcebook.library.parsers import read_file
 from sourcebook.settings import Settings
+from support.author import to_judge
 from support.handbook import EXAMPLES, THREE_PARTS
 
 DRAFT = """---
@@ -40,7 +41,7 @@ code = 3
 
 @pytest.fixture
 def station(open_book):
-    book = open_book()
+    book = open_book(local_models=True)
     book.add(EXAMPLES)
     return book
 
@@ -54,7 +55,7 @@ def test_each_sentence_item_and_row_gets_a_verdict(station):
         ("The huts are never", "quoted"),
         ("Every party must c", "unchecked"),
         ("two satellite phon", "supported"),
-        ("a flare gun", "unsupported"),
+        ("a flare gun", "unchecked"),
         ("| Vehicle | Seats ", "unchecked"),
         ("| Walrus 1 | 8 | 2", "supported"),
         ("| Leopard | 2 | 40", "unsupported"),
@@ -66,6 +67,55 @@ def test_each_sentence_item_and_row_gets_a_verdict(station):
     assert "6, not 9" in claims[2].reason and "sleeps 6 people" in claims[2].citations[0].quote
     for citation in (citation for claim in claims for citation in claim.citations):
         assert station.text(citation.document)[citation.start : citation.end] == citation.quote
+
+
+def test_a_subtly_false_sentence_gets_no_tick_and_a_true_one_is_not_accused(station):
+    false = [
+        "The station holds 46 people in winter.",
+        "A day trip needs a written route plan.",
+        "Every crew member must have had their appendix removed.",
+        "Every fuel spill must be reported to the Environmental Officer within 2 hours.",
+        "The patient never pays anything for an evacuation.",
+    ]
+    true = [
+        "The three tanks hold 480,000 litres in all.",
+        "Wind provides a little over a fifth of the station's power.",
+        "Getting a patient out in winter can take up to two weeks.",
+        "If you are turned down on medical grounds, you have three weeks to appeal.",
+    ]
+    counts = []
+    claims = station.verify("\n\n".join([*false, *true]), progress=lambda *count: counts.append(count))
+    assert [c.text for c in claims if c.verdict == "supported" and c.text in false] == []
+    assert [c.text for c in claims if c.verdict == "unsupported" and c.text in true] == []
+    assert all(claim.citations for claim in claims)
+    assert counts == [("checking", done, 9) for done in range(1, 10)]
+
+
+def test_a_chat_model_judges_meaning_in_one_call_and_never_a_figure(open_book, handbook, model):
+    def respond(request):
+        asked, lines = to_judge(request)
+        assert len(asked) == 3
+        leave = [number for number, text in lines.items() if "25 days" in text]
+        verdicts = ["supported", "unsupported", "unchecked"]
+        judged = [{"number": n, "lines": leave, "verdict": v} for n, v in enumerate(verdicts, 1)]
+        return {"judgements": [each | {"reason": "Only employees get it."} for each in judged]}
+
+    model.respond = respond
+    draft = (
+        "Annual leave lasts 25 days. Visitors get annual leave. Annual leave is generous. Leave is 83 days."
+    )
+    claims = open_book(**model.settings).verify(draft, sources=handbook)
+    assert [claim.verdict for claim in claims] == ["supported", "unsupported", "unchecked", "unsupported"]
+    assert claims[1].reason == "Only employees get it." and "25 days" in claims[0].citations[0].quote
+    assert len(model.requests) == 1
+
+
+def test_a_spent_budget_leaves_the_draft_to_the_local_checker(open_book, handbook, model):
+    with pytest.warns(UserWarning, match="without the chat model"):
+        [claim] = open_book(**model.settings, max_run_tokens=50).verify(
+            "Annual leave lasts 25 days.", sources=handbook
+        )
+    assert (claim.verdict, model.requests) == ("unchecked", [])
 
 
 def test_an_old_rule_is_wrong_unless_it_is_told_as_the_past(station):

@@ -18,6 +18,8 @@ def subject(user):
 def renumbered(exchange, user):
     """Scores differ a little between processors, so the same passages may come in another order."""
     reply = exchange["reply"]
+    if '"judgements"' in reply:
+        return rejudged(exchange, user)
     if '"passages"' in reply:
         now = {gist: int(number) for number, gist in NUMBERED.findall(user)}
         moved = {int(number): now.get(gist) for number, gist in NUMBERED.findall(exchange["user"])}
@@ -28,6 +30,18 @@ def renumbered(exchange, user):
     now = {text: key for key, text in KEYED.findall(user)}
     moved = {key: now.get(text, "E0") for key, text in KEYED.findall(exchange["user"])}
     return re.sub(r"\bE\d+\b", lambda key: moved.get(key[0], key[0]), reply)
+
+
+def rejudged(exchange, user):
+    """Sentences and source lines are matched by their text."""
+    moves = []
+    for then, now in zip(exchange["user"].split("</sentences>"), user.split("</sentences>"), strict=True):
+        numbers = {text: int(number) for number, text in NUMBERED.findall(now)}
+        moves.append({int(number): numbers.get(text, 0) for number, text in NUMBERED.findall(then)})
+    reply = json.loads(exchange["reply"])
+    for each in reply["judgements"]:
+        each.update(number=moves[0][each["number"]], lines=[moves[1][line] for line in each["lines"]])
+    return reply
 
 
 def replayed(kind, open_book, model):
@@ -57,7 +71,7 @@ def test_the_short_answer(open_book, model):
     current, old = claims_of(result)[:2]
     assert "60 minutes" in current["text"] and not current["superseded"]
     assert "120 minutes" in old["text"] and old["superseded"]
-    assert len(model.requests) == 1
+    assert [request.schema for request in model.requests] == [None, "Judgements"]
 
 
 def test_the_long_report_is_the_published_sample(open_book, model):

@@ -84,10 +84,10 @@ def test_each_document_in_a_paragraph_of_quotes_is_named():
 @pytest.mark.parametrize(
     ("verdict", "citations", "ending"),
     [
-        ("unchecked", [CONTRACT.cite()], "*(not checked against [1])*"),
-        ("unchecked", [], "*(not checked)*"),
-        ("supported", [], "*(not checked)*"),
-        ("quoted", [], "*(not checked)*"),
+        ("unchecked", [CONTRACT.cite()], "*(could not confirm; closest: [1])*"),
+        ("unchecked", [], "*(could not confirm)*"),
+        ("supported", [], "*(could not confirm)*"),
+        ("quoted", [], "*(could not confirm)*"),
         ("unsupported", [CONTRACT.cite()], "*(not supported by the sources)*"),
     ],
 )

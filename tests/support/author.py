@@ -90,7 +90,31 @@ def _numbers(request):
     return {"numbers": picked}
 
 
+def to_judge(request):
+    """The numbered sentences of a request to judge or rewrite, and the numbered lines of its sources."""
+    parts = request.user.split("</sentences>")
+    return [{int(n): text for n, text in re.findall(r"^(\d+)\. (.*)$", part, re.M)} for part in parts]
+
+
+def _judgements(request):
+    """Supported if the two closest lines hold most of a sentence's words, or if it is an inference."""
+    asked, lines = to_judge(request)
+    judged = []
+    for number, text in asked.items():
+        left = wanted = set(terms(text.split(" [")[0]))
+        used = []
+        for _ in range(2):
+            line = max(lines, key=lambda n: len(left & set(terms(lines[n]))))
+            if len(left & set(terms(lines[line]))) > 1:
+                used.append(line)
+                left = left - set(terms(lines[line]))
+        fine = len(left) <= len(wanted) / 5 or "[inference]" in text
+        judged.append({"number": number, "lines": used, "verdict": "supported" if fine else "unsupported"})
+    return {"judgements": judged}
+
+
 _STRUCTURED = {
+    "Judgements": _judgements,
     "Understanding": _plan,
     "PlannedOutline": _outline,
     "Numbers": _numbers,

@@ -103,8 +103,11 @@ function verdicts(layout) {
   const { claims } = layout;
   if (!claims.length) return notice("plain", "There is nothing to check", "The draft holds no sentence that states something.");
   const supported = claims.filter(({ verdict }) => MARKS[verdict] === "check").length;
+  const unsupported = claims.filter(({ verdict }) => verdict === "unsupported").length;
+  const unconfirmed = claims.filter(({ verdict, sources }) => verdict === "unchecked" && sources.length).length;
   return [
     h("h2", { "aria-live": "polite" }, `${supported} of ${count(claims.length, "sentence")} supported`),
+    h("p.lead", `${unsupported} not supported, ${unconfirmed} could not be confirmed`),
     h(".meter", claims.slice(0, 200).map(({ verdict }) => h("span", { class: verdict }))),
     openable(h(".verdicts", { lang: layout.language }, claims.map((claim, number) =>
       h("div", { class: claim.verdict, "data-claim": number },
@@ -112,6 +115,6 @@ function verdicts(layout) {
         h(".words", h("p", claim.text),
           h("small", MARKS[claim.verdict] === "check"
             ? [...new Set(claim.sources.map(({ name }) => name))].join(", ")
-            : [h("b", claim.label), claim.reason]))))), layout, "draft"),
+            : [(claim.verdict !== "unchecked" || !claim.reason) && h("b", claim.label), claim.reason]))))), layout, "draft"),
   ];
 }

@@ -1,0 +1,47 @@
+"""What a chat model is asked about sentences, and how its judgement becomes a verdict."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, Protocol
+
+from .checker import NOTHING_BEARS, UNCONFIRMED, Examination, Outcome
+from .drafts import Sentence
+from .probability import Stance
+from .statements import Statement, refers_back
+
+
+class Case(NamedTuple):
+    text: str
+    follows: str = ""  # the sentence that it refers back to
+    inferred: bool = False
+    fault: str = ""  # for one that is to be rewritten
+
+
+class Judgement(NamedTuple):
+    verdict: Outcome
+    statements: list[Statement]
+    reason: str = ""
+
+
+class Editor(Protocol):
+    async def judge(self, cases: Sequence[Case], statements: Sequence[Statement]) -> list[Judgement | None]:
+        """In one call. None for a case that the model left out."""
+
+    async def rewrite(self, cases: Sequence[Case], statements: Sequence[Statement]) -> list[str]:
+        """For each case, a sentence that the statements support, or an empty text."""
+
+
+def case_of(sentence: Sentence, inferred: bool) -> Case:
+    follows = sentence.previous if refers_back(sentence.text) else ""
+    return Case(sentence.in_context, follows, inferred)
+
+
+def examination_of(judgement: Judgement, closest: Sequence[Statement]) -> Examination:
+    """A tick needs a passage to open, so one that the model gave without any is unchecked."""
+    verdict, statements, reason = judgement
+    if verdict == "supported" and statements:
+        return Examination(verdict, "The model found it in the source.", Stance(1, 0, 0), statements)
+    if verdict == "unsupported" and statements:
+        return Examination(verdict, reason or "The source does not say this.", Stance(0, 1, 0), statements)
+    if verdict == "unsupported":
+        return Examination(verdict, reason or NOTHING_BEARS)
+    return Examination("unchecked", f"{UNCONFIRMED} {reason}".strip(), statements=statements or list(closest))
