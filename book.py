@@ -106,7 +106,9 @@ class Sourcebook:
         return self._library.unread()
 
     def search(self, query: str, k: int = 5, mode: str = "auto") -> list[Passage]:
-        return self._library.search(query, k, mode)
+        from .retrieval import Retriever
+
+        return Retriever(self._library).search(query, k, mode)
 
     def text(self, document: Place) -> str:
         """A document's text as it was indexed, by its path, id or name."""
@@ -137,6 +139,7 @@ class Sourcebook:
         from .checking.checker import Checker
         from .checking.verify import verify_draft
         from .library.places import absolute
+        from .retrieval import Retriever
 
         if isinstance(markdown, os.PathLike):
             markdown, apart_from = self._read_draft(absolute(Path(markdown))), apart_from or markdown
@@ -157,7 +160,7 @@ class Sourcebook:
         verify = partial(
             verify_draft,
             markdown,
-            lambda sentence: library.search(sentence, 5, "hybrid", scope),
+            lambda sentence: Retriever(library, scope).search(sentence, 5, "hybrid"),
             Checker(library.models),
             progress=progress and partial(progress, "checking"),
         )

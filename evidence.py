@@ -52,6 +52,7 @@ class Evidence(BaseModel):
     start: int = 0
     end: int = 0
     score: float = 0.0
+    query: str = ""  # if set, `score` is the probability that it answers this
     kind: Literal["document", "web", "tool", "inference"] = "document"
     date: str | None = None  # ISO: the date a document gives itself, or the day a page was fetched
     status: Status = "current"  # of its document

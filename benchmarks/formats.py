@@ -14,6 +14,7 @@ from pathlib import Path
 from sourcebook.library import Library
 from sourcebook.library.parsers import read_file
 from sourcebook.library.splitting import split
+from sourcebook.retrieval import Retriever
 from sourcebook.settings import Settings
 
 
@@ -29,7 +30,7 @@ def phrases(data: Path) -> bool:
         for failure in library.add(data / "formats", vectors=False).failed:
             print("unread:", failure)
         for row in rows:
-            passages = library.search(row["phrase"], k=5)
+            passages = Retriever(library).search(row["phrase"], k=5)
             ranks = [
                 rank
                 for rank, passage in enumerate(passages, 1)

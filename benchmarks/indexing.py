@@ -23,6 +23,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sourcebook.library import Library
+from sourcebook.retrieval import Retriever
 from sourcebook.settings import Settings
 
 QUERIES = [
@@ -80,7 +81,7 @@ def first_result(corpus: Path, home: Path, local_models: bool) -> Cost:
     def work() -> None:
         library = Library(Settings(home=home, local_models=local_models))
         library.add(corpus, vectors=False)
-        assert library.search(QUERIES[0])
+        assert Retriever(library).search(QUERIES[0])
 
     shutil.rmtree(home, ignore_errors=True)
     return timed(work)
@@ -95,8 +96,8 @@ def add(corpus: Path, home: Path, fresh: bool) -> Cost:
 def search(home: Path, mode: str, local_models: bool) -> Cost:
     """The median of queries that are each new to a process that has answered one."""
     library = Library(Settings(home=home, local_models=local_models))
-    library.search("warming up", mode=mode)
-    costs = [timed(lambda query=query: library.search(query, mode=mode)) for query in QUERIES]  # type: ignore[misc]
+    Retriever(library).search("warming up", mode=mode)
+    costs = [timed(lambda query=query: Retriever(library).search(query, mode=mode)) for query in QUERIES]  # type: ignore[misc]
     return Cost(median(c.cpu for c in costs), median(c.clock for c in costs), costs[-1].megabytes)
 
 

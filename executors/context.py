@@ -10,6 +10,7 @@ from ..library import Library, Scope
 from ..models.gateway import Gateway
 from ..plans import ExecutionRecord, Task, ToolCall
 from ..reasoning.protocol import Reasoner
+from ..retrieval import Retriever
 from ..settings import Settings
 from ..sources.tools import Toolbox
 
@@ -54,7 +55,7 @@ class TaskContext:
     async def search(self, query: str | None = None, k: int = 8, mode: str = "auto") -> list[Evidence]:
         """Search the question's documents, for the task's own query if none is given."""
         query = query or self.query
-        found = await asyncio.to_thread(self.library.search, query, k, mode, self.scope)
+        found = await asyncio.to_thread(Retriever(self.library, self.scope).search, query, k, mode)
         self.log("search", {"query": query, "mode": mode}, ", ".join(dict.fromkeys(p.name for p in found)))
         return list(found)
 

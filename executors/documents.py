@@ -4,12 +4,13 @@ import asyncio
 
 from ..evidence import Evidence
 from ..language.detect import language_of
+from ..library.names import HAS_HAN
 from ..plans import DocumentAnswer, Task
-from ..reasoning.quotes.kinds import is_of_kind, without_kind
-from ..reasoning.quotes.wording import is_han
-from .context import TaskContext, interleave
+from ..reasoning.quotes.intent import is_of_kind, without_kind
+from ..retrieval import Retriever
+from .context import TaskContext
 
-_PASSAGES_A_DOCUMENT = 3
+_PASSAGES_A_DOCUMENT = 4
 _SAMPLE = 5000  # characters
 _FOREIGN = "it is in another language than the question"
 
@@ -56,14 +57,13 @@ async def each_document(task: Task, context: TaskContext) -> list[Evidence]:
 
 
 def _is_foreign(context: TaskContext, document: str) -> bool:
-    """No word of the query could occur in it, so "not found" would say nothing."""
+    """Without models no word of the query could occur in it, so "not found" would say nothing."""
+    if context.library.models.enabled:
+        return False
     text = context.library.text(document)[:_SAMPLE]
-    return not is_han(text) if language_of(context.query) == "zh" else language_of(text) == "zh"
+    return not HAS_HAN.search(text) if language_of(context.query) == "zh" else language_of(text) == "zh"
 
 
 def _best_passages(context: TaskContext, document: str) -> list[Evidence]:
-    """By words and by meaning, with no reranker: that would take a second for each document."""
-    library, sought = context.library, without_kind(context.query)
-    by_words = library.search(sought, _PASSAGES_A_DOCUMENT, "words", [document])
-    by_meaning = library.nearest(context.query, _PASSAGES_A_DOCUMENT - 1, [document])
-    return interleave([by_words, by_meaning])[: _PASSAGES_A_DOCUMENT + 1]
+    retriever = Retriever(context.library, [document])
+    return list(retriever.retrieve(without_kind(context.query), _PASSAGES_A_DOCUMENT).passages)

@@ -4,7 +4,7 @@ from ..evidence import Evidence
 from ..language.terms import terms
 from ..plans import Task
 from .context import TaskContext, interleave
-from .search import PASSAGES, follow_chain, search_with_leads
+from .search import PASSAGES, follow_chain, search_parts
 
 _READINGS = 2
 _FOLLOW_UPS = 2
@@ -34,7 +34,7 @@ async def deeper_research(task: Task, context: TaskContext) -> list[Evidence]:
 
 
 async def _dig(context: TaskContext, query: str, readings: int) -> list[Evidence]:
-    rankings = [await search_with_leads(context, query, "hybrid")]
+    rankings = [await search_parts(context, query, "hybrid")]
     asked = {frozenset(terms(query))}
     for _ in range(readings):
         before = interleave(rankings)

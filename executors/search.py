@@ -4,21 +4,22 @@ import asyncio
 from collections.abc import Sequence
 
 from ..evidence import Evidence
+from ..language.questions import Part, as_part
 from ..plans import Task
-from ..reasoning.quotes.gathering import gather
-from ..reasoning.quotes.planning import queries_of
+from ..reasoning.quotes.planning import parts_of
 from ..reasoning.quotes.summarising import beginning
+from ..retrieval import Retrieval, Retriever
 from .context import TaskContext, interleave
 
 PASSAGES = 10
 _FINDINGS_READ = 3
-_LEADS = 3
+_NAMES = 3
 _THEMES = 8
 _POINTS_A_THEME = 3
 
 
 async def naive_search(task: Task, context: TaskContext) -> list[Evidence]:
-    return await search_with_leads(context, context.query, "naive")
+    return await search_parts(context, context.query, "naive")
 
 
 async def hybrid_search(task: Task, context: TaskContext) -> list[Evidence]:
@@ -27,20 +28,18 @@ async def hybrid_search(task: Task, context: TaskContext) -> list[Evidence]:
         found = await asyncio.to_thread(beginning, name, chapter, context.library, context.scope)
         context.log("read", {"document": name, "chapter": chapter}, f"{len(found)} passages")
         return found
-    return await search_with_leads(context, context.query, str(task.parameters.get("mode", "hybrid")))
+    return await search_parts(context, context.query, str(task.parameters.get("mode", "hybrid")))
 
 
 async def local_search(task: Task, context: TaskContext) -> list[Evidence]:
-    entities = [*task.entities, *await leads(context)]
-    related, passages = await asyncio.to_thread(
-        context.library.neighbourhood, context.query, PASSAGES, context.scope, entities
-    )
-    context.log("neighbourhood", {"query": context.query, "entities": entities}, ", ".join(related))
-    return list(passages)
+    entities = [*task.entities, *await linking_names(context)]
+    found = await _retrieve(context, context.query, "local", entities)
+    context.log("neighbourhood", {"query": context.query, "entities": entities}, ", ".join(found.related))
+    return list(found.passages)
 
 
 async def chain_exploration(task: Task, context: TaskContext) -> list[Evidence]:
-    return await follow_chain(context, context.query, [*task.entities, *await leads(context)])
+    return await follow_chain(context, context.query, [*task.entities, *await linking_names(context)])
 
 
 async def global_search(task: Task, context: TaskContext) -> list[Evidence]:
@@ -56,36 +55,40 @@ async def global_search(task: Task, context: TaskContext) -> list[Evidence]:
 
 
 async def follow_chain(context: TaskContext, query: str, entities: list[str]) -> list[Evidence]:
-    hops = await asyncio.to_thread(context.library.chain, query, PASSAGES, context.scope, entities)
-    for hop in hops:
-        context.log("hop", {"query": query, "path": hop.via}, hop.passage.name)
-    return [hop.passage for hop in hops]
+    found = await _retrieve(context, query, "chain", entities)
+    for passage in found.passages:
+        context.log("hop", {"query": query, "path": found.paths.get(passage.key, [])}, passage.name)
+    return list(found.passages)
 
 
-async def search_with_leads(context: TaskContext, query: str, mode: str) -> list[Evidence]:
-    """Search for the query, and for the query about what the task's dependencies found."""
-    rankings = [] if mode == "hybrid" else [await context.search(query, PASSAGES, mode)]
-    if mode == "hybrid":
-        rankings += [await _gather(context, each) for each in (query, *queries_of(context.task)[1:])]
-    if names := await leads(context):
-        rankings.append(await context.search(f"{query} {' '.join(names)}", PASSAGES // 2, mode))
+async def search_parts(context: TaskContext, query: str, mode: str) -> list[Evidence]:
+    """Search for the query and the task's other parts, about what its dependencies found."""
+    names, rankings = await linking_names(context), []
+    for each in (query, *(part.query for part in parts_of(context.task)[1:])):
+        found = await _retrieve(context, each, mode, names)
+        read = {"interpretation": found.query.interpretation} if found.query.interpretation else {}
+        sources = ", ".join(dict.fromkeys(passage.name for passage in found.passages))
+        context.log("search", {"query": each, "mode": mode} | read, sources)
+        rankings.append(found.passages)
     return interleave(rankings)
 
 
-async def _gather(context: TaskContext, query: str) -> list[Evidence]:
-    """A hybrid search that also knows the whole question, if the task has it as its `question`."""
-    whole = str(context.task.parameters.get("question", ""))
-    found = await asyncio.to_thread(gather, query, whole, context.library, context.scope)
-    names = ", ".join(dict.fromkeys(passage.name for passage in found[:PASSAGES]))
-    context.log("search", {"query": query, "mode": "hybrid"}, names)
-    return found[:PASSAGES]
+async def _retrieve(context: TaskContext, wording: str, mode: str, entities: Sequence[str]) -> Retrieval:
+    planned: dict[str, Part] = {part.query: part for part in parts_of(context.task)}
+    retriever, whole = Retriever(context.library, context.scope), context.task.parameters.get("question", "")
+
+    def retrieve() -> Retrieval:
+        query = retriever.parse(planned.get(wording) or as_part(wording), str(whole), entities)
+        return retriever.retrieve(query, PASSAGES, mode)
+
+    return await asyncio.to_thread(retrieve)
 
 
-async def leads(context: TaskContext) -> list[str]:
+async def linking_names(context: TaskContext) -> list[str]:
     """The names that the dependencies' best findings add to the query."""
     findings = context.findings[:_FINDINGS_READ]
     if not findings:
         return []
     text = "\n".join(item.text for item in findings)
     names = await asyncio.to_thread(context.library.entities_in, text, context.scope)
-    return [name for name in names if name.casefold() not in context.query.casefold()][:_LEADS]
+    return [name for name in names if name.casefold() not in context.query.casefold()][:_NAMES]

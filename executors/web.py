@@ -6,8 +6,9 @@ from typing import Any
 
 from ..errors import ReadError, SourcebookError, UsageError
 from ..evidence import Evidence, Unread
-from ..models.local import LocalModels
+from ..library import Library
 from ..plans import Task
+from ..retrieval import Retriever
 from ..sources.fetching import ForbiddenError
 from ..sources.passages import by_words
 from ..sources.search_engines import Hit
@@ -39,7 +40,7 @@ async def web_search(task: Task, context: TaskContext) -> list[Evidence]:
         )
     kept = max(_KEPT_FROM_GIVEN, 2 * len(pages)) if given else _KEPT_FROM_SEARCH
     ranked = await asyncio.to_thread(
-        _ranked, context.query, list(pages.values()), context.library.models, bool(given)
+        _ranked, context.query, list(pages.values()), context.library, bool(given)
     )
     return ranked[:kept]
 
@@ -86,14 +87,11 @@ async def _read(hit: Hit, web: Web, context: TaskContext) -> Page | None:
     return page
 
 
-def _ranked(query: str, pages: Sequence[Page], models: LocalModels, given: bool) -> list[Evidence]:
+def _ranked(query: str, pages: Sequence[Page], library: Library, given: bool) -> list[Evidence]:
     """A page that the user gave is offered even if it shares no word with the question ("summarise it")."""
     by_page: dict[str, list[Evidence]] = {page.url: [] for page in pages}
     for passage in by_words(query, [passage for page in pages for passage in page.passages()]):
         if given or passage.score > 0:
             by_page[passage.document].append(passage)
     candidates = interleave(list(by_page.values()))[: max(_CANDIDATES, 2 * len(pages))]
-    if any(passage.score for passage in candidates) and models.can_rerank(query):
-        scores = models.rerank(query, [" ".join([*p.headings[-1:], p.text]) for p in candidates])
-        candidates = [p.model_copy(update={"score": s}) for p, s in zip(candidates, scores, strict=True)]
-    return sorted(candidates, key=lambda passage: -passage.score)
+    return Retriever(library, []).rank(query, candidates)

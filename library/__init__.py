@@ -1,11 +1,10 @@
 """Read, split, store, link and search a person's documents. It knows nothing of runs."""
 
-from .library import MODES, Library
+from .library import Library
 from .results import Community, DocumentInfo, Hop, Progress, Scope, SyncResult, TableInfo
 from .tables import StoredTable
 
 __all__ = [
-    "MODES",
     "Community",
     "DocumentInfo",
     "Hop",

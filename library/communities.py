@@ -13,9 +13,8 @@ from ..language.sentences import sentence_spans
 from ..language.terms import terms
 from .graph import Graph
 from .names import CROSS_REFERENCE, DEFINES, HAS_HAN, key_of
-from .ranking import Ranker
 from .results import Community
-from .view import View
+from .view import Scores, View
 
 _PASSAGES = 20_000  # a larger scope is sampled evenly
 _ENTITIES = 1500
@@ -42,9 +41,8 @@ def communities(view: View, limit: int) -> list[Community]:
     ]
 
 
-def survey(ranker: Ranker, k: int) -> list[Passage]:
+def survey(view: View, relevance: Scores, k: int) -> list[Passage]:
     """Global search: the themes take turns to give a passage, the large and relevant ones more often."""
-    view, relevance = ranker.view, ranker.fused
     scored = []
     for theme in themes(view):
         places = np.fromiter(theme.places, np.int64)
@@ -54,7 +52,6 @@ def survey(ranker: Ranker, k: int) -> list[Passage]:
         order = places[np.argsort(-fit, kind="stable")[:k]].tolist()
         scored += [(weight / turn, place) for turn, place in enumerate(order, 1)]
     scored.sort(key=lambda item: (-item[0], item[1]))
-    scored = scored or [(score, place) for place, score in ranker.hybrid(k)]  # the text names nothing
     return [view.passage(place, score) for score, place in scored[:k]]
 
 

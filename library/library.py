@@ -2,7 +2,6 @@
 
 import copy
 import sqlite3
-import threading
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,31 +9,27 @@ from typing import Literal
 
 from ..errors import StorageError, UsageError
 from ..evidence import Passage, Unread, digest
-from ..language.terms import fold
+from ..language.terms import terms
 from ..models.local import LocalModels
 from ..settings import Settings
 from . import vectors as embedding
 from .catalog import Catalog
-from .chains import follow
-from .communities import communities, survey
+from .communities import communities
 from .graph import Graph
 from .guards import require_sources, spare_sources
 from .meanings import meanings
 from .memo import Memo
-from .neighbourhoods import neighbourhood
 from .passages import Row, passage_of
 from .places import absolute, exists, holder, real, shown
-from .ranking import Ranker
 from .removing import remove
-from .results import Community, DocumentInfo, Hop, Progress, Scope, SyncResult, TableInfo
+from .results import Community, DocumentInfo, Progress, Scope, SyncResult, TableInfo
+from .similarity import Similarity
 from .store import Store, meta
 from .syncing import Sync
 from .tables import StoredTable, list_tables, load_tables
-from .view import Layout, View
+from .view import Layout, View, best
 
-MODES = ("auto", "naive", "hybrid", "local", "global", "chain", "words")
 MAX_QUERY_CHARACTERS = 20_000
-_REMEMBERED_VECTORS = 5000
 
 
 class Library:
@@ -46,14 +41,14 @@ class Library:
         self._home = real(absolute(settings.home))
         self._store = Store(self._home / "libraries" / f"{settings.library}.db")
         self._has_embedder = settings.local_models or bool(settings.embedding_base_url)
-        self._catalogs, self._layouts, self._vectors = Memo(1), Memo(1), Memo(1)
+        self._catalogs, self._layouts = Memo(1), Memo(1)
         self._tables = Memo(4)
-        self._made: dict[str, embedding.Vector] = {}
-        self._embedding = threading.Lock()
+        self._similarities = [Similarity(self._store, self.models, each) for each in (False, True)]
 
     def close(self) -> None:
         self._store.close()
-        self._catalogs, self._layouts, self._vectors = Memo(1), Memo(1), Memo(1)
+        self._catalogs, self._layouts = Memo(1), Memo(1)
+        self._similarities = [Similarity(self._store, self.models, each) for each in (False, True)]
 
     def add(
         self, *paths: str | Path, vectors: bool | Literal["auto"] = True, progress: Progress | None = None
@@ -170,72 +165,35 @@ class Library:
         unread = [(fault.name, fault.page, fault.reason) for fault in catalog.unread(scope)]
         return digest([(e.document, e.name, e.content) for e in entries], unread, waiting, model)
 
-    def search(self, query: str, k: int = 5, mode: str = "auto", scope: Scope = None) -> list[Passage]:
-        """The best passages, best first."""
-        if mode not in MODES:
-            raise UsageError(f"Unknown search mode '{mode}'. Choose from: {', '.join(MODES)}.")
-        with self._ranker(query, k, scope) as ranker:
-            if mode in ("auto", "chain"):
-                return [hop.passage for hop in follow(ranker, k, eager=mode == "chain")]
-            if mode == "local":
-                return neighbourhood(ranker, k, ())[1]
-            if mode == "global":
-                return survey(ranker, k)
-            ranked = {"words": ranker.by_words, "naive": ranker.by_vectors, "hybrid": ranker.hybrid}[mode](k)
-            return [ranker.view.passage(place, score) for place, score in ranked]
+    def search(self, query: str, k: int = 5, mode: str = "words", scope: Scope = None) -> list[Passage]:
+        """The best passages by BM25 alone. `Retriever` has the other modes."""
+        if mode != "words":
+            raise UsageError(f"The index is searched by words, not by '{mode}': use a Retriever.")
+        check_query(query, k)
+        with self.view(scope) as view:
+            scores = view.bm25(terms(query))
+            return [view.passage(place, float(scores[place])) for place in best(scores, k)]
 
-    def nearest(self, query: str, k: int, scope: Scope = None) -> list[Passage]:
-        """As a naive search, but empty where there are no vectors to compare."""
-        if not self.models.can_embed(query):
-            return []
-        with self._ranker(query, k, scope) as ranker:
-            return [ranker.view.passage(place, score) for place, score in ranker.nearest(k) or ()]
-
-    def chain(self, query: str, k: int = 8, scope: Scope = None, entities: Sequence[str] = ()) -> list[Hop]:
-        """Passages found by following entities from the question's best matches, each with its path."""
-        query = " ".join([query, *(name for name in entities if fold(name) not in fold(query))])
-        with self._ranker(query, k, scope) as ranker:
-            return follow(ranker, k, eager=True)
-
-    def neighbourhood(
-        self, query: str, k: int = 8, scope: Scope = None, entities: Sequence[str] = ()
-    ) -> tuple[list[str], list[Passage]]:
-        """The entities named together with those in the query, and the passages that name them."""
-        with self._ranker(query, k, scope) as ranker:
-            return neighbourhood(ranker, k, entities)
+    def similarity(self, multilingual: bool = False) -> Similarity | None:
+        """None if no embedding model is in use."""
+        if not self._has_embedder:
+            return None
+        return self._similarities[multilingual and self.models.needs_multilingual("embedding_model")]
 
     def communities(self, scope: Scope = None, limit: int = 12) -> list[Community]:
         """The main themes, largest first."""
-        with self._view(scope) as view:
+        with self.view(scope) as view:
             return communities(view, limit)
 
     def entities_in(self, text: str, scope: Scope = None) -> list[str]:
-        with self._view(scope) as view:
+        with self.view(scope) as view:
             graph = Graph(view)
             return [graph.spelling(entity) for entity in graph.named_in(text)]
 
     def meanings(self, term: str, scope: Scope = None) -> list[str]:
         """The different things that a bare term names. Under two if it is clear."""
-        with self._view(scope) as view:
+        with self.view(scope) as view:
             return meanings(Graph(view), term)
-
-    def rarity(self, terms: Iterable[str], scope: Scope = None) -> dict[str, float]:
-        """The IDF of each of `language.terms`. Absent ones are left out."""
-        with self._view(scope) as view:
-            counts = {term: len(view.holding(term)) for term in terms}
-            return {term: view.rarity(count) for term, count in counts.items() if count}
-
-    def vectors(self, texts: Sequence[str]) -> dict[str, embedding.Vector]:
-        """For each text in a language that the embedding model knows. A stored one is not made again."""
-        with self._store.reading() as db:
-            found = embedding.stored(db, self.models, texts)
-        with self._embedding:
-            new = [t for t in dict.fromkeys(texts) if t not in found and self.models.can_embed(t)]
-            if len(self._made) > _REMEMBERED_VECTORS:
-                self._made.clear()
-            unseen = [text for text in new if text not in self._made]
-            self._made.update(zip(unseen, self.models.embed(unseen), strict=True))
-            return found | {text: self._made[text] for text in new}
 
     def check(self) -> list[str]:
         """What is wrong with the file, if anything."""
@@ -271,6 +229,11 @@ class Library:
         if not self._has_embedder or not (quick if vectors == "auto" else vectors):
             return len(waiting)
         embedding.embed(self._store, self.models, waiting, progress)
+        if self.models.needs_multilingual("embedding_model") and not self._store.read_only:
+            with self._store.reading() as db:
+                foreign = embedding.waiting_multilingual(db, self.models)
+            if vectors is True or len(foreign) <= embedding.QUICK:
+                embedding.embed_multilingual(self._store, self.models, foreign, progress)
         return 0
 
     def _tidy(self) -> None:
@@ -281,27 +244,17 @@ class Library:
         return self._catalogs.get(meta(db, "texts"), lambda: Catalog(db, self._store.path))
 
     @contextmanager
-    def _view(self, scope: Scope) -> Iterator[View]:
+    def view(self, scope: Scope) -> Iterator[View]:
         with self._store.reading() as db:
             catalog = self._catalog(db)
             yield View(db, catalog, self._layouts.get(meta(db, "texts"), lambda: Layout(db, catalog)), scope)
 
-    @contextmanager
-    def _ranker(self, query: str, k: int, scope: Scope) -> Iterator[Ranker]:
-        if k < 1:
-            raise UsageError(f"k should be at least 1, not {k}.")
-        if len(query) > MAX_QUERY_CHARACTERS:
-            raise UsageError(
-                f"The query has {len(query):,} characters; the limit is {MAX_QUERY_CHARACTERS:,}."
-            )
-        with self._view(scope) as view:
 
-            def vectors() -> embedding.Vectors:
-                state = meta(view.db, "texts"), meta(view.db, "vectors")
-                return self._vectors.get(state, lambda: embedding.Vectors(view.db, view.layout.digests))
-
-            query = query.encode(errors="replace").decode()
-            yield Ranker(view, query, self.models, vectors if self._has_embedder else None)
+def check_query(query: str, k: int) -> None:
+    if k < 1:
+        raise UsageError(f"k should be at least 1, not {k}.")
+    if len(query) > MAX_QUERY_CHARACTERS:
+        raise UsageError(f"The query has {len(query):,} characters; the limit is {MAX_QUERY_CHARACTERS:,}.")
 
 
 def _silence(stage: str, done: int, total: int) -> None:

@@ -113,6 +113,13 @@ MIGRATIONS = [
     );
     CREATE INDEX tables_in_order ON tables (document, start);
     """,
+    """
+    CREATE TABLE multilingual_vectors (  -- for passages, or questions, that the English model cannot read
+        digest INTEGER PRIMARY KEY,
+        model TEXT NOT NULL,
+        vector BLOB NOT NULL
+    );
+    """,
 ]
 
 _PATIENCE_SECONDS = 5

@@ -1,11 +1,11 @@
-"""The small models that run on this machine: embedding, reranking, close reading and entailment."""
+"""The small models that run on this machine: embedding, reranking and entailment."""
 
 import hashlib
 import threading
 from collections import OrderedDict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import cached_property, lru_cache
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 from urllib.parse import urlsplit
@@ -25,8 +25,6 @@ _ROLES = ("embedding_model", "rerank_model", "reader_model", "entailment_model",
 # Known without fetching them, so that a library in another language downloads nothing.
 _ENGLISH_ONLY = frozenset(Settings.model_fields[role].default for role in _ROLES)
 _REMEMBERED_PAIRS = 20_000
-_CONTEXT_WEIGHT = 0.3
-_REMEMBERED_TEXTS = 160  # with a vector a token, a passage takes about 150 kB
 
 _encoders: dict[Path, "Encoder"] = {}
 _loading = threading.Lock()
@@ -81,49 +79,46 @@ class LocalModels:
     def can_read(self, text: str) -> bool:
         return self._knows("reader_model", text)
 
-    def can_match(self, text: str) -> bool:
-        """An endpoint gives no vectors of single tokens."""
-        return not self._settings.embedding_base_url and self._knows("embedding_model", text)
+    def needs_multilingual(self, role: str) -> bool:
+        """Whether other languages go to the multilingual model, because the one for this role is English."""
+        if not self.enabled or (role == "embedding_model" and self._settings.embedding_base_url):
+            return False
+        if getattr(self._settings, role) in _ENGLISH_ONLY:
+            return True
+        with self._using(role) as encoder:
+            return bool(encoder.config["languages"] == ["en"])
+
+    @property
+    def multilingual_name(self) -> str:
+        name = self._settings.multilingual_embedding_model
+        return f"{name}@{REVISIONS[name]}" if name in REVISIONS else identity(name)
 
     def can_entail(self, text: str) -> bool:
         return self._knows("entailment_model", text)
 
-    def embed(self, texts: Sequence[str]) -> NDArray[np.float32]:
+    def embed(self, texts: Sequence[str], multilingual: bool = False) -> NDArray[np.float32]:
         """A row of length one for each text."""
         if not texts:
             return np.zeros((0, 0), np.float32)
-        if self._settings.embedding_base_url:
+        if self._settings.embedding_base_url and not multilingual:
             from .embedding_endpoint import embed_remotely
 
             vectors = embed_remotely(texts, self._settings)
         else:
-            with self._using("embedding_model") as encoder:
+            role = "multilingual_embedding_model" if multilingual else "embedding_model"
+            with self._using(role) as encoder:
                 pooled = 1 if encoder.config["first_token_pooling"] else None
                 vectors = np.stack([encoder.run(text)[:pooled].mean(axis=0) for text in texts])
         vectors /= np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
         return vectors
 
-    def rerank(self, query: str, texts: Sequence[str]) -> list[float]:
+    def rerank(self, query: str, texts: Sequence[str], multilingual: bool = False) -> list[float]:
         """A logit for each text: the higher, the better it answers the query."""
-        return self._scores("rerank_model", query, texts)
+        return self._scores("multilingual_rerank_model" if multilingual else "rerank_model", query, texts)
 
     def read(self, query: str, texts: Sequence[str]) -> list[float]:
-        """As `rerank`, on another scale. It is three times slower, and far better at other words."""
+        """As `rerank`, on another scale. It is slower, and far better at other words."""
         return self._scores("reader_model", query, texts)
-
-    def match(self, context: str, query: str, texts: Sequence[str]) -> list[float]:
-        """For each text, the mean cosine of the query's tokens with their nearest in it.
-
-        The tokens take their sense from `context`, whose own count for less.
-        """
-        with self._using("embedding_model") as encoder:
-            # The first and last tokens only mark the ends.
-            tokens = _token_vectors(encoder, f"{context} {query}")[1:-1].astype(np.float32)
-            own = len(_token_vectors(encoder, query)) - 2
-            told = len(tokens) - own
-            weights = [_CONTEXT_WEIGHT / told if at < told else 1 / own for at in range(len(tokens))]
-            nearest = ((tokens @ _token_vectors(encoder, text).T).max(axis=1) for text in texts)
-            return [float(each @ weights / (sum(weights) or 1)) for each in nearest]
 
     def entail(self, pairs: Sequence[tuple[str, str]]) -> list[Entailment]:
         """Judge each (premise, hypothesis), in any language."""
@@ -147,6 +142,10 @@ class LocalModels:
                 self.embed(["ready"])
             self.rerank("ready", ["ready"])
             self.read("ready", ["ready"])
+            if self.needs_multilingual("embedding_model"):
+                self.embed(["ready"], multilingual=True)
+            if self.needs_multilingual("rerank_model"):
+                self.rerank("ready", ["ready"], multilingual=True)
             self.entail([("ready", "ready")])
             self.support("ready", "ready")
 
@@ -203,12 +202,6 @@ def _load(folder: Path) -> "Encoder":
             except Exception as error:
                 raise ValueError(f"delete {folder} to have it prepared again ({error})") from error
         return _encoders[folder]
-
-
-@lru_cache(_REMEMBERED_TEXTS)
-def _token_vectors(encoder: "Encoder", text: str) -> NDArray[np.float16]:
-    vectors = encoder.run(text)
-    return np.asarray(vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12), np.float16)
 
 
 def _classify(encoder: "Encoder", first: str, second: str) -> tuple[float, ...]:

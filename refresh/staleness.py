@@ -9,6 +9,7 @@ from ..executors.retry import ENOUGH
 from ..library import Library, Scope
 from ..plans import ExecutionRecord, Plan, Task
 from ..reasoning.quotes import QuoteReasoner
+from ..retrieval import Retriever
 from ..settings import Settings
 from ..storage.run_store import Snapshot
 from .anchors import Anchors
@@ -81,7 +82,7 @@ def has_changed(snapshot: Snapshot, library: Library) -> bool:
 async def _has_new_evidence(
     task: Task, novelty: Novelty, library: Library, scope: Scope, settings: Settings
 ) -> bool:
-    hits = await asyncio.to_thread(library.search, task.query, _HITS, "auto", scope)
+    hits = await asyncio.to_thread(Retriever(library, scope).search, task.query, _HITS)
     news = [hit for hit in hits if novelty.new_in(hit)]
     if not news:
         return False

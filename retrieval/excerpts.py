@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
+from itertools import islice
 from typing import Literal
 
 from ..checking.instructions import instruction_spans
@@ -25,6 +26,10 @@ _CONTINUES = re.compile(
     r"|[这该其它他她]|此外|因此|但是|否则|然而",
     re.I,
 )
+_EXCEPTION = re.compile(
+    r"^(?:however|but|otherwise|notwithstanding|但|否则)|\b(?:unless|except|not apply)\b|除非", re.I
+)
+_SHORT_LIST = 70  # words
 _BOILERPLATE = re.compile(
     r"^(?:for (?:more|further|additional) (?:information|details)|see (?:also|below|above)|click here"
     r"|copyright\b|©"
@@ -35,7 +40,7 @@ _BOILERPLATE = re.compile(
     re.I,
 )
 _DEBRIS = re.compile(r"\{[{%]|[%}]\}|\]\(|</\w+>|^\.\. |^>>>|^[-=~*_|+ ]{4,}$")
-_FINISHED = re.compile(r"""[.!。！;；:：]["'”’)\]」』）]*$""")
+_FINISHED = re.compile(r"""[.!。！।;；:：]["'”’)\]」』）]*$""")
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,6 +115,25 @@ def excerpts_of(evidence: Evidence) -> list[Excerpt]:
             if spoken and (spoken[-1].introduces or (marker and len(spoken) == 1)):
                 leads[depth + 1] = spoken[-1]
     return found
+
+
+def continuation(excerpt: Excerpt) -> list[Excerpt]:
+    """The sentence after it, if that makes an exception to it."""
+    later = (each for each in excerpts_of(excerpt.evidence) if each.start > excerpt.start)
+    return [
+        e for e in islice(later, 1) if e.line == excerpt.line and _EXCEPTION.search(e.text) and is_clean(e)
+    ]
+
+
+def whole_list(excerpt: Excerpt) -> list[Excerpt]:
+    """The items of the list that it belongs to, if that is short."""
+    if excerpt.form != "item" or not (excerpt.needs and excerpt.needs[-1].introduces):
+        return []
+    lead = excerpt.needs[-1].place
+    items = [
+        e for e in excerpts_of(excerpt.evidence) if e.needs and e.needs[-1].place == lead and is_quotable(e)
+    ]
+    return items if sum(word_count(item.text) for item in items) <= _SHORT_LIST else []
 
 
 def is_quotable(excerpt: Excerpt) -> bool:

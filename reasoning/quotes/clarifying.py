@@ -2,12 +2,12 @@
 
 import re
 
+from ...language.questions import Part, subject, subject_terms
 from ...language.terms import terms
 from ...library import Library, Scope
 from ...plans import Clarification
 from ..protocol import Brief
-from ..questions import Part, subject, subject_terms
-from .kinds import is_broad
+from .intent import is_broad
 from .phrases import phrase
 
 _BARE = re.compile(

@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 
 from ...language.detect import language_of
+from ...language.questions import Part, as_part, is_question, points_back, split, subject, subject_terms
 from ...language.terms import terms
 from ..protocol import Reading, Revision, Turn
-from ..questions import Part, as_part, is_question, points_back, split, subject, subject_terms
-from .kinds import is_broad, needs_research
+from .intent import is_broad, needs_research
 from .phrases import phrase
 
 _SMALL_TALK = {

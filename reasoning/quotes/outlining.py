@@ -1,38 +1,34 @@
 """Sharing out the evidence among sections, so that no point is made twice."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import zip_longest
 
 from ...checking.conflicts import superseded
 from ...evidence import Evidence
+from ...language.questions import split, subject, subject_terms
 from ...language.terms import terms
 from ...library import Library, Scope
 from ...plans import ExecutionRecord, Plan
 from ...report.labels import label
 from ...report.structure import Outline, SectionPlan
+from ...retrieval import ANSWER, UNSURE, Retriever
 from ...retrieval.excerpts import Excerpt, is_quotable, stands_alone, word_count
+from ...retrieval.selection import repeats
 from ..protocol import Brief
-from ..questions import split, subject
-from .choosing import Choice, choose, choose_all, choose_chain, choose_read, current_only
-from .judging import is_doubtful, is_foreign, is_on_subject, strength
-from .kinds import broad_subject, is_about_library, is_broad, is_multi_hop
+from .intent import broad_subject, is_about_library, is_broad
 from .phrases import phrase
-from .reading import Reading, read_closely
-from .relevance import Match, Relevance, with_headings
 from .summarising import leading_lines
 from .titles import joint_heading, title_of, topic_of
 from .topics import Topic, topics_of
-from .writing import repeats, within_budget
+from .writing import Choice, choose, whole_excerpts, within_budget
 
-_SHORT_ANSWER_WORDS = 170
+_SHORT_ANSWER_WORDS = 220
 _REPORT_WORDS = 950
 _SECTION_WORDS = 420
 _CHAPTER_WORDS = 110
 _SUPPLIED_WORDS = 400
 _THEMES = 8
-_OWN = 10  # passages
-_UNLIKELY, _HOPELESS = -2.0, -11.5  # strength
 
 
 @dataclass
@@ -52,6 +48,7 @@ class Outliner:
         self._library = library
         self._scope = scope
         self._words = words
+        self._retriever = Retriever(library, scope)
         self._is_survey = is_broad(brief.query) and not brief.skill and len(split(brief.query)) == 1
         self._short = brief.report_type == "short_answer"
 
@@ -106,70 +103,43 @@ class Outliner:
     def _drafts(
         self, topics: list[Topic], pool: list[Evidence], given: bool
     ) -> tuple[list[_Draft], list[str]]:
-        outdated = superseded(pool)
-        judged = []
-        for topic in topics:
-            relevance = Relevance(topic.part, self._library, self._scope, self._brief.query)
-            searched = not (topic.supplied or topic.summarises or is_about_library(topic.part.query))
-            matches = relevance.passages([*topic.found, *pool]) if searched else []
-            matches = current_only(matches, outdated, self._brief.query)
-            judged.append((topic, relevance, matches, strength(relevance, matches)))
-        # A bare question stands or falls alone. In a longer one, each part vouches for the others.
-        on_subject = (len(topics) > 1 or any(topic.part.context for topic in topics)) and any(
-            is_on_subject(*each[1:]) for each in judged
-        )
-
-        # A survey's headings ask nothing that one passage would answer.
-        closely = [
-            (relevance, [] if self._is_survey else _candidates(topic, matches, outdated))
-            for topic, relevance, matches, _ in judged
-        ]
-        readings = read_closely(closely, self._library)
-
         drafts, gaps = [], []
         surveyed = broad_subject(self._brief.query) if self._is_survey else ""
-        for (topic, relevance, matches, sure), reading in zip(judged, readings, strict=True):
+        for topic in topics:
             if topic.supplied:
-                drafts.append(self._supplied(topic, relevance))
+                drafts.append(self._supplied(topic))
             elif topic.summarises:
                 drafts.append(_Draft(topic.section, Choice(leading_lines(topic.found), []), _CHAPTER_WORDS))
             elif is_about_library(topic.part.query) and topic.found:
                 drafts += self._themes(topic, one_section=given)
-            elif (sure >= 0 or (on_subject and _worth_showing(relevance, matches, sure))) and (
-                choice := self._choose(topic, relevance, matches, reading)
-            ).needed:
-                doubtful = reading.is_doubtful if reading else is_doubtful(relevance, choice.needed, sure)
-                unlikely = reading.is_unlikely if reading else sure < _UNLIKELY
-                # Mild doubt is shown in the heading alone, which a short answer does not have.
-                if doubtful and (self._short or given or unlikely):
+            elif draft := self._searched(topic, topic.found or pool):
+                drafts.append(draft)
+                # A heading shows the doubt, but a short answer has none and a given one stays as it is.
+                if topic.section.doubtful and (self._short or given):
                     gaps.append(phrase("closest_only", self._brief.language, part=topic.part.asked))
-                topic.section.doubtful = doubtful
-                drafts.append(_Draft(topic.section, choice))
             elif not (surveyed and topic.part.context == surveyed):  # nobody asked for a survey's headings
                 gaps.append(
                     topic.part.asked if topic.part.context else topic.section.question or topic.section.title
                 )
         return drafts, list(dict.fromkeys(gaps))
 
-    def _choose(
-        self, topic: Topic, relevance: Relevance, matches: list[Match], reading: Reading | None
-    ) -> Choice:
-        direct = max(match.answers for match in matches) > 6.5
-        direct |= relevance.coverage(with_headings(matches[0].evidence)) > 0.75
-        if self._short and is_multi_hop(topic.part.query) and not direct and topic.found:
-            return choose_chain(relevance, topic.found, matches)
-        if reading:
-            # In a story's lay words even the answer can seem silent, so there it is only marked.
-            silent = reading.is_silent and not relevance.is_told
-            return Choice([], []) if silent else choose_read(relevance, reading, matches)
+    def _searched(self, topic: Topic, found: Sequence[Evidence]) -> _Draft | None:
+        """One of three outcomes: an answer, the closest passages, or nothing."""
+        query = self._retriever.parse(topic.part, self._brief.query)
+        ranked = self._retriever.rank(query, found)
         # A part that was planned from a heading of the library is answered from under it.
-        under = [match for match in matches if topic_of(match.evidence) == topic.part.asked]
-        return choose(relevance, under if under and topic.part.context else matches, self._short)
+        under = [each for each in ranked if topic.part.context and topic_of(each) == topic.part.asked]
+        if not under and (not ranked or ranked[0].score < UNSURE):
+            return None
+        topic.section.doubtful = not under and ranked[0].score < ANSWER
+        choice = choose(self._retriever.select(query, under or ranked), self._short)
+        return _Draft(topic.section, choice) if choice.needed else None
 
-    def _supplied(self, topic: Topic, relevance: Relevance) -> _Draft:
-        excerpts = choose_all(topic.supplied)
+    def _supplied(self, topic: Topic) -> _Draft:
+        excerpts = whole_excerpts(topic.supplied)
         if sum(word_count(excerpt.text) for excerpt in excerpts) > (self._words or _SUPPLIED_WORDS):
-            excerpts.sort(key=lambda excerpt: -relevance.coverage(excerpt.in_context))
+            asked = set(subject_terms(topic.part.query))
+            excerpts.sort(key=lambda excerpt: -len(asked.intersection(terms(excerpt.in_context))))
         return _Draft(topic.section, Choice(excerpts, []), _SUPPLIED_WORDS, supplied=True)
 
     def _themes(self, topic: Topic, one_section: bool) -> list[_Draft]:
@@ -180,10 +150,10 @@ class Outliner:
         for community in [] if one_section else self._library.communities(self._scope, _THEMES):
             own = [found[each.key] for each in community.summary if each.key in found]
             section = SectionPlan(section_id="", title=community.title, question=community.title)
-            drafts.append(_Draft(section, Choice(list(filter(stands_alone, choose_all(own))), [])))
+            drafts.append(_Draft(section, Choice(list(filter(stands_alone, whole_excerpts(own))), [])))
         if any(draft.choice.needed for draft in drafts):
             return drafts
-        return [_Draft(topic.section, Choice(list(filter(is_quotable, choose_all(topic.found))), []))]
+        return [_Draft(topic.section, Choice(list(filter(is_quotable, whole_excerpts(topic.found))), []))]
 
     def _share_out(self, drafts: list[_Draft], given: Outline | None) -> None:
         """A point goes to the section that ranks it highest, and each section gets its length."""
@@ -194,8 +164,8 @@ class Outliner:
                 for draft, excerpt in zip(in_turn, rank, strict=True):
                     # Better a point made twice than a part of the question that loses its answer.
                     owed = not (draft.kept or draft.section.doubtful or spare or given or self._is_survey)
-                    if excerpt and (draft.supplied or owed or not repeats(excerpt.text, said)):
-                        said.append(set(terms(excerpt.text)))
+                    if excerpt and (draft.supplied or owed or not repeats(excerpt.in_context, said)):
+                        said.append(set(terms(excerpt.in_context)))
                         (draft.spare if spare else draft.kept).append(excerpt)
         total = self._words or (_SHORT_ANSWER_WORDS if self._short else _REPORT_WORDS)
         share = total // max(1, sum(draft.parts for draft in drafts if draft.kept))
@@ -215,16 +185,6 @@ class Outliner:
             draft.spare = [excerpt for excerpt in ranked if excerpt.place not in places]
             draft.kept = [excerpt for excerpt in ranked if excerpt.place in places]
             draft.section.evidence = [excerpt.entry for excerpt in (*draft.kept, *draft.spare)]
-
-
-def _candidates(topic: Topic, matches: Sequence[Match], outdated: Collection[str]) -> list[Evidence]:
-    """The best of all that was found, and the rest of the part's own."""
-    own = [found for found in topic.found[:_OWN] if matches and found.document not in outdated]
-    return list({found.key: found for found in [*(match.evidence for match in matches), *own]}.values())
-
-
-def _worth_showing(relevance: Relevance, matches: list[Match], sure: float) -> bool:
-    return sure > _HOPELESS and not is_foreign(relevance, matches)
 
 
 def _merged(drafts: list[_Draft]) -> list[_Draft]:

@@ -4,21 +4,20 @@ import re
 from collections.abc import Sequence
 
 from ...evidence import Evidence
+from ...language.questions import Part, as_part, is_comparison, split, subject, subject_terms
 from ...language.terms import terms
 from ...library import Library, Scope
 from ...plans import AcceptanceCriteria, Plan, Task
+from ...retrieval import Query, Retriever
 from ..protocol import Brief
-from ..questions import Part, as_part, is_comparison, split, subject, subject_terms
-from .gathering import gather
-from .judging import strength
-from .kinds import broad_subject, depth_asked_for, is_about_library, is_broad, is_multi_hop, sought_in_each
+from .intent import broad_subject, depth_asked_for, is_about_library, is_broad, is_multi_hop, sought_in_each
 from .phrases import phrase
-from .relevance import Relevance
 from .summarising import chapters, document_named
 from .titles import topic_of
 
 _GENERAL = ("hybrid_search", "deep_research", "naive_search", "local_search", "chain_exploration")
 _WEB = "web_search"
+_SURVEYED = 16  # passages
 
 
 class Planner:
@@ -26,6 +25,7 @@ class Planner:
         self._library = library
         self._scope = scope
         self._most_tasks = most_tasks
+        self._retriever = Retriever(library, scope)
 
     def plan(self, brief: Brief, simply: bool = False) -> Plan:
         """`simply` leaves out dependencies, for a second attempt."""
@@ -72,7 +72,7 @@ class Planner:
         taken = {task.task_id for task in plan.tasks}
         ids = (f"t{number}" for number in range(len(taken) + 1, 1000) if f"t{number}" not in taken)
         for query in uncovered:
-            tried = {task.task_type for task in plan.tasks if query in queries_of(task)}
+            tried = {task.task_type for task in plan.tasks if query in (p.query for p in parts_of(task))}
             task = self._task("new", as_part(query), brief)
             if tried:
                 worth_trying = (
@@ -87,16 +87,12 @@ class Planner:
 
     def topics(self, about: str, limit: int) -> list[Part]:
         """What the library has to say about a subject, by the headings of its best passages."""
-        found = gather(about, about, self._library, self._scope)
-        relevance = Relevance(Part(about), self._library, self._scope)
-        ranked = relevance.passages(found)
-        if strength(relevance, ranked) < 0:
-            return []
+        found = self._retriever.retrieve(about, _SURVEYED)
         topics: dict[frozenset[str], Part] = {}
-        for passage, _, score in ranked:
+        for passage in found.passages:
             heading = topic_of(passage)
             words = frozenset(terms(heading)) - set(terms(about))
-            if words and score >= ranked[0].score - 5 and _dwells_on(about, passage):
+            if words and _dwells_on(about, passage):
                 topics.setdefault(words, Part(heading, about))
         return list(topics.values())[:limit]
 
@@ -127,7 +123,8 @@ class Planner:
 
     def _task(self, task_id: str, part: Part, brief: Brief) -> Task:
         entities = self._library.entities_in(part.query, self._scope)
-        query, is_one_of_several = part.query, part.query != brief.query
+        query = part.query
+        more = {"context": part.context, "question": brief.query if query != brief.query else ""}
         reading = self._reading(part, brief)
         if reading:
             wanted = "hybrid_search"
@@ -137,7 +134,7 @@ class Planner:
             wanted = "global_search"
         elif depth := depth_asked_for(brief.query):
             wanted = depth
-        elif not self._library.rarity(subject_terms(part.query), self._scope):
+        elif _has_no_known_word(self._retriever.parse(part)):
             wanted = "naive_search"  # no document has any of its words
         elif is_multi_hop(part.asked) and entities:
             wanted = "chain_exploration"
@@ -153,15 +150,23 @@ class Planner:
             task_id=task_id,
             task_type=_first_of([wanted, *_GENERAL, _WEB], brief),
             description=part.asked,
-            parameters={"query": query} | ({"question": brief.query} if is_one_of_several else {}) | reading,
+            parameters={"query": query} | {key: value for key, value in more.items() if value} | reading,
             entities=entities,
         )
 
 
-def queries_of(task: Task) -> list[str]:
-    """All that a task searches for."""
-    also = task.parameters.get("also")
-    return [task.query, *(map(str, also) if isinstance(also, list) else ())]
+def parts_of(task: Task) -> list[Part]:
+    """All that a task searches for. A query that a person or a model wrote has no stored structure."""
+    planned, also = (
+        Part(task.description, str(task.parameters.get("context", ""))),
+        task.parameters.get("also"),
+    )
+    first = planned if planned.context and planned.query == task.query else as_part(task.query)
+    return [first, *(as_part(str(each)) for each in (also if isinstance(also, list) else ()))]
+
+
+def _has_no_known_word(query: Query) -> bool:
+    return query.language == "en" and not any(term.known for term in (*query.terms, *query.context_terms))
 
 
 def _dwells_on(about: str, passage: Evidence) -> bool:

@@ -3,23 +3,20 @@
 from asyncio import to_thread
 from collections.abc import Mapping, Sequence
 
-from ...checking.conflicts import superseded
 from ...evidence import Claim, Evidence
+from ...language.questions import Part, as_part, is_comparison, parts, split, subject
 from ...library import Library, Scope
 from ...plans import Clarification, ExecutionRecord, Plan, Reflection, Task
 from ...report.structure import Outline, SectionPlan, Written
+from ...retrieval import ANSWER, Query, Retriever
 from ...retrieval.excerpts import Excerpt
 from ...settings import Settings
 from ..protocol import Brief, Reading, Turn
-from ..questions import Part, as_part, is_comparison, parts, split, subject
 from . import clarifying, conversation, searching, writing
 from .abstract import abstract
-from .choosing import choose, choose_all, current_only
-from .judging import confidence, found_in, strength
-from .kinds import is_about_library, is_broad, without_kind
+from .intent import denies_having, is_about_library, is_broad, without_kind
 from .outlining import Outliner
 from .planning import Planner
-from .relevance import Relevance
 
 
 class QuoteReasoner:
@@ -29,6 +26,7 @@ class QuoteReasoner:
         self._library = library
         self._scope = scope
         self._settings = settings
+        self._retriever = Retriever(library, scope)
         self._planner = Planner(library, scope, settings.planner_max_tasks)
 
     async def read(self, message: str, history: Sequence[Turn]) -> Reading:
@@ -50,7 +48,7 @@ class QuoteReasoner:
         return await to_thread(self._judge, query, evidence)
 
     async def rephrase(self, query: str, tried: Sequence[str], evidence: Sequence[Evidence]) -> str | None:
-        return await to_thread(searching.rephrase, query, tried, evidence, self._library, self._scope)
+        return await to_thread(searching.rephrase, query, tried, evidence, self._retriever)
 
     async def still_missing(self, query: str, evidence: Sequence[Evidence]) -> list[str]:
         return await to_thread(searching.still_missing, query, evidence, self._library, self._scope)
@@ -84,48 +82,45 @@ class QuoteReasoner:
     ) -> Written:
         return await to_thread(self._abstract, brief, claims, evidence)
 
-    def _relevance(self, part: Part) -> Relevance:
-        return Relevance(part, self._library, self._scope)
-
     def _judge(self, query: str, evidence: Sequence[Evidence]) -> Reflection:
         if not evidence or is_about_library(query):
             return Reflection(
                 confidence=float(bool(evidence)), reasoning=f"{len(evidence)} passages were found."
             )
-        judged = []
-        for relevance in map(self._relevance, split(query)):
-            matches = relevance.passages(evidence)
-            judged.append((strength(relevance, matches), matches[0].evidence.name))
-        sure, name = max(judged)
-        outcome = "answers it" if sure >= 0 else "does not clearly answer it"
-        return Reflection(confidence=confidence(sure), reasoning=f"The best passage, in {name}, {outcome}.")
+        # Its own search has already weighed the library for it.
+        own = [item for item in evidence if item.query == as_part(query).query]
+        others = [item for item in evidence if item.kind != "document"]
+        ranked = self._retriever.rank(query, [*own, *others] if own else evidence)
+        if not ranked:
+            return Reflection(confidence=0, reasoning="No passage has what the question names.")
+        outcome = "answers it" if ranked[0].score >= ANSWER else "does not clearly answer it"
+        reasoning = f"The best passage, in {ranked[0].name}, {outcome}."
+        return Reflection(confidence=round(ranked[0].score, 4), reasoning=reasoning)
 
     def _key_points(self, query: str, groups: Sequence[Sequence[Evidence]]) -> list[list[Evidence]]:
         if is_about_library(query):
             return [list(group) for group in groups]
-        relevance = self._relevance(as_part(query))
-        points = []
-        for matches in map(relevance.passages, groups):
-            bears = strength(relevance, matches) >= 0
-            points.append(
-                [_narrowed(each) for each in choose(relevance, matches, True).needed] if bears else []
-            )
-        return points
+        parsed = self._retriever.parse(as_part(query))
+        return [[_narrowed(each) for each in self._answering(parsed, group)] for group in groups]
 
     def _find_in_each(self, query: str, groups: Sequence[Sequence[Evidence]]) -> list[Evidence | None]:
-        relevance = self._relevance(Part(without_kind(query)))
-        return [
-            _narrowed(excerpt) if excerpt else None
-            for excerpt in (found_in(relevance, group) for group in groups)
-        ]
+        parsed = self._retriever.parse(Part(without_kind(query)))
+        best = [self._answering(parsed, group)[:1] for group in groups]
+        return [_narrowed(each[0]) if each and not denies_having(each[0].text) else None for each in best]
+
+    def _answering(self, query: Query, evidence: Sequence[Evidence]) -> list[Excerpt]:
+        ranked = self._retriever.rank(query, evidence)
+        if not ranked or ranked[0].score < ANSWER:
+            return []
+        return writing.choose(self._retriever.select(query, ranked), briefly=True).needed
 
     def _write(self, brief: Brief, section: SectionPlan, evidence: Mapping[str, Evidence]) -> Written:
         ranked = writing.named_excerpts(section.evidence, evidence)
         if whole := [evidence[entry] for entry in section.evidence if entry in evidence]:
-            ranked += choose_all([found for found in whole if found.kind in ("tool", "inference")])
-            relevance = self._relevance(as_part(section.question or section.title or brief.query))
-            matches = current_only(relevance.passages(whole), superseded(whole), brief.query)
-            ranked += choose(relevance, matches, briefly=False).needed
+            ranked += writing.whole_excerpts([each for each in whole if each.kind in ("tool", "inference")])
+            query = self._retriever.parse(as_part(section.question or section.title or brief.query))
+            selected = self._retriever.select(query, self._retriever.rank(query, whole))
+            ranked += writing.choose(selected, briefly=False).needed
         chosen = writing.within_budget(ranked, section.words)
         return Written(claims=writing.as_claims(chosen, section.section_id))
 
@@ -133,8 +128,7 @@ class QuoteReasoner:
         # A survey opens with its overview, and one line from each side would be no comparison.
         if is_comparison(brief.query) or (is_broad(brief.query) and len(split(brief.query)) == 1):
             return Written()
-        asked = [Relevance(part, self._library, self._scope, brief.query) for part in split(brief.query)]
-        return Written(claims=abstract(asked, claims, evidence))
+        return Written(claims=abstract(claims, evidence))
 
 
 def _narrowed(excerpt: Excerpt) -> Evidence:

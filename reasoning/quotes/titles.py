@@ -6,9 +6,9 @@ from collections.abc import Sequence
 
 from ...evidence import Evidence
 from ...language.detect import language_of
+from ...language.questions import as_part, is_question, split
 from ...language.terms import terms
 from ...retrieval.excerpts import word_count
-from ..questions import as_part, is_question, split
 from .phrases import phrase
 
 _TITLE_WORDS = 16

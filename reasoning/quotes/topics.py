@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from ...evidence import Evidence
+from ...language.questions import Part, as_part, split, subject
 from ...language.terms import terms
 from ...plans import ExecutionRecord, Plan
 from ...report.structure import Outline, SectionPlan
 from ..protocol import Brief
-from ..questions import Part, as_part, split, subject
-from .planning import queries_of
+from .planning import parts_of
 
 _SEARCHES = frozenset(
     [
@@ -53,20 +53,15 @@ def topics_of(
         ]
     else:
         conditions = plan.acceptance_criteria.completion_conditions or [t.description for t in plan.tasks]
-        queries = {task.description: task.query for task in reversed(plan.tasks)}
-        topics = [_topic(condition, queries.get(condition, condition)) for condition in conditions]
-        if brief.report_type == "short_answer" and conditions == [brief.query]:
-            topics = [_topic(part.query, part.query) for part in asked.values()]
+        planned = {part.query: part for task in plan.tasks for part in parts_of(task)}
+        planned |= {task.description: parts_of(task)[0] for task in reversed(plan.tasks)}
+        topics = [_topic(each, planned.get(each) or as_part(each)) for each in conditions]
     by_id = {record.task_id: record for record in records}
     for task in plan.tasks:
         record = by_id.get(task.task_id)
         if record is None or record.worker_type == "each_document":
             continue
-        wordings = {
-            task.description,
-            *queries_of(task),
-            *(as_part(query).asked for query in queries_of(task)),
-        }
+        wordings = {task.description, *(each for part in parts_of(task) for each in (part.query, part.asked))}
         served = [t for t in topics if wordings & {t.section.question, t.section.title, t.part.query}]
         is_search = task.task_type in _SEARCHES
         if not served and is_search and (given or task.query == brief.query):
@@ -75,7 +70,7 @@ def topics_of(
             words = set(terms(task.description))
             served = [max(topics, key=lambda t: len(words & set(terms(f"{t.section.title} {t.part.query}"))))]
         elif not served:
-            topics += (served := [_topic(task.description, task.query)])
+            topics += (served := [_topic(task.description, parts_of(task)[0])])
         for topic in served:
             (topic.found if is_search else topic.supplied).extend(record.evidence)
             topic.summarises |= is_search and "document" in task.parameters and not given
@@ -88,6 +83,6 @@ def topics_of(
     return [topic for topic in topics if topic.found or topic.supplied or topic.part.query not in failed]
 
 
-def _topic(wording: str, query: str) -> Topic:
-    title = as_part(wording).asked if wording == query else wording
-    return Topic(as_part(query), SectionPlan(section_id="", title=title, question=query))
+def _topic(wording: str, part: Part) -> Topic:
+    title = part.asked if wording == part.query else wording
+    return Topic(part, SectionPlan(section_id="", title=title, question=part.query))

@@ -1,10 +1,36 @@
 """Chosen excerpts, set out as claims that read in order."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
 
 from ...evidence import Claim, Evidence
-from ...language.terms import terms
 from ...retrieval.excerpts import Excerpt, excerpts_of, is_clean, word_count
+from ...retrieval.selection import Ranked
+
+# The odds of answering, against the best excerpt's, that earn a place.
+_IN_SHORT_ANSWER, _IN_REPORT, _ON_REQUEST = 0.04, 0.02, 0.002
+
+
+class Choice(NamedTuple):
+    needed: list[Excerpt]
+    spare: list[Excerpt]  # for a reader who asks for more
+
+
+def choose(ranked: Sequence[Ranked], briefly: bool) -> Choice:
+    least = _IN_SHORT_ANSWER if briefly else _IN_REPORT
+    return Choice(
+        [each.excerpt for each in ranked if each.value >= least],
+        [each.excerpt for each in ranked if least > each.value >= _ON_REQUEST],
+    )
+
+
+def whole_excerpts(evidence: Sequence[Evidence]) -> list[Excerpt]:
+    """All of it in its own order, for what a tool or a user's executor returned, however terse."""
+    chosen = []
+    for found in evidence:
+        start, end = len(found.text) - len(found.text.lstrip()), len(found.text.rstrip())
+        chosen += excerpts_of(found) or ([Excerpt(found, start, end, start)] if start < end else [])
+    return chosen
 
 
 def named_excerpts(entries: Sequence[str], evidence: Mapping[str, Evidence]) -> list[Excerpt]:
@@ -34,7 +60,7 @@ def within_budget(ranked: Iterable[Excerpt], words: int) -> list[Excerpt]:
 
 
 def as_claims(chosen: Sequence[Excerpt], section_id: str) -> list[Claim]:
-    """The best passage first, and each passage in its own order."""
+    """The answer comes first, after what it needs. Each section of a source then reads in its own order."""
     groups: dict[tuple[str, ...], list[Excerpt]] = {}
     home = {need.place: excerpt for excerpt in reversed(chosen) for need in excerpt.needs}
     for excerpt in chosen:
@@ -43,28 +69,38 @@ def as_claims(chosen: Sequence[Excerpt], section_id: str) -> list[Claim]:
     claims: list[Claim] = []
     block, previous = 0, None
     for group in groups.values():
-        for excerpt in sorted(group, key=lambda each: each.place):
+        for excerpt in _in_reading_order(group):
             block += previous is None or not _same_block(previous, excerpt)
             claims.append(_claim(excerpt, section_id, block))
             previous = excerpt
     return claims
 
 
-def repeats(text: str, said: Iterable[set[str]]) -> bool:
-    """Whether it makes a point already made. One with another figure or a negation is another point."""
-    mine = set(terms(text))
-    for other in said:
-        differing = mine ^ other
-        telling = any(term[0].isdigit() or term in ("not", "no", "never") for term in differing)
-        if mine and not telling and len(differing) <= 0.2 * len(mine | other):
-            return True
-    return False
+def _in_reading_order(ranked: Sequence[Excerpt]) -> list[Excerpt]:
+    """From the best excerpt to the end, and then what came before it. A list or a table is not cut in two."""
+    ordered = sorted(ranked, key=lambda each: each.place)
+    first = ordered.index(ranked[0])
+    if ranked[0].form == "header":
+        # A table's rows read well in any order.
+        rows = [each for each in ranked if each.needs and each.needs[-1].place == ranked[0].place]
+        return [
+            ranked[0],
+            *rows,
+            *(each for each in [*ordered[first + 1 :], *ordered[:first]] if each not in rows),
+        ]
+    while first and ordered[first].form in ("item", "row") and ordered[first - 1].form != "sentence":
+        first -= 1
+    return [*ordered[first:], *ordered[:first]]
 
 
 def _same_block(previous: Excerpt, excerpt: Excerpt) -> bool:
     if excerpt.form == "row":
         return previous.form in ("header", "row") and previous.place[0] == excerpt.place[0]
-    return previous.evidence.key == excerpt.evidence.key and previous.line == excerpt.line
+    return (
+        previous.evidence.key == excerpt.evidence.key
+        and previous.line == excerpt.line
+        and previous.start < excerpt.start
+    )
 
 
 def _claim(excerpt: Excerpt, section_id: str, block: int) -> Claim:

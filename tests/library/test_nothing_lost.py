@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from sourcebook.errors import StorageError
+from sourcebook.retrieval import Retriever
 from support.libraries import everything, finish, found, library_of, names, open_library, start, write
 
 NAMES = ["Kestrel Freight", "Osprey Bank", "Heron Fund", "Tern Bay", "Auk Holdings", "海燕航运公司"]
@@ -59,7 +60,7 @@ def test_any_edits_leave_the_library_equal_to_a_fresh_one(seed):
         if chance.random() < 0.2 and (documents := library.documents()):
             library.remove(chance.choice(documents).document)
         library.add(root)
-        library.search(chance.choice(QUERIES), mode="local")  # so that a stale cache would show
+        Retriever(library).search(chance.choice(QUERIES), mode="local")  # so that a stale cache would show
     fresh = open_library("fresh")
     fresh.add(root)
     assert everything(library, QUERIES) == everything(fresh, QUERIES)
@@ -80,7 +81,9 @@ def test_any_unicode_keeps_its_spans_exact(seed):
     ]
     files = {f"{i}.md": "Word " + "".join(chance.choices(bits, k=2500)) for i in range(4)}
     library = library_of(files)
-    passages = [p for mode in ("auto", "local", "global") for p in library.search("Word 中文", 20, mode)]
+    passages = [
+        p for mode in ("auto", "local", "global") for p in Retriever(library).search("Word 中文", 20, mode)
+    ]
     passages += [p for community in library.communities() for p in community.summary]
     assert passages
     for passage in passages + [p.lead for p in passages if p.lead]:

@@ -40,19 +40,18 @@ def endpoint(models):
 
 
 def test_an_answer_in_other_words_is_told_from_no_answer(models):
-    question = "Do we get train tickets paid back?"
-    for unrelated, answer in (models.read(question, TEXTS), models.match("", question, TEXTS)):
+    unrelated, answer = models.read("Do we get train tickets paid back?", TEXTS)
+    assert answer > unrelated
+
+
+def test_the_multilingual_models_match_across_languages(models):
+    question = "Werden Zugfahrkarten erstattet?"
+    asked, *vectors = models.embed([question, *TEXTS], multilingual=True)
+    for unrelated, answer in (
+        models.rerank(question, TEXTS, multilingual=True),
+        [asked @ v for v in vectors],
+    ):
         assert answer > unrelated
-
-
-def test_context_gives_a_vague_question_its_sense(models):
-    parking, fares = models.match("I came by car.", "Where does it go?", TEXTS)
-    assert parking > fares
-
-
-@pytest.mark.parametrize(("context", "query"), [("", ""), ("a " * 900, "b"), ("a", "b " * 900), ("a", "")])
-def test_a_match_is_a_cosine_whatever_the_lengths(models, context, query):
-    assert all(-1 <= score <= 1 for score in models.match(context, query, [*TEXTS, ""]))
 
 
 def test_a_brief_is_as_good_with_an_embedding_endpoint(open_book, endpoint):

@@ -3,8 +3,9 @@ import re
 
 import pytest
 
+from sourcebook.language.questions import MOST_PARTS, Part, as_part, split, subject
 from sourcebook.plans import Task
-from sourcebook.reasoning.questions import MOST_PARTS, Part, as_part, split, subject, uncovered_parts
+from sourcebook.reasoning.questions import uncovered_parts
 
 
 @pytest.mark.parametrize(

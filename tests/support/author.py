@@ -2,9 +2,9 @@
 
 import re
 
+from sourcebook.language.questions import parts
 from sourcebook.language.sentences import sentences
 from sourcebook.language.terms import terms
-from sourcebook.reasoning.questions import parts
 
 
 def field(request, name):

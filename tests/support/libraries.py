@@ -6,6 +6,7 @@ import textwrap
 from pathlib import Path
 
 from sourcebook.library import Library
+from sourcebook.retrieval import Retriever
 from sourcebook.settings import Settings
 
 _PRELUDE = """
@@ -46,8 +47,8 @@ def library_of(files: dict[str, str | bytes], **settings) -> Library:
     return library
 
 
-def found(library, query, mode="words", **options) -> list[str]:
-    return [passage.name for passage in library.search(query, mode=mode, **options)]
+def found(library, query, mode="words", k=5, scope=None) -> list[str]:
+    return [passage.name for passage in Retriever(library, scope).search(query, k, mode)]
 
 
 def names(library, scope=None) -> list[str]:
@@ -76,7 +77,10 @@ def everything(library, queries=()) -> dict:
         "unread": library.unread(),
         "fingerprint": library.fingerprint(),
         "communities": library.communities(),
-        "searches": [library.search(query, 6, mode) for query in queries for mode in modes],
-        "entities": [(library.entities_in(query), library.neighbourhood(query)[0]) for query in queries],
+        "searches": [Retriever(library).search(query, 6, mode) for query in queries for mode in modes],
+        "entities": [
+            (library.entities_in(query), Retriever(library).retrieve(query, mode="local").related)
+            for query in queries
+        ],
         "problems": library.check(),
     }

@@ -1,24 +1,22 @@
 """Local search: the entities that a question names, those named with them, and the passages of both."""
 
-from collections.abc import Sequence
-
-from ..evidence import Passage
-from .graph import Entity
-from .names import key_of
-from .ranking import RERANKED, Ranker
-from .view import best
+from ..library.graph import Entity
+from ..library.names import key_of
+from ..library.view import best
+from .candidates import Candidates
 
 _PASSAGES_READ = 24
 _RELATED = 10
 
 
-def neighbourhood(ranker: Ranker, k: int, entities: Sequence[str]) -> tuple[list[str], list[Passage]]:
-    view, graph = ranker.view, ranker.graph
-    centres = [Entity(key, name) for name in entities if (key := key_of(name))]
-    centres = [entity for entity in centres if len(graph.mentioning(entity))] + graph.named_in(ranker.query)
+def neighbourhood(candidates: Candidates) -> tuple[list[str], list[int] | None]:
+    """The related entities, and the passages to choose among. None if the documents name nothing."""
+    view, graph, fused = candidates.view, candidates.subjects.graph, candidates.fused
+    centres = [Entity(key, name) for name in candidates.query.entities if (key := key_of(name))]
+    centres = [entity for entity in centres if len(graph.mentioning(entity))] + candidates.subjects.named
     if not centres:
         # The question names nothing known, so start from what its best passages name.
-        centres = [entity for place in best(ranker.fused, 2) for entity in graph.in_passage(place)[:3]]
+        centres = [entity for place in best(fused, 2) for entity in graph.in_passage(place)[:3]]
 
     closeness = view.zeros()
     for centre in set(centres):
@@ -31,12 +29,12 @@ def neighbourhood(ranker: Ranker, k: int, entities: Sequence[str]) -> tuple[list
             own[place] = 1.5
         closeness += own * view.rarity(len(places))
     if not closeness.any():
-        return [], [view.passage(place, score) for place, score in ranker.hybrid(k)]
+        return [], None
     closeness /= closeness.max()
 
     links: dict[str, tuple[float, Entity]] = {}
     own_keys = [f"_{centre.key}_" for centre in centres]
-    for place in best(closeness * (1 + ranker.fused), _PASSAGES_READ):
+    for place in best(closeness * (1 + fused), _PASSAGES_READ):
         for entity in graph.in_passage(place):
             if not any(f"_{entity.key}_" in key for key in own_keys):
                 weight, first = links.get(entity.key, (0.0, entity))
@@ -49,6 +47,4 @@ def neighbourhood(ranker: Ranker, k: int, entities: Sequence[str]) -> tuple[list
             if 0 < len(places) <= 3:
                 closeness[places] = closeness[places].clip(min=0.4)
 
-    prior = (closeness + ranker.fused) * (closeness > 0)
-    ranked = ranker.rerank(prior, best(prior, max(k, RERANKED)))[:k]
-    return [entity.name for entity in related], [view.passage(place, score) for place, score in ranked]
+    return [entity.name for entity in related], closeness.nonzero()[0].tolist()

@@ -1,9 +1,9 @@
-"""What kind of question this is, which decides its route and its task types."""
+"""A question's intent, which decides its route and its task types."""
 
 import re
 
+from ...language.questions import is_comparison, points_back, split, subject, subject_terms
 from ...language.terms import terms
-from ..questions import is_comparison, points_back, split, subject, subject_terms
 
 _DOCUMENTS = (
     r"(?:documents?|docs|files?|contracts?|agreements?|polic(?:y|ies)|reports?|papers?|leases?|proposals?"
@@ -79,6 +79,13 @@ def without_kind(sought: str) -> str:
     )
     rest = re.sub(kinds, "", sought, flags=re.I).strip()
     return rest if subject_terms(rest) else sought
+
+
+def denies_having(sentence: str) -> bool:
+    """ "This contract has no audit clause" is about audit clauses, and is not one."""
+    return bool(
+        re.search(r"\b(?:has|contains|includes|is) no (?:[\w-]+ ){1,3}(?:clause|provision)", sentence)
+    )
 
 
 def is_broad(question: str) -> bool:

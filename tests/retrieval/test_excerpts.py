@@ -2,8 +2,9 @@ import pytest
 
 from sourcebook import Evidence
 from sourcebook.reasoning.quotes.titles import joint_heading, title_of
-from sourcebook.reasoning.quotes.writing import as_claims, repeats, within_budget
+from sourcebook.reasoning.quotes.writing import as_claims, within_budget
 from sourcebook.retrieval.excerpts import excerpts_of, is_quotable
+from sourcebook.retrieval.selection import repeats
 
 
 def passage(text, **more):

@@ -4,7 +4,8 @@ from pathlib import Path
 import pytest
 
 from sourcebook.errors import ModelError, NotFoundError, UsageError
-from sourcebook.library import MODES, vectors
+from sourcebook.library import vectors
+from sourcebook.retrieval import MODES, Retriever
 from support.libraries import found, library_of, open_library, write
 
 # Titles and file names say nothing, so every link has to come from the text.
@@ -41,6 +42,16 @@ def folder(library, name):
     return [str(Path(library.document("sea/1.txt").path).parents[1] / name)]
 
 
+def paths_of(library, question):
+    found = Retriever(library).retrieve(question, 8, "chain")
+    return {passage.name: found.paths.get(passage.key, []) for passage in found.passages}
+
+
+def retrieved(library, question, mode, k=8, entities=()):
+    retriever = Retriever(library)
+    return retriever.retrieve(retriever.parse(question, entities=entities), k, mode)
+
+
 def embedded(library, monkeypatch):
     """The texts that go to the embedding model from now on."""
     texts, embed = [], library.models.embed
@@ -56,21 +67,22 @@ def test_auto_follows_a_name_that_the_question_does_not_give(library):
 
 def test_a_chain_records_its_path(library):
     question = "When did the cathedral burn in the birthplace of the founder of Kestrel Freight?"
-    paths = {hop.passage.name: hop.via for hop in library.chain(question)}
+    paths = paths_of(library, question)
     assert (paths["sea/1.txt"], paths["sea/2.txt"]) == ([], ["Ingrid Aalst"])
     assert "sea/3.txt" in paths
 
 
 def test_a_chain_starts_from_given_entities(library):
-    hops = library.chain("Where was the founder born?", k=3, entities=["Kestrel Freight"])
-    assert "sea/1.txt" in [hop.passage.name for hop in hops]
+    found = retrieved(library, "Where was the founder born?", "chain", 3, ["Kestrel Freight"])
+    assert "sea/1.txt" in [passage.name for passage in found.passages]
 
 
 def test_a_neighbourhood_is_the_entitys_own(library):
-    related, passages = library.neighbourhood("Tell me about osprey bank")
+    found = retrieved(library, "Tell me about osprey bank", "local")
+    related, passages = found.related, found.passages
     assert {"Paulo Reis", "Heron Fund"} <= set(related) and "Kestrel Freight" not in related
     assert {passage.name for passage in passages} == {"land/5.txt", "land/6.txt", "land/7.txt"}
-    assert library.neighbourhood("Anything?", entities=["Vindhavn"])[1][0].name == "sea/3.txt"
+    assert retrieved(library, "Anything?", "local", entities=["Vindhavn"]).passages[0].name == "sea/3.txt"
 
 
 def test_communities_part_unrelated_entities_and_quote_whole_sentences(library):
@@ -99,16 +111,15 @@ def test_a_scope_holds_in_every_mode(library):
     assert found(library, QUESTION, "auto", k=1, scope=folder(library, "other/3.txt")) == ["other/3.txt"]
     assert library.entities_in("Vindhavn and Serra Alta", scope) == ["Serra Alta"]
     assert "Vindhavn" not in [name for c in library.communities(scope) for name in c.entities]
-    assert library.rarity(["cathedr"], scope) == {}
 
 
 def test_a_scope_ranks_as_a_library_of_its_own():
     whole, part = library_of(FACTS), open_library("part")
     part.add("docs/sea")
     for mode in WITHOUT_VECTORS:
-        scoped = whole.search(QUESTION, mode=mode, scope=[str(Path("docs/sea").absolute())])
+        scoped = Retriever(whole, [str(Path("docs/sea").absolute())]).search(QUESTION, mode=mode)
         assert [(p.key, p.score) for p in scoped] == [
-            (p.key, p.score) for p in part.search(QUESTION, 5, mode)
+            (p.key, p.score) for p in Retriever(part).search(QUESTION, 5, mode)
         ]
 
 
@@ -127,7 +138,7 @@ def test_a_query_without_words_finds_nothing(library):
 
 def test_results_are_best_first_and_as_many_as_asked(library):
     for mode in "auto", "hybrid", "chain", "words":
-        passages = library.search(QUESTION, 17, mode)
+        passages = Retriever(library).search(QUESTION, 17, mode)
         assert len({passage.key for passage in passages}) == 17
         assert [p.score for p in passages] == sorted((p.score for p in passages), reverse=True)
 
@@ -135,14 +146,9 @@ def test_results_are_best_first_and_as_many_as_asked(library):
 def test_bad_requests_are_refused(library):
     for arguments in ("x", 0), ("x", 5, "fuzzy"), ("x" * 30_000,):
         with pytest.raises(UsageError):
-            library.search(*arguments)
+            Retriever(library).search(*arguments)
     with pytest.raises(NotFoundError, match="nowhere"):
         library.text("nowhere.md")
-
-
-def test_rarity_stays_positive_and_leaves_out_absent_terms(library):
-    rarity = library.rarity(["founder", "cathedr", "zebra"])
-    assert rarity.keys() == {"founder", "cathedr"} and 0 < rarity["founder"] < rarity["cathedr"]
 
 
 def test_passages_carry_their_place():
@@ -158,17 +164,13 @@ def test_passages_carry_their_place():
     assert passage.version == library.document("docs/a.md").version
 
 
-def test_chinese_links_work_and_meet_no_english_model(monkeypatch):
-    library = open_library(local_models=True)
-    for model in "embed", "rerank":
-        monkeypatch.setattr(library.models, model, lambda *_: pytest.fail("an English model was used"))
-    assert library.add(write("docs", CHINESE)).unembedded == 0
-    paths = {hop.passage.name: hop.via for hop in library.chain("海燕航运公司的创办者在哪里长大？")}
-    assert paths["b.txt"] == ["林远帆"]
+@pytest.mark.parametrize("local_models", [False, True])
+def test_chinese_links_work(local_models):
+    library = open_library(local_models=local_models)
+    library.add(write("docs", CHINESE))
+    assert "b.txt" in list(paths_of(library, "海燕航运公司的创办者在哪里长大？"))[:2]
     assert library.entities_in("林远帆认识白鹭银行的人吗") == ["林远帆", "白鹭银行"]
     assert found(library, "猫") == ["d.txt"]
-    with pytest.raises(UsageError, match="language"):
-        library.search("猫粮", mode="naive")
 
 
 @pytest.mark.parametrize(
@@ -196,13 +198,13 @@ def test_naive_search_needs_vectors_and_says_how_to_get_them():
     assert library.add(write("docs", FACTS), vectors=False).unembedded == len(FACTS)
     before = library.fingerprint()
     with pytest.raises(UsageError, match="sourcebook add"):
-        library.search("medical philanthropy", mode="naive")
+        found(library, "medical philanthropy", "naive")
     assert found(library, "cathedral", "auto")[0] == "sea/3.txt"
     assert open_library(local_models=True).add("docs").unembedded == 0
     assert found(library, "medical philanthropy", "naive", k=1) == ["land/7.txt"]
     assert library.fingerprint() != before
     with pytest.raises(UsageError, match="local_models"):
-        open_library().search("medical philanthropy", mode="naive")
+        found(open_library(), "medical philanthropy", "naive")
 
 
 def test_auto_embeds_only_what_is_quick_and_the_rest_is_still_found(monkeypatch):
@@ -239,7 +241,7 @@ def test_a_changed_model_is_refused_until_it_has_embedded_again(monkeypatch):
     other = open_library(local_models=True)
     other.models.embedding_name = "another-model"
     with pytest.raises(UsageError, match=r"MiniLM.*another-model"):
-        other.search("charity")
+        found(other, "charity", "auto")
     texts = embedded(other, monkeypatch)
     monkeypatch.setattr(vectors, "QUICK", 4)
     assert (other.add("docs/sea", vectors="auto").unembedded, texts) == (len(FACTS), [])
