@@ -71,6 +71,7 @@ class EvidenceRef(TypedDict):
     hash: str
     name: str
     score: float
+    query: NotRequired[str]
     preview: str
     lead: NotRequired[str]  # the key of the lead-in or table header that comes with it
 
@@ -176,6 +177,18 @@ class SectionData(TypedDict, total=False):
     checked: list[str]  # a digest of each claim as it was checked, so that an edited one is checked again
 
 
+class Interpretation(TypedDict, total=False):
+    """How a question was read. Each key is there only where that differs from what was typed."""
+
+    question: str  # a follow-up's full form
+    corrections: dict[str, str]
+    abbreviations: dict[str, str]
+    documents: list[str]  # the names of those that the search was limited to
+    location: str  # a clause or a page
+    unknown: list[str]  # codes, files and names that no document has
+    unembedded: int  # passages that were too many to embed for a search across languages
+
+
 class ReportData(TypedDict, total=False):
     question: str
     language: str
@@ -231,6 +244,8 @@ class Payload(TypedDict, total=False):
     execution_records: list[Json]
     goal: Goal
     report: ReportData
+    interpretation: Interpretation
+    leads: list[Json]
     calls: list[Any]
     metrics: Metrics
     changes: list[Json]

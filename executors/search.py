@@ -34,7 +34,8 @@ async def hybrid_search(task: Task, context: TaskContext) -> list[Evidence]:
 async def local_search(task: Task, context: TaskContext) -> list[Evidence]:
     entities = [*task.entities, *await linking_names(context)]
     found = await _retrieve(context, context.query, "local", entities)
-    context.log("neighbourhood", {"query": context.query, "entities": entities}, ", ".join(found.related))
+    arguments = {"query": context.query, "entities": entities, "interpretation": found.query.interpretation}
+    context.log("neighbourhood", arguments, ", ".join(found.related))
     return list(found.passages)
 
 
@@ -57,7 +58,8 @@ async def global_search(task: Task, context: TaskContext) -> list[Evidence]:
 async def follow_chain(context: TaskContext, query: str, entities: list[str]) -> list[Evidence]:
     found = await _retrieve(context, query, "chain", entities)
     for passage in found.passages:
-        context.log("hop", {"query": query, "path": found.paths.get(passage.key, [])}, passage.name)
+        path, read = found.paths.get(passage.key, []), found.query.interpretation
+        context.log("hop", {"query": query, "path": path, "interpretation": read}, passage.name)
     return list(found.passages)
 
 
@@ -66,9 +68,10 @@ async def search_parts(context: TaskContext, query: str, mode: str) -> list[Evid
     names, rankings = await linking_names(context), []
     for each in (query, *(part.query for part in parts_of(context.task)[1:])):
         found = await _retrieve(context, each, mode, names)
-        read = {"interpretation": found.query.interpretation} if found.query.interpretation else {}
         sources = ", ".join(dict.fromkeys(passage.name for passage in found.passages))
-        context.log("search", {"query": each, "mode": mode} | read, sources)
+        context.log(
+            "search", {"query": each, "mode": mode, "interpretation": found.query.interpretation}, sources
+        )
         rankings.append(found.passages)
     return interleave(rankings)
 

@@ -14,6 +14,7 @@ _SETTINGS = (
     *("home", "library", "local_models", "rerank_model", "reader_model", "entailment_model"),
     *("support_model", "multilingual_entailment_model"),
     *("embedding_model", "embedding_base_url", "embedding_api_key"),
+    *("multilingual_embedding_model", "multilingual_rerank_model"),
     *("ocr", "max_file_mb", "max_unpacked_mb", "max_pages"),
 )
 

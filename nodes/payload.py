@@ -9,6 +9,7 @@ from ..schemas import Payload, Spending, plain
 from ..state import PlanExecuteState
 from .fan_out import current_plan
 from .run import Run
+from .searched import leads_of
 
 NO_SPENDING: Spending = {"model_calls": 0, "input_tokens": 0, "output_tokens": 0, "cost_usd": 0.0}
 
@@ -48,6 +49,10 @@ def payload_of(
         "execution_records": [record.model_dump(mode="json") for record in records],
         "goal": {"statement": plan.problem_statement, "achieved": [], "not_achieved": [], **state["goal"]},
         "report": plain(report or Report(language=state["language"])),
+        "interpretation": report.searched.interpretation if report else {},
+        "leads": [plain(lead) for lead in leads_of(records, report)]
+        if report and report.searched.leads
+        else [],
         "calls": gateway.calls() if gateway else [],
         "metrics": {
             "total_latency": round(run.seconds, 3),

@@ -8,7 +8,7 @@ from ..schemas import plain
 from ..settings import describe_invalid
 from ..state import PlanExecuteState, Planning
 
-_HINTS = ("query", "question", "document", "chapter")
+_HINTS = ("query", "context", "question", "document", "chapter")
 _QUALITY = [
     "Every statement cites the passage behind it.",
     "What the sources do not answer is listed as a gap.",

@@ -5,11 +5,12 @@ import asyncio
 from ..events import think
 from ..report.labels import label
 from ..report.markdown import escape, to_markdown, with_content
-from ..report.structure import Report, Searched
+from ..report.structure import Lead, Report, Searched
 from ..schemas import Goal
 from ..state import PlanExecuteState, Published
 from .fan_out import current_plan
 from .run import Run
+from .searched import interpretation_of, leads_of
 from .text_edits import rechecked
 
 
@@ -63,8 +64,13 @@ async def _account(report: Report, state: PlanExecuteState, run: Run) -> None:
         report.missing.append(state["out_of_budget"])
 
     pages = {item.document for record in records for item in record.evidence if item.kind == "web"}
+    read = interpretation_of(state, records)
+    documents = len(read.get("documents", ())) or await asyncio.to_thread(run.library.count, run.scope)
+    leads = leads_of(records, report) if run.settings.auto_generate_report else []
     report.searched = Searched(
-        documents=await asyncio.to_thread(run.library.count, run.scope) + len(pages),
+        documents=documents + len(pages),
+        interpretation=read,
+        leads=[Lead(name=lead.name, heading="".join(lead.headings[-1:]), page=lead.page) for lead in leads],
         unread=[
             *await asyncio.to_thread(run.library.unread, run.scope),
             *(u for r in records for u in r.unread),

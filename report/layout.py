@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from itertools import groupby, pairwise
 
 from ..evidence import Claim, Unread
+from ..schemas import Interpretation
+from ..settings import Settings
 from .blocks import (
     Block,
     Bullets,
@@ -22,10 +24,12 @@ from .blocks import (
 from .labels import label
 from .references import Bibliography
 from .sharing import public_name, without_folders
-from .structure import ABSTRACT, Report
+from .structure import ABSTRACT, Lead, Report
 
 _UNSPACED = tuple("。！？；：，、」』）")
 _ADJACENT = 8  # characters between two sentences that follow each other: space, and a list's marker
+_NAMED = 4  # documents that a search was limited to
+_MULTILINGUAL = Settings.model_fields["multilingual_embedding_model"].default
 _ITEM = re.compile(r"^ *(?:-|\d{1,3}\.) .*\n?", re.M)
 _LIST = re.compile(f"(?:{_ITEM.pattern})+", re.M)
 _NUMBER_BEFORE = re.compile(r"(?:\A|\n) *(\d{1,3})\. \Z")
@@ -113,6 +117,7 @@ class Layout:
         else:
             add("conflicts", self._conflicts(report))
         add("gaps", _bullets([gap for gap in report.gaps if report.claims or gap != report.question]))
+        add("leads", _bullets([self._lead(lead) for lead in report.searched.leads]))
         add("missing", _bullets([without_folders(text) for text in report.missing]))
         add("assumptions", _bullets(report.assumptions))
         add("notes", _bullets([*([] if short else self.bibliography.not_current()), *self._notes(report)]))
@@ -261,8 +266,29 @@ class Layout:
         removed = {(f.section_id, f.sentence) for f in report.findings if f.repair == "removed"}
         return [*notes, self._label("removed", count=len(removed))] if removed else notes
 
+    def _lead(self, lead: Lead) -> str:
+        page = self._label("page", page=lead.page) if lead.page else ""
+        return self._label("comma").join(filter(None, [public_name(lead.name), lead.heading, page]))
+
+    def _interpretation(self, read: Interpretation) -> list[str]:
+        changes = read.get("corrections", {}) | read.get("abbreviations", {})
+        lines = [self._label("read_as", typed=typed, read=meant) for typed, meant in changes.items()]
+        if "question" in read:
+            lines.insert(0, self._label("understood", question=read["question"]))
+        names = [public_name(name) for name in read.get("documents", [])]
+        names = names if len(names) <= _NAMED else [*names[:_NAMED], "…"]
+        if limits := [*names, *filter(None, [read.get("location")])]:
+            lines.append(self._label("limited_to", names=limits))
+        if "unknown" in read:
+            lines.append(self._label("not_mentioned", names=[public_name(name) for name in read["unknown"]]))
+        if "unembedded" in read:
+            command = f"SOURCEBOOK_EMBEDDING_MODEL={_MULTILINGUAL} sourcebook add"
+            lines.append(self._label("vectors_pending", count=read["unembedded"], command=command))
+        return lines
+
     def _coverage(self, report: Report) -> list[Block]:
-        searched = self._label("searched", count=report.searched.documents)
+        counted = self._label("searched", count=report.searched.documents)
+        searched = " ".join([counted, *self._interpretation(report.searched.interpretation)])
         if not report.searched.unread:
             return [Paragraph([Span(searched, "detail")])]
         files: dict[tuple[str, str], list[Unread]] = {}

@@ -6,6 +6,7 @@ from pydantic import BaseModel
 
 from ..evidence import Claim, Evidence, Unread
 from ..plans import ReportType
+from ..schemas import Interpretation
 
 ABSTRACT = "abstract"  # the section id of the claims that lead a long report
 
@@ -51,9 +52,19 @@ class Conflict(BaseModel):
     sides: list[Claim]
 
 
+class Lead(BaseModel):
+    """Where one of the closest passages stands."""
+
+    name: str
+    heading: str = ""
+    page: int | None = None
+
+
 class Searched(BaseModel):
     documents: int = 0
     unread: list[Unread] = []
+    interpretation: Interpretation = {}
+    leads: list[Lead] = []
 
 
 class Written(BaseModel):

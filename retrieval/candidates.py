@@ -51,6 +51,11 @@ class Candidates:
         likeliest = missing[np.argsort(-self.words[missing], kind="stable")[:_EMBEDDED_NOW]]
         return self.similarity.to_passages(self.view, self.query.text, likeliest.tolist())
 
+    @property
+    def unembedded(self) -> int:
+        """The passages that only their words can find."""
+        return int((self._allowed & np.isnan(self.near)).sum()) if self.similarity else 0
+
     @cached_property
     def fused(self) -> Scores:
         """From 0 to 1. A passage without a vector is judged by its words alone."""

@@ -2,17 +2,19 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import NamedTuple, TypedDict
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
+from ..evidence import Evidence
 from ..language.detect import function_words, language_of
 from ..language.questions import Part, is_instruction, is_question, subject_terms
 from ..language.sentences import sentences
 from ..language.terms import WORDS, fold, terms
 from ..library import Scope
 from ..library.view import View
+from ..schemas import Interpretation
 from .answer_types import AnswerType, answer_type
-from .scope import Limits, limits_of, without
+from .scope import Limits, holds_code, limits_of, without
 from .vocabulary import Vocabulary
 
 _WORD = re.compile(r"(?<![\w./@-])[^\W_]+(?:&\w+)?(?![\w@]|[./]\w|['’]t)")
@@ -29,16 +31,6 @@ class Term(NamedTuple):
     forms: frozenset[str]  # index terms
     weight: float  # IDF
     known: bool
-
-
-class Interpretation(TypedDict, total=False):
-    """How a question was read, where that differs from what was typed."""
-
-    corrections: dict[str, str]
-    abbreviations: dict[str, str]
-    documents: list[str]  # the names of those that it was limited to
-    location: str
-    unknown: list[str]  # codes, files and names that no document has
 
 
 @dataclass(frozen=True)
@@ -65,6 +57,18 @@ class Query:
     @property
     def finds_nothing(self) -> bool:
         return bool(self.limits.unknown and not self.limits.codes) or not re.search(r"\w", self.part.query)
+
+    def beside(self, evidence: Sequence[Evidence]) -> "Query":
+        """What the library lacks is not unknown if this evidence, from the web or a tool, has it."""
+        text = "\n".join(f"{item.title} {item.text}" for item in evidence if item.kind != "document")
+        present = set(terms(text))
+        unknown = [code for code in self.limits.unknown if not holds_code(text, code)]
+        return replace(
+            self,
+            terms=tuple(term._replace(known=term.known or bool(term.forms & present)) for term in self.terms),
+            limits=replace(self.limits, unknown=unknown),
+            unknown_names=tuple(name for name in self.unknown_names if not present.issuperset(terms(name))),
+        )
 
 
 def parse(part: Part, view: View, scope: Scope, whole: str = "", entities: Sequence[str] = ()) -> Query:

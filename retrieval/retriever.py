@@ -25,7 +25,7 @@ from .query import Query, parse
 from .ranking import Stage, outdated, scored, stages
 
 MODES = ("auto", "naive", "hybrid", "local", "global", "chain", "words")
-ANSWER, UNSURE, LEAD = 0.5, 0.2, 0.01  # the least probability of each
+ANSWER, UNSURE = 0.5, 0.2  # the least probability of each
 Outcome = Literal["answer", "unsure", "not_found"]
 
 _SURE = 0.85  # above this, passages in other languages than the question's are not searched
@@ -115,17 +115,7 @@ class Retriever:
         distinct = {item.key: item for item in sorted(evidence, key=lambda item: item.query == wording)}
         ranked = [item for item in distinct.values() if item.query == wording]
         if new := [item for item in distinct.values() if item.query != wording]:
-            query = self.parse(question)
-            order = np.argsort(-passage_features(query, new)["words"], kind="stable")
-            for english in (True, False):
-                group = [new[at] for at in order if _is_english(query, new[at]) == english]
-                if group and not query.finds_nothing:
-                    cascade = stages(
-                        query, group[:_OUTSIDE_CANDIDATES], Scorer(self._library, query, english), {}
-                    )
-                    ranked += cast(
-                        list[E], _labelled(query, scored(query, cascade, _speaks(query, cascade[-1])))
-                    )
+            ranked += self._rank_anew(self.parse(question).beside(new), new)
         return sorted((item.model_copy(update={"query": wording}) for item in ranked), key=lambda e: -e.score)
 
     def select(self, question: str | Part | Query, ranked: Sequence[Evidence]) -> list[selection.Ranked]:
@@ -140,6 +130,16 @@ class Retriever:
             query, kept, [Scorer(self._library, query, _is_english(query, p)) for p in kept]
         )
 
+    def _rank_anew(self, query: Query, evidence: Sequence[E]) -> list[E]:
+        order = np.argsort(-passage_features(query, evidence)["words"], kind="stable")
+        ranked: list[Evidence] = []
+        for english in () if query.finds_nothing else (True, False):
+            if group := [evidence[at] for at in order if _is_english(query, evidence[at]) == english]:
+                scorer = Scorer(self._library, query, english)
+                cascade = stages(query, group[:_OUTSIDE_CANDIDATES], scorer, {})
+                ranked += scored(query, cascade, _speaks(query, cascade[-1]))
+        return cast(list[E], _labelled(query, ranked))
+
     def _passages(self, found: Retrieval, view: View, k: int, mode: str) -> list[Passage]:
         """English passages for an English question first, and then the rest by the multilingual models."""
         query, ranked, others = found.query, list[Passage](), list[int]()
@@ -153,6 +153,8 @@ class Retriever:
                 return ranked
         among = others if query.language == "en" else None
         candidates = Candidates(query, view, self._library.similarity(multilingual=True), True, among)
+        if candidates.unembedded:
+            query.interpretation["unembedded"] = candidates.unembedded
         ranked += self._ranked(found, candidates, self._places(found, candidates, k, mode), False, mode)
         return sorted(ranked, key=lambda passage: -passage.score)
 

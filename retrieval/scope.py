@@ -82,7 +82,7 @@ def without(text: str, words: str, pronoun: bool = False) -> str:
 def holds_code(text: str, code: str) -> bool:
     """Case and separators do not matter: "inv 2025 1077" is INV-2025-1077."""
     parts = re.findall(r"[A-Za-z]+|\d+", code)
-    return bool(re.search(rf"(?i)(?<![a-z0-9]){'[-_/ ]?'.join(parts)}(?![a-z0-9]|[-/]\d)", text))
+    return bool(re.search(rf"(?i)(?<![a-z0-9]){'[-_/. ]?'.join(parts)}(?![a-z0-9]|[-/]\d)", text))
 
 
 def holds_its_like(text: str, code: str) -> bool:
@@ -133,11 +133,12 @@ def _by_organisation(limits: Limits, view: View, vocabulary: Vocabulary) -> None
         for end in range(min(len(tokens), start + _LONGEST_NAME), max(start, reached), -1):
             typed = limits.text[tokens[start].start() : tokens[end - 1].end()]
             theirs = names.get(_squashed(typed), set()) & inside
-            # "Long" may be short for "Long Night Larder", but "long" is not.
-            is_plain = end == start + 1 and vocabulary.is_word(typed) and not (start and typed.istitle())
-            if theirs and terms(typed) and not (is_plain and _squashed(typed) not in whole):
-                if is_plain and not vocabulary.is_name(typed):
-                    continue
+            if not theirs or not terms(typed):
+                continue
+            is_marked = typed.istitle() and (start or limits.text.startswith(("'", "’"), len(typed)))
+            # "Long" may be short for "Long Night Larder". A plain "long" is not, though "amazon" is a name.
+            is_plain = end == start + 1 and not is_marked and vocabulary.is_word(typed)
+            if not is_plain or (_squashed(typed) in whole and vocabulary.is_name(typed)):
                 found[typed], reached = theirs, end
                 break
     if not found:

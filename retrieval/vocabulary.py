@@ -62,15 +62,12 @@ class Vocabulary:
         lower = word.lower()
         if len(word) < _SHORTEST_CORRECTED or not word.isalpha() or word.isupper():
             return None
-        # A misspelling may share its stem with the right word, and the models read whole words.
-        if (
-            lower in STOP_WORDS
-            or lower in _ABBREVIATIONS
-            or lower in self._words
-            or lower in _dictionary(language)
-        ):
+        if lower in STOP_WORDS or lower in _ABBREVIATIONS or self._is_written(lower):
             return None
-        if lower.removesuffix("s") in self._words or f"{lower[:-1]}'{lower[-1]}" in _dictionary(language):
+        if {lower, f"{lower[:-1]}'{lower[-1]}"} & _dictionary(language) or {
+            lower,
+            lower.removesuffix("s"),
+        } & self._words:
             return None
         slips = 2 if len(word) >= _TWO_SLIPS and word.islower() else 1
         near = process.extract(lower, self._word_list, scorer=OSA.distance, score_cutoff=slips, limit=None)
@@ -123,6 +120,12 @@ class Vocabulary:
         sample = places[:: len(places) // _SAMPLE + 1].tolist()
         uses = [use for place in sample for use in written.findall(self._view.row(place).text)]
         return 4 * sum(use.islower() for use in uses) <= len(uses)
+
+    def _is_written(self, word: str) -> bool:
+        """Its stem is not enough: "snowmobil" has the stem of "snowmobile", and the models read whole words."""
+        places = self._view.holding("".join(terms(word)))[:_SAMPLE].tolist()
+        written = re.compile(rf"\b{word}\b", re.IGNORECASE)
+        return any(written.search(self._view.in_context(place)) for place in places)
 
     @property
     def _words(self) -> frozenset[str]:

@@ -31,20 +31,27 @@ class Artifacts:
         return [self._known[key] for key in hashes]
 
     async def save_evidence(self, evidence: Sequence[Evidence]) -> list[EvidenceRef]:
-        hashes = await self.save(item.model_dump(mode="json", exclude={"score"}) for item in evidence)
+        hashes = await self.save(
+            item.model_dump(mode="json", exclude={"score", "query"}) for item in evidence
+        )
         refs = []
         for item, key in zip(evidence, hashes, strict=True):
             preview = item.text[:_PREVIEW_CHARS]
             refs.append(
                 EvidenceRef(key=item.key, hash=key, name=item.name, score=item.score, preview=preview)
             )
+            if item.query:
+                refs[-1]["query"] = item.query
             if item.lead:
                 refs[-1]["lead"] = item.lead.key
         return refs
 
     async def load_evidence(self, refs: Sequence[EvidenceRef]) -> list[Evidence]:
         stored = await self.load([ref["hash"] for ref in refs])
-        return [Evidence(**item, score=ref["score"]) for ref, item in zip(refs, stored, strict=True)]
+        return [
+            Evidence(**item, score=ref["score"], query=ref.get("query", ""))
+            for ref, item in zip(refs, stored, strict=True)
+        ]
 
     async def save_record(self, record: ExecutionRecord, task: Task) -> ExecutionRecordData:
         answers = [row.evidence for row in record.documents if row.evidence]

@@ -84,3 +84,25 @@ def test_a_question_that_names_a_document_embeds_only_that(open_book, tmp_path):
     book.add(folder, vectors=False)
     assert book.search("When are wages paid in a.md?")[0].name == "a.md"
     assert book.add(folder, vectors=False).unembedded == 1
+
+
+def test_the_answer_says_how_the_question_was_read(station):
+    result = station.ask_with_trace("deisel reserve in fuel-and-power.md")
+    read = {"corrections": {"deisel": "diesel"}, "documents": ["fuel-and-power.md"]}
+    assert result["payload"]["interpretation"] == read and not result["payload"]["leads"]
+    assert "Searched 1 document. Read “deisel” as “diesel”. Limited to fuel-and-power.md." in result["answer"]
+
+
+def test_a_follow_up_is_shown_in_full(book):
+    book.ask("How many days of annual leave do employees receive?", thread_id="t")
+    read = book.ask_with_trace("and for contractors?", thread_id="t")["payload"]["interpretation"]
+    assert "annual leave" in read["question"] and "contractors" in read["question"]
+
+
+def test_not_found_lists_leads_that_are_not_claims(station):
+    result = station.ask_with_trace("What is the wifi password?")
+    leads = result["payload"]["leads"]
+    assert result["payload"]["status"] == "no_evidence" and not claims_of(result) and leads
+    for lead in leads:
+        assert station.text(lead["document"])[lead["start"] : lead["end"]] == lead["text"]
+        assert lead["name"] in result["answer"]
