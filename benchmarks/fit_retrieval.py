@@ -21,16 +21,17 @@ from model_cache import cache_models
 from sourcebook.library import Library
 from sourcebook.retrieval import Retriever, weights
 from sourcebook.retrieval.features import Scorer
-from sourcebook.retrieval.ranking import SHOWN, Stage, confidence_features
+from sourcebook.retrieval.ranking import SHOWN, confidence_features
 from sourcebook.retrieval.selection import quotable, sentence_stages
 from sourcebook.settings import Settings
 
 TARGET = Path(__file__).parents[1] / "retrieval/weights.json"
 # More of any other feature never makes a passage less likely. That keeps one set's quirks out of a fit.
-EITHER_SIGN = {"bias", "length", "figures", "first", "question length", "has context", "same language"}
-NEGATIVE = {"unknown words", "further", "nothing open", "long source"}
+EITHER_SIGN = {"bias", "length", "figures", "first", "same language"}
+NEGATIVE = {"unknown words", "isolated", "further", "nothing open", "long source"}
 PENALTY = 4.0  # L2, on standardised features
-HIDDEN_WEIGHT = 0.15  # of a question with its evidence hidden, beside one that has no answer
+# Against a question that has an answer: one that has none, and one whose documents are hidden.
+UNANSWERABLE_WEIGHT, HIDDEN_WEIGHT = 1.5, 0.25
 
 
 class Example(NamedTuple):
@@ -157,13 +158,14 @@ def confidence_rows(endings):
     rows = defaultdict(list)
     for case, query, stage, relevant, same_language in endings:
         model = f"{stage.model} confidence"
-        rows[model].append(
-            (confidence_features(query, stage, same_language), relevant[stage.order[:SHOWN]].any(), 1.0)
-        )
-        if relevant.any() and (~relevant).sum() > SHOWN and len(case.documents) == 1:
-            rest = Stage.subset(stage, stage.model, np.flatnonzero(~relevant).tolist())
-            weight = HIDDEN_WEIGHT * (3 if "multilingual" in model else 1)
-            rows[model].append((confidence_features(query, rest, same_language), False, weight))
+        weight = 1.0 if case.facts or case.documents else UNANSWERABLE_WEIGHT
+        shown = relevant[stage.order[:SHOWN]].any()
+        rows[model].append((confidence_features(query, stage, same_language), shown, weight))
+        hidden = {stage.passages[at].document for at in np.flatnonzero(relevant)}
+        rest = [at for at, passage in enumerate(stage.passages) if passage.document not in hidden]
+        if hidden and rest and len(case.documents) <= 1:
+            rest = stage.subset(stage.model, rest)
+            rows[model].append((confidence_features(query, rest, same_language), False, HIDDEN_WEIGHT))
     return rows
 
 

@@ -12,6 +12,7 @@ from ..retrieval import Retrieval, Retriever
 from .context import TaskContext, interleave
 
 PASSAGES = 10
+_HOPELESS = 0.0005  # of the best passage's probability
 _FINDINGS_READ = 3
 _NAMES = 3
 _THEMES = 8
@@ -82,7 +83,10 @@ async def _retrieve(context: TaskContext, wording: str, mode: str, entities: Seq
 
     def retrieve() -> Retrieval:
         query = retriever.parse(planned.get(wording) or as_part(wording), str(whole), entities)
-        return retriever.retrieve(query, PASSAGES, mode)
+        found = retriever.retrieve(query, PASSAGES, mode)
+        if mode in ("hybrid", "auto"):
+            found.passages = [each for each in found.passages if each.score >= _HOPELESS * found.confidence]
+        return found
 
     return await asyncio.to_thread(retrieve)
 

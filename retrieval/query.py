@@ -65,7 +65,10 @@ class Query:
         unknown = [code for code in self.limits.unknown if not holds_code(text, code)]
         return replace(
             self,
-            terms=tuple(term._replace(known=term.known or bool(term.forms & present)) for term in self.terms),
+            terms=tuple(
+                Term(term.forms, term.weight / 2, True) if term.forms & present and not term.known else term
+                for term in self.terms
+            ),
             limits=replace(self.limits, unknown=unknown),
             unknown_names=tuple(name for name in self.unknown_names if not present.issuperset(terms(name))),
         )
@@ -177,6 +180,6 @@ def _terms(text: str, language: str, view: View, vocabulary: Vocabulary) -> tupl
                 forms[own] |= vocabulary.inflections(word, each)
     held = [min(view.size, sum(len(view.holding(form)) for form in each)) for each in forms.values()]
     return tuple(
-        Term(frozenset(each), view.rarity(max(count, 1) if view.size else 0), count > 0)
+        Term(frozenset(each), view.rarity(count), count > 0)
         for each, count in zip(forms.values(), held, strict=True)
     )

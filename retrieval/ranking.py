@@ -20,6 +20,8 @@ from .weights import Column, Features, logits, probability
 SHOWN = 3  # the confidence is the probability that one of this many best passages answers
 _RERANKED, _READ = 16, 8
 _KEPT_BY_WORDS = {_RERANKED: 3, _READ: 1}
+_CLEAR_LEAD = 4.0  # log-odds
+_SAME_SUBJECT, _OTHER_SUBJECT_BELOW = 1.3, 0.3  # nearness
 # Log-odds that are set and not fitted, because they state a preference.
 _REPLACED, _NOT_IN_FORCE, _LESS_LIKELY, _COMMENT = -2.5, -0.7, -1.5, -2.0
 
@@ -30,6 +32,7 @@ class Stage:
     passages: list[Evidence]
     features: Features
     prior: Column
+    isolation: float = 0.0  # of the best passage, from 0 to 1
 
     @property
     def scores(self) -> Column:
@@ -41,7 +44,7 @@ class Stage:
 
     def subset(self, model: str, rows: Sequence[int]) -> "Stage":
         features = {name: column[rows] for name, column in self.features.items()}
-        return Stage(model, [self.passages[at] for at in rows], features, self.prior[rows])
+        return Stage(model, [self.passages[at] for at in rows], features, self.prior[rows], self.isolation)
 
     def narrowed(self, model: str, count: int) -> "Stage":
         """The best rows. The best keyword hits always go on."""
@@ -82,6 +85,19 @@ def stages(query: Query, passages: Sequence[Evidence], scorer: Scorer, known: Fe
     return found
 
 
+def isolation(stage: Stage, scorer: Scorer) -> float:
+    """From 0 if other passages are about the best one's subject, to 1 if none is.
+
+    A library that treats a subject at length may well answer in other words than the question's. A stray
+    paragraph seldom does, so there the reranker's word counts for more.
+    """
+    first, *others = (passage_text(stage.passages[at]) for at in stage.order)
+    if scorer.similarity is None or len(others) < _READ - 1:
+        return 0.0
+    neighbours = np.sort(scorer.similarity.to_texts(first, others))[-SHOWN:].mean()
+    return float(np.clip((_SAME_SUBJECT - neighbours) / _OTHER_SUBJECT_BELOW, 0, 1))
+
+
 def scored(query: Query, cascade: Sequence[Stage], same_language: bool) -> list[Evidence]:
     """Best first. The best passage's score is the confidence, and the others' fall off with their odds."""
     last = cascade[-1]
@@ -100,14 +116,14 @@ def scored(query: Query, cascade: Sequence[Stage], same_language: bool) -> list[
 def confidence_features(query: Query, stage: Stage, same_language: bool) -> dict[str, float]:
     order, scores = stage.order, stage.scores
     weight = sum(term.weight for term in query.terms) or 1
+    covered = stage.features["coverage"][order[0]]
     features = {
-        # A lone candidate has one imagined rival, so that a tiny library is not sure by default.
-        "lead": min(4.0, scores[order[0]] - scores[order[min(SHOWN, len(order) - 1)]])
-        if len(order) > 1
-        else 2.0,
+        # With no rivals to stand out from, it leads by as much as it has of the question.
+        "lead": min(_CLEAR_LEAD, scores[order[0]] - scores[order[SHOWN]])
+        if len(order) > SHOWN
+        else _CLEAR_LEAD * covered**2,
         "unknown words": same_language * sum(term.weight for term in query.terms if not term.known) / weight,
-        "question length": math.log(1 + min(len(query.terms), 12)),
-        "has context": bool(query.context),
+        "matched terms": math.log(1 + covered * min(len(query.terms), 12)),
         "same language": same_language,
     }
     for name in ("coverage", "sentence coverage", "phrases", "heading", "title", "answer type"):
@@ -115,6 +131,11 @@ def confidence_features(query: Query, stage: Stage, same_language: bool) -> dict
     for name in ("nearness", "reranker", "reranker sure", "reader", "sentence nearness", "sentence reranker"):
         if name in stage.features:
             features[name] = stage.features[name][order[:SHOWN]].max()
+    if "reranker" in features:
+        features |= {
+            "isolated": stage.isolation,
+            "reranker if isolated": stage.isolation * features["reranker"],
+        }
     return {name: float(value) for name, value in features.items()}
 
 

@@ -22,13 +22,14 @@ from .features import Scorer, passage_features
 from .links import Linker
 from .neighbourhoods import neighbourhood
 from .query import Query, parse
-from .ranking import Stage, outdated, scored, stages
+from .ranking import Stage, isolation, outdated, scored, stages
 
 MODES = ("auto", "naive", "hybrid", "local", "global", "chain", "words")
-ANSWER, UNSURE = 0.5, 0.2  # the least probability of each
+ANSWER, UNSURE = 0.7, 0.2  # the least probability of each
 Outcome = Literal["answer", "unsure", "not_found"]
 
 _SURE = 0.85  # above this, passages in other languages than the question's are not searched
+_SHORT_DOCUMENT = 3  # passages
 _OUTSIDE_CANDIDATES = 32
 _CURRENT_ENOUGH = 0.3  # of an outdated passage's probability
 E = TypeVar("E", bound=Evidence)
@@ -172,6 +173,10 @@ class Retriever:
         query, view, scorer = found.query, candidates.view, Scorer(self._library, found.query, english)
         passages = {place: view.passage(place) for place in places}
         cascade = stages(query, list(passages.values()), scorer, candidates.features(places))
+        last = cascade[-1]
+        first = next(at for at, each in passages.items() if each is last.passages[last.order[0]])
+        if view.entry(first).passages <= _SHORT_DOCUMENT:
+            last.isolation = isolation(last, scorer)
         found.cascades.append((cascade, same_language := _speaks(query, cascade[-1])))
         ranked = {passage.key: cast(Passage, passage) for passage in scored(query, cascade, same_language)}
         if mode in ("auto", "chain") and not query.limits.places and not query.limits.codes:

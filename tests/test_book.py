@@ -31,7 +31,7 @@ def test_a_report_answers_every_part_with_exact_citations(open_book, handbook, l
     assert (payload["status"], payload["route"]) == ("completed", "research")
     assert all(figure in result["answer"] for figure in ("25 days", "140 euros", "2 hours"))
     assert len(payload["goal"]["achieved"]) == 3
-    assert payload["report"]["searched"] == {"documents": 5, "unread": []}
+    assert payload["report"]["searched"] == {"documents": 5, "unread": [], "interpretation": {}, "leads": []}
     assert str(handbook) not in result["answer"]
     assert json.loads(json.dumps(result)) == result
     assert_exact(book, result)

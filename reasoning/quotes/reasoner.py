@@ -18,6 +18,8 @@ from .intent import denies_having, is_about_library, is_broad, without_kind
 from .outlining import Outliner
 from .planning import Planner
 
+_LIKELY = 0.5
+
 
 class QuoteReasoner:
     """Plans from the parts of a question, and writes by choosing and ordering source sentences."""
@@ -110,7 +112,7 @@ class QuoteReasoner:
 
     def _answering(self, query: Query, evidence: Sequence[Evidence]) -> list[Excerpt]:
         ranked = self._retriever.rank(query, evidence)
-        if not ranked or ranked[0].score < ANSWER:
+        if not ranked or ranked[0].score < _LIKELY:
             return []
         return writing.choose(self._retriever.select(query, ranked), briefly=True).needed
 
