@@ -28,7 +28,7 @@ from sourcebook.settings import Settings
 TARGET = Path(__file__).parents[1] / "retrieval/weights.json"
 # More of any other feature never makes a passage less likely. That keeps one set's quirks out of a fit.
 EITHER_SIGN = {"bias", "length", "figures", "first", "same language"}
-NEGATIVE = {"unknown words", "isolated", "further", "nothing open", "long source"}
+NEGATIVE = {"unknown words", "lead with unknown words", "isolated", "further", "nothing open", "long source"}
 PENALTY = 4.0  # L2, on standardised features
 # Against a question that has an answer: one that has none, and one whose documents are hidden.
 UNANSWERABLE_WEIGHT, HIDDEN_WEIGHT = 1.5, 0.25

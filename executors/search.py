@@ -67,7 +67,8 @@ async def follow_chain(context: TaskContext, query: str, entities: list[str]) ->
 async def search_parts(context: TaskContext, query: str, mode: str) -> list[Evidence]:
     """Search for the query and the task's other parts, about what its dependencies found."""
     names, rankings = await linking_names(context), []
-    for each in (query, *(part.query for part in parts_of(context.task)[1:])):
+    wordings = [part.query for part in parts_of(context.task)]
+    for each in wordings if query == context.task.query else [query]:
         found = await _retrieve(context, each, mode, names)
         sources = ", ".join(dict.fromkeys(passage.name for passage in found.passages))
         context.log(

@@ -25,7 +25,7 @@ _PATTERNS: dict[AnswerType, tuple[str, str]] = {
         _DURATION,
     ),
     "date": (
-        r"(?:^|, )when\b|\b(?:date|wh(?:at|ich) (?:year|time))\b|何时|什么时候|哪一?[年天]",
+        r"(?:^|, )when\b(?! (?:may|can)\b)|\b(?:date|wh(?:at|ich) (?:year|time))\b|何时|什么时候|哪一?[年天]",
         f"{_DURATION}|{_DATE}",
     ),
     "amount": (
@@ -38,7 +38,7 @@ _PATTERNS: dict[AnswerType, tuple[str, str]] = {
         _NUMBER,
     ),
     "permission": (
-        r"(?:^|, )(?:may|can|could)\b|\b(?:allowed|permitted)\b|可以|允许|能否",
+        r"(?:^|, )(?:when )?(?:may|can|could)\b|\b(?:allowed|permitted)\b|可以|允许|能否",
         r"\b(?:approv|permi|allow|consent|prohibit|forbid|(?:may|must|shall|can) ?(?:not|only)\b|nobody may)"
         r"|不得|禁止|允许|批准",
     ),

@@ -176,6 +176,8 @@ def _terms(text: str, language: str, view: View, vocabulary: Vocabulary) -> tupl
             if language != "en" and word.lower() in function_words(language):
                 del forms[own]
                 continue
+            if not vocabulary.frequency(word):
+                forms[own] |= vocabulary.derivations(own)
             for each in {language, *vocabulary.languages[:1]}.intersection(vocabulary.languages):
                 forms[own] |= vocabulary.inflections(word, each)
     held = [min(view.size, sum(len(view.holding(form)) for form in each)) for each in forms.values()]

@@ -131,6 +131,7 @@ def confidence_features(query: Query, stage: Stage, same_language: bool) -> dict
     for name in ("nearness", "reranker", "reranker sure", "reader", "sentence nearness", "sentence reranker"):
         if name in stage.features:
             features[name] = stage.features[name][order[:SHOWN]].max()
+    features["lead with unknown words"] = features["lead"] * features["unknown words"]
     if "reranker" in features:
         features |= {
             "isolated": stage.isolation,

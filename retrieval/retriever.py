@@ -25,10 +25,10 @@ from .query import Query, parse
 from .ranking import Stage, isolation, outdated, scored, stages
 
 MODES = ("auto", "naive", "hybrid", "local", "global", "chain", "words")
-ANSWER, UNSURE = 0.7, 0.2  # the least probability of each
+ANSWER, UNSURE = 0.7, 0.15  # the least probability of each
 Outcome = Literal["answer", "unsure", "not_found"]
 
-_SURE = 0.85  # above this, passages in other languages than the question's are not searched
+_SURE = 0.95  # above this, passages in other languages than the question's are not searched
 _SHORT_DOCUMENT = 3  # passages
 _OUTSIDE_CANDIDATES = 32
 _CURRENT_ENOUGH = 0.3  # of an outdated passage's probability
@@ -156,8 +156,10 @@ class Retriever:
         candidates = Candidates(query, view, self._library.similarity(multilingual=True), True, among)
         if candidates.unembedded:
             query.interpretation["unembedded"] = candidates.unembedded
-        ranked += self._ranked(found, candidates, self._places(found, candidates, k, mode), False, mode)
-        return sorted(ranked, key=lambda passage: -passage.score)
+        rest = self._ranked(found, candidates, self._places(found, candidates, k, mode), False, mode)
+        if rest and ranked and rest[0].score < min(UNSURE, ranked[0].score) and len(ranked) >= k:
+            return ranked
+        return sorted([*ranked, *rest], key=lambda passage: -passage.score)
 
     def _places(self, found: Retrieval, candidates: Candidates, k: int, mode: str) -> list[int]:
         if mode != "local":

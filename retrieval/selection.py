@@ -16,6 +16,8 @@ from .weights import Column, Features, logits
 _PASSAGES = 8
 _EMBEDDED, _RERANKED = 8, 5  # sentences of a passage
 _UNLIKELY = 0.01  # of the best passage's probability
+# The fit is to one sentence with the fact, but a reader also wants its neighbours on the same point.
+_SOFTENING = 0.65
 _SURE_OF_PASSAGE = 0.5
 
 
@@ -123,4 +125,4 @@ def quotable(query: Query, passage: Evidence) -> list[Excerpt]:
 
 
 def _odds(scores: Column) -> list[float]:
-    return np.exp(scores - scores.max()).tolist()  # type: ignore[no-any-return]
+    return np.exp((scores - scores.max()) * _SOFTENING).tolist()  # type: ignore[no-any-return]

@@ -19,6 +19,7 @@ _ABBREVIATIONS: dict[str, str] = tomllib.loads(
     Path(__file__).with_name("abbreviations.toml").read_text("utf-8")
 )
 _SHORTEST_CORRECTED, _TWO_SLIPS = 4, 8  # letters
+_SHORTEST_ROOT = 6  # letters
 _SAMPLE = 24  # passages
 
 
@@ -111,6 +112,14 @@ class Vocabulary:
 
         words = self._view.layout.derived.get(("stems", language), group)
         return {term for each in words.get(fold(stemmer.stemWord(word.lower())), ()) for term in terms(each)}
+
+    def derivations(self, term: str) -> set[str]:
+        """Index terms that differ only in an ending that the stemmer keeps: "pregnant" and "pregnancy"."""
+        root = term[: max(_SHORTEST_ROOT, len(term) - 2)]
+        if len(term) < _SHORTEST_ROOT or not (term.isalpha() and term.isascii()):
+            return set()
+        query = "SELECT term FROM vocabulary WHERE term >= ?1 AND term < ?1 || '{' AND length(term) <= ?2"
+        return {each for (each,) in self._view.db.execute(query, (root, len(term) + 3))}
 
     def is_name(self, words: str) -> bool:
         """Whether the documents nearly always give it a capital."""

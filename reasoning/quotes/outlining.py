@@ -131,7 +131,7 @@ class Outliner:
         under = [each for each in ranked if topic.part.context and topic_of(each) == topic.part.asked]
         if not under and (not ranked or ranked[0].score < UNSURE):
             return None
-        topic.section.doubtful = not under and ranked[0].score < ANSWER
+        topic.section.doubtful = not (under or self._is_survey) and ranked[0].score < ANSWER
         choice = choose(self._retriever.select(query, under or ranked), self._short)
         return _Draft(topic.section, choice) if choice.needed else None
 

@@ -161,6 +161,8 @@ def parts_of(task: Task) -> list[Part]:
         Part(task.description, str(task.parameters.get("context", ""))),
         task.parameters.get("also"),
     )
+    if task.parameters.get("mode") == "auto" and len(asked := split(task.query)) > 1:
+        return asked  # a quick question had no planner to take it apart
     first = planned if planned.context and planned.query == task.query else as_part(task.query)
     return [first, *(as_part(str(each)) for each in (also if isinstance(also, list) else ()))]
 

@@ -90,6 +90,11 @@ class QuoteReasoner:
                 confidence=float(bool(evidence)), reasoning=f"{len(evidence)} passages were found."
             )
         # Its own search has already weighed the library for it.
+        tagged = {item.query for item in evidence}
+        if as_part(query).query not in tagged and (parts := [p for p in split(query) if p.query in tagged]):
+            return max(
+                (self._judge(part.query, evidence) for part in parts), key=lambda each: each.confidence
+            )
         own = [item for item in evidence if item.query == as_part(query).query]
         others = [item for item in evidence if item.kind != "document"]
         ranked = self._retriever.rank(query, [*own, *others] if own else evidence)

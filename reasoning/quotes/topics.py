@@ -56,6 +56,8 @@ def topics_of(
         planned = {part.query: part for task in plan.tasks for part in parts_of(task)}
         planned |= {task.description: parts_of(task)[0] for task in reversed(plan.tasks)}
         topics = [_topic(each, planned.get(each) or as_part(each)) for each in conditions]
+        if conditions == [brief.query] and plan.tasks and len(quick := parts_of(plan.tasks[0])) > 1:
+            topics = [_topic(part.query, part) for part in quick]
     by_id = {record.task_id: record for record in records}
     for task in plan.tasks:
         record = by_id.get(task.task_id)

@@ -8,7 +8,7 @@ from ...retrieval.excerpts import Excerpt, excerpts_of, is_clean, word_count
 from ...retrieval.selection import Ranked
 
 # The odds of answering, against the best excerpt's, that earn a place.
-_IN_SHORT_ANSWER, _IN_REPORT, _ON_REQUEST = 0.04, 0.02, 0.002
+_IN_SHORT_ANSWER, _IN_REPORT, _ON_REQUEST = 0.08, 0.05, 0.005
 
 
 class Choice(NamedTuple):

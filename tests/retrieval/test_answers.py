@@ -51,7 +51,7 @@ def test_scores_are_probabilities(station):
     sure, hopeless = (
         station.search(q)[0].score for q in ("Who leads a search?", "What is the wifi password?")
     )
-    assert 1 >= sure > 0.8 and 0 <= hopeless < 0.2
+    assert 1 >= sure > 0.8 and 0 <= hopeless < 0.15
 
 
 def test_rival_values_are_all_shown_with_their_documents(open_book, tmp_path):
