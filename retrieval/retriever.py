@@ -157,7 +157,7 @@ class Retriever:
         if candidates.unembedded:
             query.interpretation["unembedded"] = candidates.unembedded
         rest = self._ranked(found, candidates, self._places(found, candidates, k, mode), False, mode)
-        if rest and ranked and rest[0].score < min(UNSURE, ranked[0].score) and len(ranked) >= k:
+        if rest and ranked and rest[0].score < ranked[0].score / 2 and len(ranked) >= k:
             return ranked
         return sorted([*ranked, *rest], key=lambda passage: -passage.score)
 

@@ -8,7 +8,7 @@ import numpy as np
 from ..evidence import Evidence
 from ..language.terms import terms
 from .excerpts import Excerpt, continuation, excerpts_of, is_clean, is_quotable, whole_list
-from .features import Scorer, sentence_features, sentence_text
+from .features import Scorer, coverage, sentence_features, sentence_text
 from .query import Query
 from .scope import clause_opening, holds_code, holds_its_like
 from .weights import Column, Features, logits
@@ -18,6 +18,7 @@ _EMBEDDED, _RERANKED = 8, 5  # sentences of a passage
 _UNLIKELY = 0.01  # of the best passage's probability
 # The fit is to one sentence with the fact, but a reader also wants its neighbours on the same point.
 _SOFTENING = 0.65
+_UNDER_ITS_HEADING, _REFERRED_TO = 0.12, 0.15  # the least odds
 _SURE_OF_PASSAGE = 0.5
 
 
@@ -31,12 +32,17 @@ def select(query: Query, passages: Sequence[Evidence], scorers: Sequence[Scorer]
     ranked: list[Ranked] = []
     for passage, scorer in list(zip(passages, scorers, strict=True))[:_PASSAGES]:
         share = passage.score / (passages[0].score or 1)
+        if _is_referred_to(passage, passages):
+            share = max(share, _REFERRED_TO)
         if ranked and share < _UNLIKELY:
-            break
+            continue
         if not (excerpts := quotable(query, passage)):
             continue
         _, _, scores = sentence_stages(query, excerpts, scorer)[-1]
-        ranked += [Ranked(each, share * odds) for each, odds in zip(excerpts, _odds(scores), strict=True)]
+        # All of a section bears on a question that its heading asks.
+        least = _UNDER_ITS_HEADING * coverage(query.terms, terms(" ".join(passage.headings[-1:])))
+        odds = [max(each, least) for each in _odds(scores)]
+        ranked += [Ranked(each, share * own) for each, own in zip(excerpts, odds, strict=True)]
     ranked.sort(key=lambda each: -each.value)
     best = ranked[0].value if ranked else 1
     chosen: dict[tuple[str, int], Ranked] = {}
@@ -122,6 +128,14 @@ def quotable(query: Query, passage: Evidence) -> list[Excerpt]:
         if any(holds_code(each.text, code) for code in codes)
         or not (each.form == "row" and any(holds_its_like(each.text, code) for code in codes))
     ]
+
+
+def _is_referred_to(passage: Evidence, ranked: Sequence[Evidence]) -> bool:
+    """Whether it is the best passage of a document that the answering passage names by its title."""
+    is_named = (
+        len(terms(passage.title)) > 1 and passage.title != ranked[0].title and passage.title in ranked[0].text
+    )
+    return is_named and passage is next(each for each in ranked if each.title == passage.title)
 
 
 def _odds(scores: Column) -> list[float]:

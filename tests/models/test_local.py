@@ -58,4 +58,5 @@ def test_a_brief_is_as_good_with_an_embedding_endpoint(open_book, endpoint):
     book = open_book(local_models=True, embedding_base_url=endpoint, embedding_model="served")
     result = book.ask_with_trace("Who leads a search, and what is her salary?", sources=[EXAMPLES])
     assert any("Safety Officer" in claim["text"] for claim in claims_of(result))
-    assert result["payload"]["report"]["gaps"] == ["What is her salary?"]
+    [gap] = result["payload"]["report"]["gaps"]
+    assert gap.startswith("What is her salary?")

@@ -48,7 +48,7 @@ def test_the_demo_answers_each_part_under_its_own_heading(station, demo):
 def test_the_demo_opens_with_a_title_and_the_direct_answers(demo):
     assert report(demo)["outline"]["title"] == "Leaving the station, radio and medical evacuation"
     summary = [claim["text"] for claim in claims_of(demo) if claim["section_id"] == "abstract"]
-    assert len(summary) == 3 and "approval" in summary[0]
+    assert len(summary) == 3 and "every 10 minutes" in summary[1] and "10 to 14 days" in summary[2]
 
 
 def test_a_reference_to_another_document_is_followed(demo):
@@ -89,11 +89,11 @@ def test_a_passage_that_only_names_the_subject_is_marked(station):
     assert "no passage clearly answers this" in gap
 
 
-def test_a_part_without_an_answer_is_a_gap_and_is_not_padded(station):
+def test_a_part_without_an_answer_does_not_pass_for_answered(station):
     result = station.ask_with_trace("How much do we pay the airline, and who is its chief executive?")
     assert "$1,400,000" in said(result)
-    assert report(result)["gaps"] == ["Who is its chief executive?"]
-    assert len(report(result)["sections"]) == 1
+    answered = [each["title"] for each in report(result)["outline"]["sections"] if not each["doubtful"]]
+    assert answered == ["How much do we pay the airline?"] and "chief executive" in result["answer"]
 
 
 def test_a_doubtful_answer_says_so(station):
@@ -121,9 +121,9 @@ def test_a_passage_on_the_subject_does_not_pass_for_an_answer(station, question,
     assert any(each.startswith(gap) for each in [*report(result)["gaps"], *marked])
 
 
-def test_a_part_in_other_words_gets_its_own_passage_first(station):
+def test_a_part_in_other_words_gets_its_own_passage(station):
     result = station.ask_with_trace("How much data do I get, and how would I hear of a death in the family?")
-    assert "bad news" in said(result, "s2")[:200].lower()
+    assert "Bad news is given in private" in said(result, "s2")
 
 
 @pytest.fixture

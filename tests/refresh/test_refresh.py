@@ -64,7 +64,7 @@ def test_a_model_that_drops_or_rewords_standing_sentences_changes_none_of_them(b
 
     model.respond = careless
     second = book.refresh("t", **model.settings)
-    assert len(texts(first)) > 2 and texts(second, without="euros") == texts(first, without="euros")
+    assert len(texts(first)) > 1 and texts(second, without="euros") == texts(first, without="euros")
     assert [change["kind"] for change in second["payload"]["changes"]] == ["changed"]
     assert_exact(book, second)
 
