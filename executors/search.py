@@ -85,7 +85,7 @@ async def _retrieve(context: TaskContext, wording: str, mode: str, entities: Seq
     def retrieve() -> Retrieval:
         query = retriever.parse(planned.get(wording) or as_part(wording), str(whole), entities)
         found = retriever.retrieve(query, PASSAGES, mode)
-        if mode in ("hybrid", "auto"):
+        if mode in ("hybrid", "auto") and not entities:
             found.passages = [each for each in found.passages if each.score >= _HOPELESS * found.confidence]
         return found
 

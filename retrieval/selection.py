@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..evidence import Evidence
+from ..language.sentences import sentences
 from ..language.terms import terms
 from .excerpts import Excerpt, continuation, excerpts_of, is_clean, is_quotable, whole_list
 from .features import Scorer, coverage, sentence_features, sentence_text
@@ -30,9 +31,10 @@ class Ranked(NamedTuple):
 def select(query: Query, passages: Sequence[Evidence], scorers: Sequence[Scorer]) -> list[Ranked]:
     """Best first, with no point made twice. The passages come best first, each with its scorer."""
     ranked: list[Ranked] = []
+    referred_to = _referred_to(passages[:_PASSAGES])
     for passage, scorer in list(zip(passages, scorers, strict=True))[:_PASSAGES]:
         share = passage.score / (passages[0].score or 1)
-        if _is_referred_to(passage, passages):
+        if passage is referred_to:
             share = max(share, _REFERRED_TO)
         if ranked and share < _UNLIKELY:
             continue
@@ -130,12 +132,14 @@ def quotable(query: Query, passage: Evidence) -> list[Excerpt]:
     ]
 
 
-def _is_referred_to(passage: Evidence, ranked: Sequence[Evidence]) -> bool:
-    """Whether it is the best passage of a document that the answering passage names by its title."""
-    is_named = (
-        len(terms(passage.title)) > 1 and passage.title != ranked[0].title and passage.title in ranked[0].text
-    )
-    return is_named and passage is next(each for each in ranked if each.title == passage.title)
+def _referred_to(ranked: Sequence[Evidence]) -> Evidence | None:
+    """Where the best passage sends its reader to another document by name, the passage that it means."""
+    for sentence in sentences(ranked[0].text) if ranked else ():
+        others = [each for each in ranked if each.title != ranked[0].title and len(terms(each.title)) > 1]
+        if named := [each for each in others if each.title in sentence]:
+            sought = set(terms(sentence.replace(named[0].title, "")))
+            return max(named, key=lambda each: len(sought.intersection(terms(each.text))))
+    return None
 
 
 def _odds(scores: Column) -> list[float]:

@@ -131,7 +131,7 @@ class Vocabulary:
         return 4 * sum(use.islower() for use in uses) <= len(uses)
 
     def _is_written(self, word: str) -> bool:
-        """Its stem is not enough: "snowmobil" has the stem of "snowmobile", and the models read whole words."""
+        """Its stem is not enough: "snowmobil" shares one with "snowmobile", but models read whole words."""
         places = self._view.holding("".join(terms(word)))[:_SAMPLE].tolist()
         written = re.compile(rf"\b{word}\b", re.IGNORECASE)
         return any(written.search(self._view.in_context(place)) for place in places)

@@ -158,13 +158,19 @@ class Outliner:
     def _share_out(self, drafts: list[_Draft], given: Outline | None) -> None:
         """A point goes to the section that ranks it highest, and each section gets its length."""
         said: list[set[str]] = []
+        lists: dict[tuple[str, int], _Draft] = {}
         in_turn = sorted(drafts, key=lambda draft: draft.section.doubtful)
         for spare in (False, True):
             for rank in zip_longest(*(draft.choice[spare] for draft in in_turn)):
                 for draft, excerpt in zip(in_turn, rank, strict=True):
                     # Better a point made twice than a part of the question that loses its answer.
                     owed = not (draft.kept or draft.section.doubtful or spare or given or self._is_survey)
-                    if excerpt and (draft.supplied or owed or not repeats(excerpt.in_context, said)):
+                    if not excerpt:
+                        continue
+                    # A list stays in the section that has its lead-in.
+                    lead_in = excerpt.needs[0].place if excerpt.form == "item" and excerpt.needs else None
+                    is_elsewhere = lead_in and not spare and lists.setdefault(lead_in, draft) is not draft
+                    if draft.supplied or owed or not (is_elsewhere or repeats(excerpt.in_context, said)):
                         said.append(set(terms(excerpt.in_context)))
                         (draft.spare if spare else draft.kept).append(excerpt)
         total = self._words or (_SHORT_ANSWER_WORDS if self._short else _REPORT_WORDS)

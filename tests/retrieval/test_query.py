@@ -24,7 +24,8 @@ FILES = {
     "staff/leave.md": "# Leave\n\nStaff receive 25 days of vacation. Boots are supplied in winter.",
     "staff/site notes.md": "# Site\n\nThe Permit To Work (PTW) is signed daily. Diesel is kept in the yard.",
     "terms.md": "# Cleaning Terms\n\n## 2. Price\n\n2.1 Invoices are sent monthly.\n\n"
-    "2.3 The price is fixed for two years.\n\n2.4 Tax is extra.\n\n## 3. Notice\n\nEither side may give notice.",
+    "2.3 The price is fixed for two years.\n\n2.4 Tax is extra.\n\n"
+    "## 3. Notice\n\nEither side may give notice.",
     "invoices.csv": INVOICES,
 }
 BLUE_FIN = ["filings/bluefin_2022.md", "filings/bluefin_2023.md"]
