@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from ..evidence import Evidence
 from ..language.questions import Part, as_part
+from ..language.terms import terms
 from ..plans import Task
 from ..reasoning.quotes.planning import parts_of
 from ..reasoning.quotes.summarising import beginning
@@ -93,10 +94,24 @@ async def _retrieve(context: TaskContext, wording: str, mode: str, entities: Seq
 
 
 async def linking_names(context: TaskContext) -> list[str]:
-    """The names that the dependencies' best findings add to the query."""
-    findings = context.findings[:_FINDINGS_READ]
-    if not findings:
-        return []
-    text = "\n".join(item.text for item in findings)
-    names = await asyncio.to_thread(context.library.entities_in, text, context.scope)
-    return [name for name in names if name.casefold() not in context.query.casefold()][:_NAMES]
+    """The names that the dependencies gave as their answers."""
+    names: list[str] = []
+    for evidence in filter(None, context.dependencies.values()):
+        names += await asyncio.to_thread(_names_in_answer, evidence, context)
+    return [name for name in dict.fromkeys(names) if name.casefold() not in context.query.casefold()]
+
+
+def _names_in_answer(evidence: Sequence[Evidence], context: TaskContext) -> list[str]:
+    """Those in the best sentence that names anything new. The rest of its passage is about other things."""
+    question, texts = evidence[0].query, [evidence[0].text]
+    if question:
+        retriever = Retriever(context.library, context.scope)
+        ranked = retriever.rank(question, evidence)[:_FINDINGS_READ]
+        texts = [each.excerpt.text for each in retriever.select(as_part(question), ranked)[:_FINDINGS_READ]]
+    asked = set(terms(question))
+    for text in texts:
+        named = context.library.entities_in(text, context.scope)
+        if new := [name for name in named if name.casefold() not in question.casefold()]:
+            # "Who designed the lamp?" is answered by the designer, and not by the Kestrel Lamp.
+            return ([name for name in new if asked.isdisjoint(terms(name))] or new)[:_NAMES]
+    return []

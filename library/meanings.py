@@ -47,11 +47,11 @@ def meanings(graph: Graph, term: str) -> list[str]:
         if fullest == key:
             # The name is the same in each, so only what its first sentence calls it tells them apart.
             match = _KIND.search(view.row(place).text[:200])
-            kind = match and (match[1] or match[2])
-            words = set(terms(kind or ""))
+            kind = (match[1] or match[2]) if match else ""
+            words = set(terms(kind))
             if not words or any(words & other for other in kinds):
                 continue
             kinds.append(words)
-            fullest, name = f"{key} {kind}", f"{name} ({kind})"
+            fullest, name = f"{key} {kind}", f"{name} ({kind.split()[-1]})"
         found.setdefault(fullest, name)
     return list(found.values())

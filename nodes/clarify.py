@@ -16,12 +16,12 @@ async def clarify(state: PlanExecuteState, run: Run) -> Clarifying:
 
     brief = await run.planning_brief(state)
     brief.query = state["asked"]
-    found = Clarification() if request["assumptions"] else await run.reasoner.clarify(brief)
-    declined = bool(answers) and not answers[-1][1]
-    may_ask = len(answers) < MAX_ROUNDS and not declined
+    if declined := bool(answers) and not answers[-1][1]:
+        brief.assumptions = [*brief.assumptions, *state["clarification"].get("assumptions", [])]
+    found = Clarification() if request["assumptions"] or declined else await run.reasoner.clarify(brief)
     if (
         found.needs_clarification
-        and may_ask
+        and len(answers) < MAX_ROUNDS
         and (settings.stop_on_clarification or not settings.allow_unclarified_plan)
     ):
         pending: Pending = {

@@ -5,6 +5,7 @@ import asyncio
 from ..errors import UsageError
 from ..events import emit, think
 from ..library.async_sync import sync_sources
+from ..reasoning.quotes.clarifying import ambiguity
 from ..refresh.novelty import library_version
 from ..refresh.snapshots import report_of
 from ..report.labels import label
@@ -43,6 +44,9 @@ async def gather(state: PlanExecuteState, run: Run) -> PlanExecuteState:
     if not (documents or request.plan or request.web or request.urls or has_tools or state["follows"]):
         raise UsageError(await _why_empty(run))
 
+    if state["route"] == "quick" and await _is_ambiguous(state["asked"], run):
+        state = {**state, "route": "research"}  # which asks what is meant, and can plan for several meanings
+
     key = None if behind else await cache_key(state, run)
     if key and (snapshot := await Cache(run.store).get(key)):
         think("gather", label("from_cache", state["language"]), cached=True)
@@ -50,12 +54,18 @@ async def gather(state: PlanExecuteState, run: Run) -> PlanExecuteState:
         return {**await adopt(snapshot, run), "report": report, "cached": True}
     [version] = await run.artifacts.save([await asyncio.to_thread(library_version, run.library, run.scope)])
     return {
+        "route": state["route"],
         "library_version": version,
         "carried": await carry_over(state, run),
         "cache_key": key,
         "notes": notes,
         "embedded": not unembedded and await asyncio.to_thread(run.library.models.can_embed, state["asked"]),
     }
+
+
+async def _is_ambiguous(question: str, run: Run) -> bool:
+    found = await asyncio.to_thread(ambiguity, question, run.library, run.scope)
+    return found is not None
 
 
 async def _why_empty(run: Run) -> str:

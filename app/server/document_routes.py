@@ -28,6 +28,8 @@ router = APIRouter(tags=["Documents"])
 @router.get(UPLOAD_PATH)
 def list_documents(here: Here, library: LibraryName | None = None) -> JsonReply:
     """The `documents` of a library, and the files and pages that are `unread`, with the reason."""
+    if here.is_only_named(library):
+        return JsonReply({"documents": [], "unread": []})
     return JsonReply(here.uploads(library).listing())
 
 

@@ -41,6 +41,12 @@ class Workspace:
     def library_name(self, given: str | None) -> str:
         return current_name(self.settings.home, given or self.settings.library)
 
+    def is_only_named(self, given: str | None) -> bool:
+        """Whether it is the server's `--library`, which may be misspelt, and no upload has created it yet."""
+        name = self.library_name(given)
+        stored = [*library_names(self.settings.home), Settings.model_fields["library"].default]
+        return name == self.library_name(None) and name not in stored
+
     def library(self, name: str | None, *, create: bool = False) -> Sourcebook:
         name = self.library_name(name)
         if not create and name != self.library_name(None):

@@ -17,7 +17,12 @@ _BARE = re.compile(
     r"(?P<term>.{1,40}?)(?:是什么|是谁)?[?？.。]?",
     re.I,
 )
-_EVERY = re.compile(r"(?:all|both|any|either|every)(?: of them| one)?|都要?|全部|所有", re.I)
+_EVERY = re.compile(r"(?:all|both|any|either|every)\b(?: of them| one)?|都要?|全部|所有", re.I)
+_NEGATION = re.compile(
+    r"\b(?:not|neither|except|(?:anything|everything|all) but|other than)\b|n['’]t\b|不是|不要|除了", re.I
+)
+_CLAUSE_BREAK = re.compile(r"[,;，；]|(?<!thing)(?<!all) but |而是", re.I)
+_LIST_BREAK = re.compile(r" (?:and|n?or) |[&和与、]", re.I)
 
 
 def clarify(brief: Brief, library: Library, scope: Scope) -> Clarification:
@@ -57,15 +62,15 @@ def refine(brief: Brief, library: Library, scope: Scope) -> str:
     reply = " ".join(replies).strip()
     if ambiguous:
         term, meanings = ambiguous
-        if not reply or _EVERY.fullmatch(reply):
-            return query
-        chosen = _chosen(reply, meanings)
-        return query.replace(term, chosen, 1) if chosen else Part(query, reply).query
+        if not (chosen := _meant(reply, term, meanings)):
+            return Part(query, reply).query
+        asked = query if len(chosen) == 1 or query.endswith(tuple("?？.。")) else f"{query}?"
+        return " ".join(asked.replace(term, meaning, 1) for meaning in chosen)
     if not has_no_subject(query):
         return Part(query, reply).query
     if not reply or _EVERY.fullmatch(reply):
         return phrase("main_themes", brief.language)
-    return _chosen(reply, _subjects(library, scope), by_words=False) or reply
+    return _picked(reply, _subjects(library, scope)) or reply
 
 
 def ambiguity(query: str, library: Library, scope: Scope) -> tuple[str, list[str]] | None:
@@ -86,15 +91,38 @@ def _subjects(library: Library, scope: Scope) -> list[str]:
     return [community.title for community in library.communities(scope, limit=5)]
 
 
-def _chosen(reply: str, choices: list[str], by_words: bool = True) -> str | None:
-    """The choice that a reply picks: by number, by name, or by a word that only it has."""
+def _meant(reply: str, term: str, meanings: list[str]) -> list[str]:
+    """The meanings that a reply names, or else those that it does not rule out."""
+
+    def named(text: str) -> list[str]:
+        found = []
+        for item in [text] if _picked(text, meanings) else map(str.strip, _LIST_BREAK.split(text)):
+            words = set(terms(item)) - set(terms(term))
+            shared = [len(words & set(terms(meaning))) for meaning in meanings]
+            if picked := _picked(item, meanings):
+                found.append(picked)
+            elif shared.count(max(shared)) == 1:
+                found.append(meanings[shared.index(max(shared))])
+        return found
+
+    if picked := _picked(reply, meanings):
+        return [picked]
+    wanted, unwanted = set[str](), set[str]()
+    for clause in _CLAUSE_BREAK.split(reply.strip(".!。 ")):
+        said, *denied = (piece.strip() for piece in _NEGATION.split(clause, maxsplit=1))
+        wanted.update(meanings if _EVERY.match(said) and not named(said) else named(said))
+        unwanted.update(*map(named, denied))
+    if not wanted and (unwanted or not reply):
+        wanted = set(meanings)
+    return [meaning for meaning in meanings if meaning in wanted - unwanted]
+
+
+def _picked(reply: str, choices: list[str]) -> str | None:
+    """The choice that a reply gives by its number or its whole name."""
     ordinals = [r"first|一", r"second|二", r"third|三", r"fourth|四", r"fifth|五"]
     for number, choice in enumerate(choices, 1):
         ordinal = f"|{ordinals[number - 1]}" if number <= len(ordinals) else ""
         by_number = rf"(?:the |number |option |#|第)?(?:{number}{ordinal})(?: one|个)?[.)]?"
         if re.fullmatch(by_number, reply, re.I) or reply.casefold() == choice.casefold():
             return choice
-    shared = [len(set(terms(reply)) & set(terms(choice))) for choice in choices]
-    if by_words and shared and shared.count(max(shared)) == 1:
-        return choices[shared.index(max(shared))]
     return None

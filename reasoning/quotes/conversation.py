@@ -1,15 +1,22 @@
 """Small talk, follow-ups and requests to reshape the last report."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
+from ...evidence import Evidence
 from ...language.detect import language_of
 from ...language.questions import Part, as_part, is_question, points_back, split, subject, subject_terms
+from ...language.sentences import sentences
 from ...language.terms import terms
 from ..protocol import Reading, Revision, Turn
 from .intent import is_broad, needs_research
 from .phrases import phrase
 
+Search = Callable[[str], Sequence[Evidence]]
+
+_PREPOSITION = r"(?:for|in|on|at|to|by|with|from|under|during|after|before|if|when) "
+_CLOSING_CASE = re.compile(rf"(?P<stem>.+) (?P<case>{_PREPOSITION}[\w-]+(?: [\w-]+){{0,3}})\??", re.I)
+_ITEM_BREAK = re.compile(r"[,;] | (?:and|or) ")
 _SMALL_TALK = {
     "thanks": r"(?:many )?thanks?(?: you)?(?: (?:very|so) much| a lot)?(?: for (?:that|(?:the|your) help))?"
     r"|thx|cheers|ok(?:ay)?|great|perfect|got it|that helps|非常感谢|谢谢你?|多谢|感谢|好的|明白了",
@@ -60,14 +67,14 @@ _NUMBER = re.compile(
 )
 
 
-def read(message: str, history: Sequence[Turn]) -> Reading:
+def read(message: str, history: Sequence[Turn], search: Search = lambda query: []) -> Reading:
     question = _without_pleasantries(message.strip())
     if not question:
         return Reading(route="chat", query=message)
     earlier = next((turn for turn in reversed(history) if _without_pleasantries(turn.question)), None)
     if earlier and (revision := _revision(question, earlier)):
         return Reading(route="research", query=earlier.question, follows_up=True, revision=revision)
-    query = (earlier and _standing_alone(question, earlier)) or question
+    query = (earlier and _standing_alone(question, earlier, search)) or question
     route = "research" if needs_research(query) else "quick"
     return Reading.model_validate({"route": route, "query": query, "follows_up": query != question})
 
@@ -108,17 +115,16 @@ def _revision(message: str, earlier: Turn) -> Revision | None:
     return Revision(sections=sorted(set(sections)), scale=scale, instruction=message)
 
 
-def _standing_alone(message: str, earlier: Turn) -> str | None:
+def _standing_alone(message: str, earlier: Turn, search: Search) -> str | None:
     """A follow-up with what it leaves unsaid, or None for a fresh question."""
     text = message.rstrip("?？.。!！ ")
-    last = split(earlier.question)[-1]
     topic = " ".join(dict.fromkeys(subject(earlier.question).replace("(", "").replace(")", "").split()))
     if _MORE.fullmatch(text):
         return Part(message, topic).query
     if match := _ELLIPSIS.fullmatch(text):
         new = next(filter(None, match.groups()))
         if not is_question(new):
-            return _with_case(last, new)
+            return _best_fit(split(earlier.question), new, search)
         if len(subject_terms(new)) < 3 or points_back(new):
             return Part(new[0].upper() + new[1:] + message[len(text) :], topic).query
         return None
@@ -147,6 +153,29 @@ def _leans_on_earlier(asked: str) -> bool:
     return False
 
 
+def _best_fit(parts: Sequence[Part], case: str, search: Search) -> str:
+    """The part, asked of the new case, that the documents bear out best. With no such sign, the last."""
+    new, fits = set(subject_terms(case)), {}
+    for part in reversed(parts):
+        reading = _with_case(part, case)
+        asked = set(subject_terms(reading)) - new
+        shares = {
+            sentence: len(asked & words) / len(asked)
+            for passage in search(reading)
+            for sentence in sentences(passage.text)
+            if asked and new <= (words := set(terms(" ".join([*passage.headings[-1:], sentence]))))
+        }
+        if shares and (closing := _CLOSING_CASE.fullmatch(part.asked)):
+            # "On foot" replaces "for a snowmobile" if the documents give them as separate items of one list.
+            old = set(subject_terms(closing["case"]))
+            items = [set(terms(item)) for item in _ITEM_BREAK.split(max(shares, key=shares.__getitem__))]
+            holds = {(old <= item, new <= item) for item in items}
+            if old and {(True, False), (False, True)} <= holds and closing["case"] in reading:
+                reading = _with_case(Part(closing["stem"], part.context), case)
+        fits[reading] = max(shares.values(), default=0)
+    return max(fits, key=fits.__getitem__)
+
+
 def _with_case(last: Part, case: str) -> str:
     """The last question, asked of a new case: "... for staff?" and "for contractors"."""
     asked = last.asked.rstrip("?？")
@@ -158,7 +187,7 @@ def _with_case(last: Part, case: str) -> str:
             if joint
             else Part(f"{case}？", subject(asked)).query
         )
-    lead = re.match(r"(?:for|in|on|at|to|with|from|under|during|after|before|if|when) ", case, re.I)
+    lead = re.match(_PREPOSITION, case, re.I)
     word = lead[0].lower() if lead else "for "
     stem, found, old = asked.rpartition(f" {word}")
     if found and subject_terms(stem) and len(old.split()) <= 4:

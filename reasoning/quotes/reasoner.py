@@ -2,6 +2,7 @@
 
 from asyncio import to_thread
 from collections.abc import Mapping, Sequence
+from functools import partial
 
 from ...evidence import Claim, Evidence
 from ...language.questions import Part, as_part, is_comparison, parts, split, subject
@@ -19,6 +20,7 @@ from .outlining import Outliner
 from .planning import Planner
 
 _LIKELY = 0.5
+_FOLLOW_UP_PASSAGES = 8
 
 
 class QuoteReasoner:
@@ -32,7 +34,8 @@ class QuoteReasoner:
         self._planner = Planner(library, scope, settings.planner_max_tasks)
 
     async def read(self, message: str, history: Sequence[Turn]) -> Reading:
-        return await to_thread(conversation.read, message, history)
+        search = partial(self._library.search, k=_FOLLOW_UP_PASSAGES, scope=self._scope)
+        return await to_thread(conversation.read, message, history, search)
 
     async def chat(self, message: str, history: Sequence[Turn], language: str) -> str:
         return conversation.reply(message, language)

@@ -21,7 +21,6 @@ _SEARCHES = frozenset(
         "deep_research",
         "deeper_research",
         "web_search",
-        "reflection",
     ]
 )
 
@@ -61,7 +60,7 @@ def topics_of(
     by_id = {record.task_id: record for record in records}
     for task in plan.tasks:
         record = by_id.get(task.task_id)
-        if record is None or record.worker_type == "each_document":
+        if record is None or record.worker_type in ("each_document", "reflection"):
             continue
         wordings = {task.description, *(each for part in parts_of(task) for each in (part.query, part.asked))}
         served = [t for t in topics if wordings & {t.section.question, t.section.title, t.part.query}]

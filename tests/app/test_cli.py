@@ -19,6 +19,7 @@ from fastmcp.client.transports import StdioTransport
 from sourcebook.app.cli import main
 from support.author import author, is_writing
 from support.handbook import AMBIGUOUS, SIMPLE, THREE_PARTS, edit, task
+from support.libraries import finish, start
 from support.processes import COMMAND, sourcebook, until, words_only
 from support.scripted import KEY, Reply
 
@@ -239,6 +240,19 @@ def test_doctor_tries_each_part_and_says_how_to_mend_it(cli, model):
     failed = {result["check"]: result["detail"] for result in json.loads(ill.out) if not result["ok"]}
     assert (ill.code, set(failed)) == (1, {"chat model", "threads", "local models"})
     assert "threads.db" in failed["threads"] and "local_models" in failed["local models"]
+
+
+def test_doctor_notices_a_read_only_home(public):
+    (public / "home").mkdir(0o555)
+    code = """
+        from sourcebook.app.cli import main
+        flags = ["doctor", "--set", "local_models=false", "--home"]
+        main([*flags, "rehearsal"])  # imports all that it needs
+        lose_privileges()
+        print(main([*flags, "home"]))
+    """
+    *lines, exit_code = finish(start(code, public))
+    assert exit_code == "1" and any(line.startswith("✗ home") and "read-only" in line for line in lines)
 
 
 def test_mcp_serves_search_ask_and_verify(cli, handbook, tmp_path):

@@ -182,7 +182,7 @@ def test_chinese_links_work(local_models):
         ),
         (
             ["Mercury is a small planet.", "Mercury is a metal that flows.", "Mercury is a planet."],
-            ["Mercury (small planet)", "Mercury (metal)"],
+            ["Mercury (planet)", "Mercury (metal)"],
         ),
         (["# Mercury Travel Policy\n\nFly less.", "# Mercury Privacy Statement\n\nWe keep little."], []),
         (["Mercury Bank is a lender.", "# Mercury Bank 2024\n\nProfits rose."], ["Mercury Bank"]),

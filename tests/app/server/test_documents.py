@@ -164,3 +164,20 @@ def test_a_report_follows_its_library_through_renames_and_outlives_it(client, tm
     assert client.post("/sessions/t/refresh").status_code == 404
     assert client.ok("GET", "/libraries")["libraries"] == ["default"]
     assert [path.name for path in (tmp_path / "home" / "uploads").iterdir()] == ["default"]
+
+
+def test_opening_the_page_does_not_create_a_misspelt_library(serve, tmp_path):
+    assert names(serve(files=None, library="polices")) == []
+    assert not list(tmp_path.rglob("polices*"))
+
+
+def test_a_redline_shows_a_table_row_without_pipes(serve):
+    table = "# Tanks\n\n| Tank | Litres |\n|---|---|\n| North | 180 |\n| South | 95 |\n"
+    client = serve(files={"tanks.md": table})
+    client.ask("How many litres does the North tank hold?", session_id="t")
+    client.upload({"tanks.md": table.replace("180", "170")})
+    client.ok("POST", "/sessions/t/refresh")
+    shown = json.dumps(client.ok("GET", "/sessions/t/layout")["changes"], ensure_ascii=False)
+    assert "North · 170" in shown and "|" not in shown
+    redline = client.get("/sessions/t/export?format=html").text.partition('class="changes"')[2]
+    assert "North · 170" in redline and "|" not in redline.partition("</details>")[0]
