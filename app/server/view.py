@@ -27,7 +27,7 @@ from ...report.references import name_of
 from ...report.structure import ABSTRACT, Change, Report
 from ...schemas import Event, Json, Payload
 
-_CLOSING = ("conflicts", "gaps", "missing", "assumptions", "notes", "coverage", "references")
+_CLOSING = ("conflicts", "gaps", "leads", "missing", "assumptions", "notes", "coverage", "references")
 _CONTEXT = 200
 
 
