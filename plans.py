@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from .evidence import Evidence, Unread, digest
+from .evidence import Claim, Evidence, Unread, digest
 from .schemas import Pending
 from .schemas import ReportType as ReportType
 
@@ -81,6 +81,13 @@ class DocumentAnswer(BaseModel):
     reason: str = ""  # why it is unreadable
 
 
+class TableAnswer(BaseModel):
+    """What a `table_query` task found, as code wrote it."""
+
+    claims: list[Claim]
+    complete: bool = False  # a search would add nothing to it
+
+
 class TaskMetadata(BaseModel):
     started_at: str | None = None
     completed_at: str | None = None
@@ -99,6 +106,7 @@ class ExecutionRecord(BaseModel):
     tool_calls: list[ToolCall] = []
     evidence: list[Evidence] = []
     documents: list[DocumentAnswer] = []
+    table: TableAnswer | None = None
     unread: list[Unread] = []  # web pages that could not be read
     awaits: Pending | None = None  # the tool call that a blocked task needs approved
     reflection: Reflection | None = None

@@ -106,6 +106,7 @@ class ExecutionRecordData(TypedDict):
     tool_calls: list[Json]
     evidence: list[EvidenceRef]
     documents: list[DocumentAnswerData]
+    table: NotRequired[Json | None]
     unread: list[Json]
     awaits: Pending | None
     reflection: Json | None
@@ -127,6 +128,14 @@ class CitationData(TypedDict):
     passage: str
 
 
+class CalculationData(TypedDict):
+    expression: str
+    result: str
+    unit: str
+    inputs: list[CitationData]
+    more_rows: list[list[str]]
+
+
 class ClaimData(TypedDict):
     text: str
     section_id: NotRequired[str]
@@ -139,6 +148,7 @@ class ClaimData(TypedDict):
     cell_passages: NotRequired[list[list[str]]]
     ordered: NotRequired[bool]
     superseded: NotRequired[bool]
+    calculation: NotRequired[CalculationData | None]
 
 
 class FindingData(TypedDict):

@@ -12,6 +12,7 @@ from .context import TaskContext
 from .documents import each_document
 from .research import deep_research, deeper_research
 from .search import chain_exploration, global_search, hybrid_search, local_search, naive_search
+from .tables import table_query
 from .thinking import reason, reflection
 from .tool import use_tools
 from .web import web_search
@@ -39,6 +40,9 @@ BUILT_IN = {
     "deeper_research": TaskType(deeper_research, "that from several angles, cross-checked; most costly"),
     "each_document": TaskType(
         each_document, "asks every document whether it has what the query names", "never", reads="library"
+    ),
+    "table_query": TaskType(
+        table_query, "looks up, counts and computes figures in tables", "never", reads="library"
     ),
     "reflection": TaskType(reflection, "judges its dependencies' evidence", "never", reads="findings"),
     "reason": TaskType(

@@ -73,6 +73,9 @@ class LocalModels:
     def can_embed(self, text: str) -> bool:
         return bool(self._settings.embedding_base_url) or self._knows("embedding_model", text)
 
+    def can_embed_locally(self, text: str) -> bool:
+        return not self._settings.embedding_base_url and self._knows("embedding_model", text)
+
     def can_rerank(self, text: str) -> bool:
         return self._knows("rerank_model", text)
 

@@ -133,6 +133,7 @@ async def _complete(
     rows = {
         row["evidence"]["key"] for r in state["records"].values() for row in r["documents"] if row["evidence"]
     }
+    rows |= {ref["key"] for r in state["records"].values() if r.get("table") for ref in r["evidence"]}
     prose = [claim for claim in report.claims if not _is_survey(claim)]
     others = [item for key, item in evidence.items() if key not in rows]
     report.conflicts = await asyncio.to_thread(find_conflicts, prose, others, run.checker)

@@ -109,7 +109,7 @@ async def _reusable(carried: list[Evidence], context: TaskContext, run: Run) -> 
 
 def _announce(record: ExecutionRecord, private: bool) -> None:
     shown = without_text(record) if private else record
-    emit("task_updated", **shown.model_dump(mode="json", exclude={"evidence", "documents"}))
+    emit("task_updated", **shown.model_dump(mode="json", exclude={"evidence", "documents", "table"}))
     if record.status == "completed":
         previews = [item.model_dump(mode="json", exclude={"lead"}) for item in shown.evidence[:_PREVIEWS]]
         emit(

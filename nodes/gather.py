@@ -15,6 +15,7 @@ from .cache import cache_key
 from .history import adopt, carry_over
 from .request import parse_request
 from .run import Run
+from .table_answers import shortcut
 
 _NAMED = 5
 
@@ -55,6 +56,7 @@ async def gather(state: PlanExecuteState, run: Run) -> PlanExecuteState:
     [version] = await run.artifacts.save([await asyncio.to_thread(library_version, run.library, run.scope)])
     return {
         "route": state["route"],
+        **await shortcut(state, run),
         "library_version": version,
         "carried": await carry_over(state, run),
         "cache_key": key,

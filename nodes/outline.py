@@ -20,14 +20,16 @@ from .branches import later_steps
 from .fan_out import brief_of, current_plan
 from .request import parse_request
 from .run import Run
+from .table_answers import add_table_answers, left_to_write
 from .write import announce_section, section_data
 
 
 async def outline(state: PlanExecuteState, run: Run) -> Writing:
     plan, brief, update = current_plan(state), await run.brief(brief_of(state)), Writing()
     done = list(zip(plan.tasks, await run.records(state), strict=True))
-    plan.tasks = [task for task, record in done if not record.documents]
-    records = [record for _, record in done if not record.documents]
+    left = left_to_write(done, plan, run.gateway is not None)
+    plan.tasks = [task for task, record in left if not record.documents]
+    records = [record for _, record in left if not record.documents]
 
     writing = await _refreshed(brief, plan, records, state, run)
     if writing is None and records:
@@ -39,7 +41,7 @@ async def outline(state: PlanExecuteState, run: Run) -> Writing:
             update["out_of_budget"] = str(error)
     writing = writing or WritingPlan(Outline(title=brief.query), [] if done else [brief.query])
 
-    for task, record in reversed(done):
+    for task, record in reversed(left):
         if record.documents:
             section = SectionPlan(
                 section_id=table_id(task.task_id), title=task.description, question=task.query
@@ -47,6 +49,7 @@ async def outline(state: PlanExecuteState, run: Run) -> Writing:
             writing.outline.sections.insert(0, section)
             writing.kept[section.section_id] = document_table(record, brief.language)
             writing.gaps = [gap for gap in writing.gaps if not set(terms(task.query)) <= set(terms(gap))]
+    add_table_answers(writing, done, state["length"] == "long_document")
     return {**update, **await start_writing(writing, state, run)}
 
 

@@ -68,5 +68,5 @@ def without_text(record: ExecutionRecord) -> ExecutionRecord:
     calls = [ToolCall(tool=call.tool) for call in record.tool_calls]
     reflection = record.reflection and record.reflection.model_copy(update={"reasoning": ""})
     return record.model_copy(
-        update={"evidence": [], "documents": [], "tool_calls": calls, "reflection": reflection}
+        update={"evidence": [], "documents": [], "table": None, "tool_calls": calls, "reflection": reflection}
     )

@@ -14,6 +14,7 @@ from .fan_out import announce_tasks, current_plan
 from .plan_edits import planned, with_goal
 from .run import Run
 from .simple_plan import fallback_plan
+from .table_answers import with_table_queries
 
 MAX_REFINEMENTS = 2
 
@@ -39,6 +40,7 @@ async def review(state: PlanExecuteState, run: Run) -> Planning:
         else:
             raise SourcebookError(f"The planner could not make a valid plan: {listed(faults)}.")
     if not state["plan_is_given"]:
+        plan = await with_table_queries(plan, state["refined_query"], run)
         plan.tasks = await _with_given_pages(plan.tasks, state, run)
     if any(task.task_type == "tool" for task in plan.tasks) or settings.mcp_servers or settings.mcp_config:
         notes += (await run.toolbox()).problems if run.gateway else []

@@ -12,6 +12,7 @@ from ..schemas import SectionData, plain
 from ..state import SectionInput, Sections
 from .fan_out import evidence_keys
 from .run import Run
+from .table_answers import with_calculations
 
 
 async def write(sent: SectionInput, run: Run) -> Sections:
@@ -28,6 +29,7 @@ async def write(sent: SectionInput, run: Run) -> Sections:
     if cap and not written.claims:  # the report will be `partial`, and say that this section is quotations
         written = await run.local.write(brief, section, evidence)
 
+    with_calculations(written.claims, passages)
     written.claims = with_standing([Claim.model_validate(c) for c in sent["standing"]], written.claims)
     mark_superseded(written.claims, sent["superseded"])  # now, because the section is streamed
     data = section_data(section.title, written)

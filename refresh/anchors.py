@@ -4,7 +4,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Iterable
 
-from ..evidence import Citation, Claim, Evidence
+from ..evidence import Calculation, Citation, Claim, Evidence
 from .documents import Documents
 
 
@@ -45,6 +45,8 @@ class Anchors:
 
     def claim(self, old: Claim, passages: dict[str, Evidence]) -> tuple[Claim, list[Evidence]] | None:
         """The claim with its citations moved, and their passages. None if a quote of it is gone."""
+        if old.calculation and not self._is_computed_again(old.calculation):
+            return None
         citations, evidence = [], []
         for citation in old.citations:
             before = passages[citation.passage]
@@ -57,7 +59,19 @@ class Anchors:
                 start = passage.text.index(citation.quote)
             citations.append(passage.cite(start, start + len(citation.quote)))
             evidence.append(passage)
-        return old.model_copy(update={"citations": citations}), evidence
+        claim = old.model_copy(update={"citations": citations})
+        if old.calculation:
+            moved = {(was.passage, was.start): now for was, now in zip(old.citations, citations, strict=True)}
+            inputs = [moved.get((each.passage, each.start), each) for each in old.calculation.inputs]
+            claim.calculation = old.calculation.model_copy(update={"inputs": inputs})
+        return claim, evidence
+
+    def _is_computed_again(self, old: Calculation) -> bool:
+        """A new row changes a sum, though every cell that it cited still stands."""
+        today = (item.calculation for item in self._fetched or () if item.calculation)
+        return self._fetched is None or any(
+            (c.expression, c.result) == (old.expression, old.result) for c in today
+        )
 
     def _around(self, citation: Citation, before: Evidence) -> Evidence | None:
         """A quote can outlive the passage that it was cut from."""

@@ -151,6 +151,8 @@ class Layout:
             if marked:
                 title = self.bibliography.title(run[0].citations[0])
                 line += [Span(" — ", "detail"), Span(title, "source")]
+            if (calculation := run[0].calculation) and calculation.expression not in run[0].text:
+                line += [Span(" "), Span(f"({calculation.expression})", "detail", run)]
             line += self._standing(run)
         return line
 
@@ -164,8 +166,9 @@ class Layout:
     def _numbers(self, claim: Claim) -> list[int]:
         if claim.verdict == "unsupported":
             return []
+        is_reworded = claim.verdict != "quoted" and not claim.calculation
         numbers = {
-            self.bibliography.cite(c, reworded=claim.verdict != "quoted" and c.quote not in claim.text)
+            self.bibliography.cite(c, reworded=is_reworded and c.quote not in claim.text)
             for c in claim.citations
         }
         return sorted(numbers)

@@ -29,8 +29,15 @@ def _tables(edition: Edition) -> list[list[str]]:
     """One table stands alone. Several follow each other, each under its section's title."""
     tables = []
     for _, title, claims in sections_of(edition.report):
-        for _, group in groupby((c for c in claims if c.form in ("header", "row")), key=lambda c: c.block):
-            tables.append((title, _table(edition, list(group))))
+        more: list[list[str]] = []  # the rest of the next table, which the report had no room for
+        for _, group in groupby(claims, key=lambda claim: claim.block):
+            block = list(group)
+            more += [row for claim in block if claim.calculation for row in claim.calculation.more_rows]
+            if shown := [claim for claim in block if claim.form in ("header", "row")]:
+                rows = _table(edition, shown)
+                padding = [""] * (len(rows[-1]) - 2)
+                tables.append((title, rows + [[*row, *padding[len(row) :], *rows[-1][-2:]] for row in more]))
+                more = []
     if len(tables) == 1:
         return tables[0][1]
     return [row for title, rows in tables for row in [[], [title], *rows]][1:]
@@ -54,7 +61,10 @@ def _claims(edition: Edition) -> list[list[str]]:
         title = title or (edition.label("abstract") if section_id == ABSTRACT else "")
         for claim in (claim for claim in claims if claim.form not in ("header", "row")):
             quotes = " … ".join(c.quote for c in claim.citations if claim.verdict != "unsupported")
-            rows.append([title, claim.text, _verdict(edition, claim), _sources(edition, claim), quotes])
+            text = claim.text
+            if claim.calculation and claim.calculation.expression not in text:
+                text += f" ({claim.calculation.expression})"
+            rows.append([title, text, _verdict(edition, claim), _sources(edition, claim), quotes])
     return rows
 
 

@@ -119,6 +119,7 @@ _STRUCTURED = {
     "PlannedOutline": _outline,
     "Numbers": _numbers,
     "Queries": lambda request: {"queries": []},
+    "TableReply": lambda request: {},
     "MoreTasks": lambda request: {"tasks": []},
     "Rewrites": lambda request: {"rewrites": []},
     "FollowUp": lambda request: {"kind": "new", "question": field(request, "message")},
