@@ -25,11 +25,12 @@ if TYPE_CHECKING:
     from .library import DocumentInfo, Library, SyncResult
     from .refresh.changed_sources import ChangedSources
     from .routers import Router
-    from .schemas import Event, Json, Note, Result, RunSummary
+    from .schemas import CellData, Event, Json, Note, Result, RunSummary
     from .storage.event_log import Listener
 
 Place = str | os.PathLike[str]
 ThreadId = str | UUID
+Columns = Sequence[str | Mapping[str, Any]] | os.PathLike[str]  # a path is a checklist's
 
 
 def _each(places: Sequence[Place | Iterable[Place]]) -> list[str]:
@@ -188,6 +189,25 @@ class Sourcebook:
         """`{"answer": Markdown, "payload": the trace}`."""
         return wait_for(self.aask_with_trace(question, **options))
 
+    def review(self, columns: Columns, **options: Any) -> Result:
+        """Put each column to every document, with the options of `ask`. See `payload["table"]`."""
+        return wait_for(self.areview(columns, **options))
+
+    def correct(
+        self,
+        thread_id: ThreadId,
+        document: Place,
+        column: str | int,
+        value: Any = ...,
+        quote: str | None = None,
+        *,
+        run_id: str | None = None,
+    ) -> CellData:
+        """Set a cell of the thread's review. With no `value` it is confirmed, and None says "not found"."""
+        return wait_for(
+            self._threads.correct(_id(thread_id), os.fspath(document), column, value, quote, run_id)
+        )
+
     def resume(self, thread_id: ThreadId, answer: Any = None, **settings: Any) -> Result:
         """Go on after a pause, a fault, a kill or a cap."""
         return wait_for(self.aresume(thread_id, answer, **settings))
@@ -244,6 +264,15 @@ class Sourcebook:
             question, None if thread_id is None else _id(thread_id), options, on_event
         )
 
+    async def areview(self, columns: Columns, **options: Any) -> Result:
+        from .reviews.checklist import read_checklist
+        from .reviews.columns import parse_columns, title_of
+
+        if isinstance(columns, os.PathLike):
+            columns = await asyncio.to_thread(read_checklist, Path(columns))
+        parsed = parse_columns(columns)
+        return await self.aask_with_trace(title_of(parsed), columns=parsed, **options)
+
     async def aresume(
         self, thread_id: ThreadId, answer: Any = None, *, on_event: Listener | None = None, **settings: Any
     ) -> Result:
@@ -295,7 +324,7 @@ class Sourcebook:
 
     def show(self, thread_id: ThreadId, *, run_id: str | None = None, version: int | None = None) -> Result:
         """What a run returned. The thread's latest, unless one is named."""
-        return wait_for(self._threads.archive.result(_id(thread_id), run_id, version))
+        return wait_for(self._threads.show(_id(thread_id), run_id, version))
 
     def report(self, thread_id: ThreadId, *, run_id: str | None = None, version: int | None = None) -> Result:
         """As `show`, but small talk or a rejected plan does not hide the report before it."""
@@ -308,6 +337,8 @@ class Sourcebook:
         """Write a run's report in the format that the file's extension names."""
         from .report.saving import save
 
+        if Path(path).suffix.lower() == ".xlsx" and run_id is None:
+            run_id = self._review_id(_id(thread_id))
         result, target = self.report(thread_id, run_id=run_id, version=version), Path(path).expanduser()
         spare_sources(target, self._settings)
         save(result, target)
@@ -330,6 +361,9 @@ class Sourcebook:
     def forget(self, note_id: str | None = None) -> None:
         """Erase one note, or all."""
         wait_for(self._threads.memory.erase(note_id))
+
+    def _review_id(self, thread_id: str) -> str | None:
+        return wait_for(self._threads.review_id(thread_id))
 
     @property
     def _library(self) -> Library:

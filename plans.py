@@ -76,8 +76,8 @@ class DocumentAnswer(BaseModel):
 
     document: str
     name: str
-    outcome: Literal["found", "not_found", "unreadable"]
-    evidence: Evidence | None = None  # the sentence that answers, when found
+    outcome: Literal["found", "unsure", "not_found", "unreadable"]
+    evidence: Evidence | None = None  # the sentence that answers, or may
     reason: str = ""  # why it is unreadable
 
 
@@ -107,6 +107,7 @@ class ExecutionRecord(BaseModel):
     evidence: list[Evidence] = []
     documents: list[DocumentAnswer] = []
     table: TableAnswer | None = None
+    review: Any = Field(default=None, exclude=True)  # a review's `TableData`, which a payload has once
     unread: list[Unread] = []  # web pages that could not be read
     awaits: Pending | None = None  # the tool call that a blocked task needs approved
     reflection: Reflection | None = None

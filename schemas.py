@@ -13,6 +13,8 @@ if TYPE_CHECKING:
 
 Json = dict[str, Any]  # where the shape is a user's or a tool's, or depends on a `type` beside it
 ReportType = Literal["short_answer", "long_document"]
+ColumnKind = Literal["text", "yes_no", "date", "duration", "amount", "name"]
+CellOutcome = Literal["found", "unsure", "not_found", "unreadable"]
 
 
 def plain(model: "BaseModel") -> Any:
@@ -84,6 +86,40 @@ class DocumentAnswerData(TypedDict):
     reason: str
 
 
+class ColumnData(TypedDict):
+    question: str  # or a field's name, or a statement
+    kind: ColumnKind
+
+
+class CellData(TypedDict):
+    outcome: CellOutcome
+    value: str | None
+    confidence: float
+    citations: list["CitationData"]
+    corrected: bool
+    number: NotRequired[float]  # what a duration or an amount sorts by
+    unit: NotRequired[str]  # of that number
+    reading: NotRequired["CellData"]  # what was found, where a person has corrected it
+    reason: NotRequired[str]  # why it is unreadable or unsure, where the confidence does not tell
+    flagged: NotRequired[bool]  # the text behind a person's correction has changed
+    corrected_at: NotRequired[str]
+
+
+class RowData(TypedDict):
+    document: str
+    name: str
+    id: str  # stays the same when the file is edited or moved
+    version: str
+    cells: list[CellData]
+
+
+class TableData(TypedDict):
+    """A review table."""
+
+    columns: list[ColumnData]
+    rows: list[RowData]
+
+
 class Pending(TypedDict):
     """What a pause waits for."""
 
@@ -112,6 +148,7 @@ class ExecutionRecordData(TypedDict):
     reflection: Json | None
     error: str | None
     metadata: Json
+    review: NotRequired[str]  # the hash of a review's table, which is in the store
     task_digest: str  # of the task as it was run, so that an edited task has no record
     retry: NotRequired[str]  # a changed query that it is due to try
 
@@ -256,6 +293,7 @@ class Payload(TypedDict, total=False):
     report: ReportData
     interpretation: Interpretation
     leads: list[Json]
+    table: TableData
     calls: list[Any]
     metrics: Metrics
     changes: list[Json]

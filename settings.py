@@ -141,6 +141,7 @@ class Settings(PipelineSettings):
     embedding_api_key: SecretStr | None = None
     rerank_model: str = "cross-encoder/ms-marco-MiniLM-L6-v2"
     reader_model: str = "mixedbread-ai/mxbai-rerank-xsmall-v1"
+    extraction_model: str = "deepset/tinyroberta-squad2"
     multilingual_embedding_model: str = "ibm-granite/granite-embedding-107m-multilingual"
     multilingual_rerank_model: str = "cross-encoder/mmarco-mMiniLMv2-L12-H384-v1"
     entailment_model: str = "cross-encoder/nli-deberta-v3-xsmall"

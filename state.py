@@ -9,6 +9,7 @@ from typing_extensions import TypedDict
 from .schemas import (
     ClaimData,
     ClarificationData,
+    ColumnData,
     Decision,
     EvidenceRef,
     ExecutionRecordData,
@@ -47,6 +48,7 @@ class Options(TypedDict, total=False):
     report_type: Annotated[Literal["auto", "short_answer", "long_document"], EphemeralValue]
     assumptions: Annotated[list[str], Field(description="Given these, nothing is asked."), EphemeralValue]
     plan: Annotated[list[TaskData], Field(description="Tasks to run in place of a plan."), EphemeralValue]
+    columns: Annotated[list[str | Json], Field(description="Those of a review table."), EphemeralValue]
     outline: Annotated[list[str] | Json, Field(description="The report's headings."), EphemeralValue]
     approve: Annotated[bool, Field(description="Pause to approve the plan."), EphemeralValue]
     web: Annotated[bool, Field(description="Search the web too."), EphemeralValue]
@@ -69,6 +71,7 @@ class RequestData(TypedDict):
     report_type: str | None
     assumptions: list[str]
     plan: list[TaskData] | None
+    columns: NotRequired[list[ColumnData] | None]
     outline: Json | None
     approve: bool
     web: bool
@@ -135,6 +138,7 @@ class Routing(RouterPosition, total=False):
     asked: str  # the question, made to stand alone
     follows: str | None  # the run that this one follows up
     revision: RevisionData | None
+    review_columns: list[ColumnData]  # of the review that was asked for
     language: str
     length: ReportType
     preferences: list[str]
@@ -189,6 +193,7 @@ class Writing(Sources, Sections, total=False):
 
 
 class Published(Progress, total=False):
+    library_version: str
     report: ReportData
     goal: Goal
 
@@ -208,6 +213,7 @@ class TaskInput(TypedDict):
     waits_for: dict[str, str]  # the others, each with its key
     decisions: dict[str, Decision]
     carried: list[EvidenceRef]
+    alone: NotRequired[bool]  # it is a review, and the plan's only task
     private: bool  # a router's step may yet redact the answer, so no event shows a source's text
 
 
@@ -259,6 +265,7 @@ def blank_route() -> PlanExecuteState:
         "asked": "",
         "follows": None,
         "revision": None,
+        "review_columns": [],
         "language": "en",
         "length": "short_answer",
         "preferences": [],

@@ -1,6 +1,6 @@
-"""Search, ask and verify, as tools for other assistants."""
+"""Search, ask, review and verify, as tools for other assistants."""
 
-from collections.abc import Awaitable, Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
@@ -9,7 +9,9 @@ from typing_extensions import TypedDict
 from ..book import Sourcebook
 from ..errors import MissingExtraError, SourcebookError
 from ..nodes.begin import new_id
+from ..report.review import wording
 from ..report.sharing import shareable, without_folders
+from ..schemas import TableData
 from .mcp_jobs import Job
 
 try:
@@ -22,6 +24,7 @@ T = TypeVar("T")
 
 _READ_ONLY = {"readOnlyHint": True}
 _PASSAGE_FIELDS = {"name", "document", "title", "headings", "page", "page_label", "start", "end", "text"}
+_CELL_FIELDS = {"outcome", "value", "confidence", "corrected", "flagged"}
 
 
 class Answer(TypedDict):
@@ -33,7 +36,26 @@ class Answer(TypedDict):
 def mcp_server(book: Sourcebook) -> FastMCP:
     """No tool takes a path or a setting: a client reaches the library, and nothing else."""
     server = FastMCP("sourcebook", instructions="Cited answers from the user's own documents.")
-    uncollected: dict[tuple[str, str | None], Job[Answer]] = {}  # by question and thread, as they were given
+    uncollected: dict[tuple[str, str | None], Job[Any]] = {}  # by request and thread, as they were given
+
+    async def collect(
+        request: str, thread_id: str | None, work: Callable[[Job[T]], Awaitable[T]], context: Context
+    ) -> T:
+        key = next(
+            (
+                (asked, given)
+                for (asked, given), job in uncollected.items()
+                if asked == request and thread_id in (given, job.thread_id)
+            ),
+            (request, thread_id),
+        )
+        if key not in uncollected:
+            uncollected[key] = Job(work, thread_id or new_id())
+        job: Job[T] = uncollected[key]
+        await _wait(job, context)
+        uncollected.pop(key, None)
+        with _plain_errors():
+            return job.task.result()
 
     @server.tool(annotations=_READ_ONLY)
     async def search(context: Context, query: str, k: int = 5) -> Any:
@@ -48,21 +70,19 @@ def mcp_server(book: Sourcebook) -> FastMCP:
         Pass the thread_id that came back to ask a follow-up, or to reply to a clarifying question.
         A report can take minutes. If this call times out, the work goes on: repeat the call to collect it.
         """
-        key = next(
-            (
-                (asked, given)
-                for (asked, given), job in uncollected.items()
-                if asked == question and thread_id in (given, job.thread_id)
-            ),
-            (question, thread_id),
-        )
-        if key not in uncollected:
-            uncollected[key] = Job(lambda job: _answer(book, question, job), thread_id or new_id())
-        job = uncollected[key]
-        await _wait(job, context)
-        uncollected.pop(key, None)
-        with _plain_errors():
-            return job.task.result()
+        return await collect(question, thread_id, lambda job: _answer(book, question, job), context)
+
+    @server.tool(annotations=_READ_ONLY)
+    async def review(
+        context: Context, columns: list[str | dict[str, str]], thread_id: str | None = None
+    ) -> Any:
+        """Put the same columns to every document, and get a table in which each cell has its quote.
+
+        A column is a question, a field's name or a statement. A cell's outcome is found, unsure, not_found or
+        unreadable. With the thread_id that came back, finished cells are used again, and `ask` answers
+        questions about the table. If this call times out, repeat it to collect the work.
+        """
+        return await collect(repr(columns), thread_id, lambda job: _table(book, columns, job), context)
 
     @server.tool(annotations=_READ_ONLY)
     async def verify(context: Context, draft: str) -> Any:
@@ -83,6 +103,24 @@ async def _answer(book: Sourcebook, question: str, job: Job[Answer]) -> Answer:
     else:
         result = await book.aask_with_trace(question, thread_id=thread_id, on_event=job.on_event)
     return {"answer": result["answer"], "status": result["payload"]["status"], "thread_id": thread_id}
+
+
+async def _table(book: Sourcebook, columns: list[str | dict[str, str]], job: Job[Any]) -> Any:
+    payload = (await book.areview(columns, thread_id=job.thread_id, on_event=job.on_event))["payload"]
+    table = payload.get("table") or TableData(columns=[], rows=[])
+    rows = [
+        {
+            "name": row["name"],
+            "cells": [
+                {key: value for key, value in cell.items() if key in _CELL_FIELDS}
+                | {"quote": wording.quote(cell), "page": wording.page(cell)}
+                for cell in row["cells"]
+            ],
+        }
+        for row in table["rows"]
+    ]
+    about = {"status": payload["status"], "thread_id": payload["thread_id"]}
+    return shareable({**about, "table": {**table, "rows": rows}, "missing": payload["report"]["missing"]})
 
 
 async def _wait(job: Job[Any], context: Context) -> None:

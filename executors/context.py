@@ -13,6 +13,7 @@ from ..reasoning.protocol import Reasoner
 from ..retrieval import Retriever
 from ..settings import Settings
 from ..sources.tools import Toolbox
+from ..storage.run_store import RunStore
 
 _LOGGED_CHARS = 500
 
@@ -50,6 +51,9 @@ class TaskContext:
     tools: Toolbox | None = field(repr=False)
     steps: Steps = field(repr=False)
     decisions: Mapping[str, Mapping[str, Any]] = field(repr=False)
+    thread: RunStore = field(repr=False)
+    private: bool = field(repr=False)  # no event may show a source's text
+    stands_alone: bool = field(repr=False)  # no report is written from its evidence
     started: float = field(repr=False)  # when the `timeout` began to count, on the monotonic clock
 
     async def search(self, query: str | None = None, k: int = 8, mode: str = "auto") -> list[Evidence]:

@@ -1,69 +1,76 @@
-"""The task type that asks every document, where a top-k search would silently sample."""
+"""The task types that ask every document, where a top-k search would silently sample."""
 
 import asyncio
+from typing import Any
 
+from ..events import emit
 from ..evidence import Evidence
-from ..language.detect import language_of
-from ..library.names import HAS_HAN
 from ..plans import DocumentAnswer, Task
-from ..reasoning.quotes.intent import is_of_kind, without_kind
-from ..retrieval import Retriever
+from ..reasoning.quotes.intent import is_of_kind
+from ..reviews.cells import as_evidence
+from ..reviews.columns import MAX_COLUMN_CHARS, parse_columns, require_size
+from ..reviews.filling import Filling, Reader
+from ..reviews.finder import LocalReader, queries_for
+from ..reviews.model_reader import ModelReader
+from ..reviews.store import ReviewStore
+from ..schemas import ColumnData, RowData
 from .context import TaskContext
 
-_PASSAGES_A_DOCUMENT = 4
-_SAMPLE = 5000  # characters
-_FOREIGN = "it is in another language than the question"
+
+async def review(task: Task, context: TaskContext) -> list[Evidence]:
+    """Its quotes stay in the table. Only a task that others depend on, or write from, needs them twice."""
+    columns = parse_columns(task.parameters.get("columns") or [task.query])
+    require_size(await asyncio.to_thread(context.library.count, context.scope), len(columns))
+    rows = await _fill(columns, task, context)
+    if context.stands_alone:
+        return []
+    cells = (cell for row in rows for cell in row["cells"] if cell["outcome"] == "found")
+    return [as_evidence(citation) for cell in cells for citation in cell["citations"][:1]]
 
 
 async def each_document(task: Task, context: TaskContext) -> list[Evidence]:
-    library = context.library
-    documents = await asyncio.to_thread(library.documents, context.scope)
-    unread = await asyncio.to_thread(library.unread, context.scope)
-    groups = [await asyncio.to_thread(_best_passages, context, each.document) for each in documents]
-    answers = await context.reasoner.find_in_each(context.query, groups)
-    # What is not found in a partly read document may be on the page that was not read.
-    rows = {
-        u.document: DocumentAnswer(document=u.document, name=u.name, outcome="unreadable", reason=u.reason)
-        for u in unread
-    }
-    for document, found, group in zip(documents, answers, groups, strict=True):
-        if (
-            not found
-            and not (group and context.gateway)
-            and await asyncio.to_thread(_is_foreign, context, document.document)
-        ):
-            rows[document.document] = DocumentAnswer(
-                document=document.document, name=document.name, outcome="unreadable", reason=_FOREIGN
-            )
-        elif found or document.document not in rows:
-            rows[document.document] = DocumentAnswer(
-                document=document.document,
-                name=document.name,
-                outcome="found" if found else "not_found",
-                evidence=found,
-            )
+    """A review of one column, which the report shows as a table of quotes."""
+    rows = await _fill([{"question": context.query[:MAX_COLUMN_CHARS], "kind": "yes_no"}], task, context)
+    context.record.documents = answers = await asyncio.to_thread(lambda: [_answer(r, context) for r in rows])
+    return [answer.evidence for answer in answers if answer.evidence]
+
+
+async def _fill(columns: list[ColumnData], task: Task, context: TaskContext) -> list[RowData]:
+    library, settings = context.library, context.settings
+    queries = await asyncio.to_thread(queries_for, columns, library, context.scope)
+    reader: Reader = LocalReader(columns, queries, library, settings)
+    if context.gateway:
+        reader = ModelReader(columns, queries, library, context.gateway, settings)
+
+    def announce(kind: str, **data: Any) -> None:
+        if kind == "progress":
+            emit(kind, **data)
+        elif not context.private:
+            emit(kind, task_id=task.task_id, **data)
+
+    filling = Filling(columns, library, reader, ReviewStore(context.thread), announce)
+    context.record.review, context.record.inputs["scoped"] = filling.table, context.scope is not None
     # Asked about contracts, the table opens with them. The rest follow, since a name proves nothing.
-    titles = {each.document: each.title for each in documents}
-    context.record.documents = sorted(
-        rows.values(),
-        key=lambda row: (
-            not is_of_kind(task.description, f"{row.name} {titles.get(row.document)}"),
-            row.name,
-        ),
+    await filling.fill(
+        context.scope, lambda name: is_of_kind(task.parameters.get("of", task.description), name)
     )
-    evidence = [found for found in answers if found]
-    context.log("each_document", {"query": context.query}, f"found in {len(evidence)} of {len(rows)}")
-    return evidence
+    rows = filling.table["rows"]
+    found = sum(cell["outcome"] == "found" for row in rows for cell in row["cells"])
+    context.record.inputs["cells_read"] = filling.read
+    context.log(task.task_type, {"query": context.query}, f"found in {found} of {len(rows) * len(columns)}")
+    return rows
 
 
-def _is_foreign(context: TaskContext, document: str) -> bool:
-    """Without models no word of the query could occur in it, so "not found" would say nothing."""
-    if context.library.models.enabled:
-        return False
-    text = context.library.text(document)[:_SAMPLE]
-    return not HAS_HAN.search(text) if language_of(context.query) == "zh" else language_of(text) == "zh"
-
-
-def _best_passages(context: TaskContext, document: str) -> list[Evidence]:
-    retriever = Retriever(context.library, [document])
-    return list(retriever.retrieve(without_kind(context.query), _PASSAGES_A_DOCUMENT).passages)
+def _answer(row: RowData, context: TaskContext) -> DocumentAnswer:
+    [cell] = row["cells"]
+    answer = DocumentAnswer(document=row["document"], name=row["name"], outcome=cell["outcome"])
+    if cell["value"] == "no" and cell["outcome"] == "found":
+        answer.outcome = "not_found"
+    elif cell["citations"] and not cell.get("flagged"):
+        quoted = as_evidence(cell["citations"][0])
+        passages = context.library.passages(row["document"])
+        around = next((passage for passage in passages if passage.end > quoted.start), quoted)
+        answer.evidence = around.model_copy(update=quoted.model_dump(include={"text", "start", "end"}))
+    elif cell["outcome"] == "unreadable":
+        answer.reason = cell.get("reason", "")
+    return answer

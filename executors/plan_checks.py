@@ -8,9 +8,10 @@ from typing import NamedTuple
 from ..errors import UsageError
 from ..language.terms import terms
 from ..plans import Task
+from ..reviews.columns import parse_columns
 from ..settings import Settings
 from ..state import RunHeader
-from .registry import Registry
+from .registry import BUILT_IN, Registry
 
 
 class PlanProblem(NamedTuple):
@@ -71,6 +72,11 @@ def _why_unrunnable(task: Task, executors: Registry, settings: Settings, header:
         urls = task.parameters.get("urls")
         if not (isinstance(urls, list) and urls and all(url in header["urls"] for url in urls)):
             return "is a 'web_search' task, which needs `web` (--web)"
+    if kind is BUILT_IN["review"] and "columns" in task.parameters:
+        try:
+            parse_columns(task.parameters["columns"])
+        except UsageError as error:
+            return f"has unusable columns: {str(error).rstrip('.')}"
     if kind.reads == "findings" and not task.depends_on:
         return f"is a '{task.task_type}' task, which needs tasks to depend on"
     return None

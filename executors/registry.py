@@ -9,7 +9,7 @@ from ..errors import UsageError
 from ..evidence import Evidence
 from ..plans import Task
 from .context import TaskContext
-from .documents import each_document
+from .documents import each_document, review
 from .research import deep_research, deeper_research
 from .search import chain_exploration, global_search, hybrid_search, local_search, naive_search
 from .tables import table_query
@@ -44,6 +44,7 @@ BUILT_IN = {
     "table_query": TaskType(
         table_query, "looks up, counts and computes figures in tables", "never", reads="library"
     ),
+    "review": TaskType(review, "fills a table of `columns` for every document", "never", reads="library"),
     "reflection": TaskType(reflection, "judges its dependencies' evidence", "never", reads="findings"),
     "reason": TaskType(
         reason, "compares, computes or concludes from its dependencies", "never", "model", "findings"
@@ -78,4 +79,6 @@ class Registry:
 
     def offered(self, *, model: bool, web: bool, vectors: bool) -> dict[str, str]:
         has = {None: True, "model": model, "web": web, "vectors": vectors}
-        return {name: kind.description for name, kind in self.types.items() if has[kind.needs]}
+        # A planner names no columns, so a review is only ever asked for.
+        usable = {name: kind for name, kind in self.types.items() if kind is not BUILT_IN["review"]}
+        return {name: kind.description for name, kind in usable.items() if has[kind.needs]}

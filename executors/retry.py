@@ -58,7 +58,7 @@ async def _until_enough(kind: TaskType, context: TaskContext) -> None:
             ]
             reflection = judged[0] if context.gateway is None else max(judged, key=lambda r: r.confidence)
         else:
-            found = bool(record.evidence or record.documents)
+            found = bool(record.evidence or record.documents or record.review)
             reasoning = f"It returned {len(record.evidence)} pieces of evidence."
             own = record.reflection if kind.reads == "findings" else None
             reflection = own or Reflection(confidence=float(found), reasoning=reasoning)

@@ -20,13 +20,13 @@ def to_sections(state: PlanExecuteState) -> Next:
 
 
 def after_route(state: PlanExecuteState) -> Next:
-    if state["out_of_budget"]:
+    if state["out_of_budget"] or state["report"]:  # a review's table may hold the answer already
         return "publish"
     return "revise" if state["revision"] else "chat" if state["route"] == "chat" else "gather"
 
 
 def after_gather(state: PlanExecuteState) -> Next:
-    return "publish" if state["cached"] else "quick" if state["route"] == "quick" else "clarify"
+    return "publish" if state["cached"] else "quick" if state["route"] in ("quick", "review") else "clarify"
 
 
 def after_clarify(state: PlanExecuteState) -> Next:

@@ -22,8 +22,11 @@ from ..plans import Task
 from ..refresh.changed_sources import ChangedSources, changed_sources
 from ..refresh.snapshots import report_of
 from ..refresh.staleness import Staleness, has_changed, reads_the_web, staleness
+from ..reviews.corrections import correction_of
+from ..reviews.published import corrected_result, corrected_table, require_review
+from ..reviews.store import ReviewStore
 from ..routers import Router
-from ..schemas import Json, Result
+from ..schemas import CellData, Json, Result
 from ..state import STATE_FORMAT, PlanExecuteState, RunHeader
 from ..storage.archive import Archive
 from ..storage.checkpointer import HomeSaver
@@ -124,13 +127,47 @@ class Threads:
                     True,
                 )
                 return await self._drive(log, {"query": snapshot["state"]["query"]}, context)
-            result: Result = {
-                "answer": snapshot["answer"],
-                "payload": {**payload, "changes": [], "calls": []},
-            }
+            result = await corrected_result(
+                {"answer": snapshot["answer"], "payload": {**payload, "changes": [], "calls": []}}, log.thread
+            )
             result["payload"]["metrics"] = {**payload["metrics"], **NO_SPENDING, "total_latency": 0.0}
             await log.add("final_response", result)
             return result
+
+    async def show(self, thread_id: str, run_id: str | None, version: int | None) -> Result:
+        """A version that has been refreshed since stays as it was published."""
+        thread, result = (
+            RunStore(self.store, thread_id),
+            await self.archive.result(thread_id, run_id, version),
+        )
+        if version and version < (await thread.entry(result["payload"]["run_id"]))["version"]:
+            return result
+        return await corrected_result(result, thread)
+
+    async def review_id(self, thread_id: str) -> str | None:
+        """The thread's latest run with a table."""
+        runs = await RunStore(self.store, thread_id).runs()
+        return next((entry["run_id"] for entry in reversed(runs) if entry.get("has_table")), None)
+
+    async def correct(
+        self,
+        thread_id: str,
+        document: str,
+        column: str | int,
+        value: Any,
+        quote: str | None,
+        run_id: str | None,
+    ) -> CellData:
+        """It takes no lock, so a run that adds a column does not hold it up."""
+        thread = RunStore(self.store, thread_id)
+        snapshot = await require_review(thread, run_id)
+        table = await corrected_table(snapshot["payload"]["table"], thread)
+        settings = self._services.settings_of(snapshot["state"]["run"], {})
+        library = await asyncio.to_thread(self._services.libraries.get, settings)
+        correction = await asyncio.to_thread(correction_of, table, document, column, value, quote, library)
+        await ReviewStore(thread).keep(correction)
+        await thread.update(snapshot["payload"]["run_id"])  # the thread is in use, and must not expire
+        return correction["cell"]
 
     async def check(self, thread_id: str, run_id: str | None, listener: Listener | None) -> Staleness:
         """What a refresh would work on."""
@@ -251,7 +288,7 @@ class Threads:
             async for event in events:
                 await log.add(event["type"], event["data"])
         state = (await self._position(log.thread.thread_id)).state
-        return {"answer": state["answer"], "payload": state["payload"]}
+        return await corrected_result({"answer": state["answer"], "payload": state["payload"]}, log.thread)
 
 
 def _way_on(state: PlanExecuteState) -> Command[str]:

@@ -1,5 +1,6 @@
 """How near passages and other texts are to a query, by one embedding model."""
 
+import sqlite3
 import sys
 from collections.abc import Sequence
 from functools import cached_property
@@ -61,13 +62,13 @@ class Similarity:
             near[places] = stored.matrix[rows] @ vector if few else (stored.matrix @ vector)[rows]
         for place, each in made.items():
             near[place] = each @ vector
-        return self._scaled(near)
+        return self.scaled(near)
 
     def to_texts(self, query: str, texts: Sequence[str]) -> Scores:
         if not texts:
             return np.zeros(0, np.float32)
         first, *rest = self.vectors([query, *texts])
-        return self._scaled(np.stack(rest) @ first)
+        return self.scaled(np.stack(rest) @ first)
 
     def vectors(self, texts: Sequence[str]) -> list[Vector]:
         """Rounded as stored ones are, so that a score does not depend on where its vector came from."""
@@ -79,6 +80,24 @@ class Similarity:
                 self._made = {}
             self._made.update((embedded_as(text), known[text]) for text in new)
         return [known[text] for text in texts]
+
+    def stored_vectors(self, texts: Sequence[str]) -> Vector:
+        """A row for each passage's text, without loading the library's. Missing ones are made and stored."""
+        keys = [embedded_as(text) for text in texts]
+        with self._store.reading() as db:
+            self._require_same_model(db)
+            known = vectors.read(db, keys, self._models.multilingual_name if self._multilingual else None)
+        if new := {key: text for key, text in zip(keys, texts, strict=True) if key not in known}:
+            made = dict(zip(new, self.vectors(list(new.values())), strict=True))
+            known |= made
+            if self._multilingual and not self._store.read_only:
+                vectors.save_multilingual(self._store, self._models, made)
+            elif not self._store.read_only:
+                readable = {key: made[key] if self._models.can_embed(new[key]) else None for key in made}
+                vectors.save(self._store, self._models, readable)
+        if len({len(each) for each in known.values()}) > 1:
+            raise vectors.resized(self._models)
+        return np.stack([known[key] for key in keys])
 
     def _embed_now(self, view: View, places: Sequence[int], keep: bool) -> dict[int, Vector]:
         texts = {place: view.in_context(place) for place in places}
@@ -98,18 +117,21 @@ class Similarity:
                 )
         return made
 
-    def _load(self, view: View) -> StoredVectors:
-        models, recorded = self._models, meta(view.db, "embedding_model")
+    def _require_same_model(self, db: sqlite3.Connection) -> None:
+        models, recorded = self._models, meta(db, "embedding_model")
         if recorded and not self._multilingual and not models.made_vectors_of(recorded):
             raise UsageError(
                 f"This library was embedded with {recorded}, not {models.embedding_name}. "
                 f"Set embedding_model back, or embed it again. {HOW_TO_EMBED}."
             )
-        name = models.multilingual_name if self._multilingual else None
+
+    def _load(self, view: View) -> StoredVectors:
+        self._require_same_model(view.db)
+        name = self._models.multilingual_name if self._multilingual else None
         state = meta(view.db, "texts"), meta(view.db, "vectors")
         return self._stored.get(state, lambda: StoredVectors(view.db, view.layout.digests, name))
 
-    def _scaled(self, cosines: Scores) -> Scores:
+    def scaled(self, cosines: Scores) -> Scores:
         unrelated, related = self._scale
         return ((cosines - unrelated) / max(related - unrelated, 0.05)).round(4)
 

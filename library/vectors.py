@@ -116,6 +116,14 @@ def save_multilingual(store: Store, models: LocalModels, vectors: Mapping[int, V
         db.executemany("INSERT OR REPLACE INTO multilingual_vectors VALUES (?, ?, ?)", rows)
 
 
+def read(db: sqlite3.Connection, digests: Sequence[int], multilingual: str | None) -> dict[int, Vector]:
+    """Those of these passages' vectors that are stored."""
+    source = "multilingual_vectors WHERE model = ?" if multilingual else "vectors WHERE ? IS NULL"
+    query = f"SELECT digest, vector FROM {source} AND digest IN (SELECT value FROM json_each(?))"
+    rows = db.execute(query, (multilingual, json.dumps(digests)))
+    return {key: np.frombuffer(vector, "<f2").astype(np.float32) for key, vector in rows if vector}
+
+
 class StoredVectors:
     """One model's vectors in memory. `rows` gives each passage's row of `matrix`, or MISSING or FOREIGN."""
 

@@ -3,6 +3,7 @@
 import json
 import os
 import threading
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -52,6 +53,21 @@ class Encoder:
             encoding = self._encode(cut)
             output = self._session.run(None, self._feed(encoding.ids, encoding.type_ids))[0]
         return np.asarray(output, np.float32).reshape(-1, output.shape[-1])
+
+    def word_logits(self, question: str, words: Sequence[str]) -> NDArray[np.float32]:
+        """An extractive reader's start and end logits: a row for "no answer", then one a word that fits."""
+        question, *spaced = (f" {text}".encode(errors="replace").decode() for text in (question, *words))
+        with _running:
+            marks = len(self._encode([""]).ids)
+            room = _MAX_TOKENS - len(self._encode([question.strip(), ""]).ids) - marks
+            # Not every version of the tokenizers package gives offsets, and no token spans a space.
+            ends = np.cumsum([len(self._encode([word]).ids) - marks for word in spaced])
+            ends = ends[ends <= room]
+            encoding = self._encode([question.strip(), "".join(spaced[: len(ends)])])
+            output = self._session.run(None, self._feed(encoding.ids, encoding.type_ids))[0]
+        logits = np.asarray(output, np.float32).reshape(-1, 2)
+        by_word = np.split(logits[-1 - ends[-1] : -1], ends[:-1]) if len(ends) else []
+        return np.stack([logits[0], *(rows.max(axis=0, initial=-99) for rows in by_word)])
 
     def _feed(self, ids: list[int], types: list[int]) -> dict[str, NDArray[np.int64]]:
         known: dict[str, Any] = {

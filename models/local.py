@@ -21,7 +21,14 @@ from .preparing import REVISIONS, identity, prepared
 if TYPE_CHECKING:
     from .encoder import Encoder
 
-_ROLES = ("embedding_model", "rerank_model", "reader_model", "entailment_model", "support_model")
+_ROLES = (
+    "embedding_model",
+    "rerank_model",
+    "reader_model",
+    "entailment_model",
+    "support_model",
+    "extraction_model",
+)
 # Known without fetching them, so that a library in another language downloads nothing.
 _ENGLISH_ONLY = frozenset(Settings.model_fields[role].default for role in _ROLES)
 _REMEMBERED_PAIRS = 20_000
@@ -123,6 +130,16 @@ class LocalModels:
         """As `rerank`, on another scale. It is slower, and far better at other words."""
         return self._scores("reader_model", query, texts)
 
+    def can_extract(self, text: str) -> bool:
+        return self._knows("extraction_model", text)
+
+    def extract(self, question: str, words: Sequence[str]) -> NDArray[np.float32]:
+        """The logits that the answer starts and ends at each word, after a row for "no answer"."""
+        with self._using("extraction_model") as encoder:
+            if not any("QuestionAnswering" in name for name in encoder.config.get("architectures", ())):
+                raise ValueError("it is not an extractive question answering model")
+            return encoder.word_logits(question, words)
+
     def entail(self, pairs: Sequence[tuple[str, str]]) -> list[Entailment]:
         """Judge each (premise, hypothesis), in any language."""
         judged = []
@@ -145,6 +162,7 @@ class LocalModels:
                 self.embed(["ready"])
             self.rerank("ready", ["ready"])
             self.read("ready", ["ready"])
+            self.extract("ready", ["ready"])
             if self.needs_multilingual("embedding_model"):
                 self.embed(["ready"], multilingual=True)
             if self.needs_multilingual("rerank_model"):

@@ -23,7 +23,7 @@ _MATRIX_RANGE = 63
 
 
 def build(source: Path, config: dict[str, Any], target: Path) -> None:
-    """Write `target/model.onnx`. It gives logits if the model has a classifier, else token vectors."""
+    """Write `target/model.onnx`. It gives logits if the model has a head, else token vectors."""
     with (
         safe_open(source / "model.safetensors", "numpy") as tensors,
         (target / _WEIGHTS).open("wb") as weights,
@@ -130,6 +130,8 @@ class _Bert:
         hidden = self.normalise(self.embeddings(), "embeddings")
         for number in range(self.config["num_hidden_layers"]):
             hidden = self.layer(hidden, f"encoder.layer.{number}")
+        if "qa_outputs.weight" in graph.names:
+            return graph.exact_linear(hidden, "qa_outputs")
         if f"{self.classifier}.weight" not in graph.names:
             return hidden
         pooled = graph.exact_linear(graph.apply("Gather", hidden, graph.integers(0)), self.pooler)

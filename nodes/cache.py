@@ -6,6 +6,7 @@ from typing import Any
 
 from ..evidence import digest
 from ..executors.registry import BUILT_IN
+from ..reviews.store import ReviewStore
 from ..state import PlanExecuteState
 from ..storage.cache import Cache
 from .fan_out import current_plan
@@ -17,6 +18,8 @@ async def cache_key(state: PlanExecuteState, run: Run) -> str | None:
     """All that the answer depends on. None when it should be worked out afresh."""
     request, settings = state["request"], run.settings
     if not settings.cache or request["approve"] or run.header["web"] or run.header["urls"]:
+        return None
+    if state["route"] == "review":  # its cells are kept by its thread, with their corrections
         return None
     chosen = {name: _identity(value) for name, value in settings if name not in ("home", "server_token")}
     return digest(
@@ -43,6 +46,8 @@ async def offer_to_cache(state: PlanExecuteState, run: Run) -> None:
     """Keep a finished answer that rests on the question and the library alone."""
     finished = state["status"] in ("completed", "no_evidence") and run.header["version"] == 1
     if not (state["cache_key"] and finished and run.unedited) or state["answers"]:
+        return
+    if await ReviewStore(run.thread).corrections():
         return
     if all(run.executors[task].reads != "outside" for task in current_plan(state).tasks):
         await Cache(run.store).put(state["cache_key"], run.header["thread_id"], run.header["id"])

@@ -85,6 +85,9 @@ async def _outcome(
         tools=await run.toolbox() if kind is BUILT_IN["tool"] else None,
         steps=run.journal.steps,
         decisions=sent["decisions"],
+        thread=run.thread,
+        private=sent["private"],
+        stands_alone=sent.get("alone", False),
         started=run.started,
     )
     if sent["carried"] and kind.retry == "weak":

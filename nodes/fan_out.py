@@ -20,6 +20,11 @@ def current_plan(state: PlanExecuteState) -> Plan:
     return as_edited(state) if is_edited(state) else Plan.model_validate(state["task_plan"])
 
 
+def is_review(plan: Plan) -> bool:
+    """Whether a table is all that it makes."""
+    return [task.task_type for task in plan.tasks] == ["review"]
+
+
 def record_of(state: PlanExecuteState, task: Task) -> ExecutionRecordData | None:
     record = state["records"].get(task.task_id)
     return record if record and record["task_digest"] == task.digest else None
@@ -51,6 +56,7 @@ def due_tasks(state: PlanExecuteState) -> list[TaskInput]:
     finished = {name for name, r in records.items() if r["status"] != "not_started" and "retry" not in r}
     due = with_dependants(list(tasks.values()), tasks.keys() - finished)
     inputs: dict[str, TaskInput] = {}
+    alone = is_review(current_plan(state))
     for name in TopologicalSorter({name: task.depends_on for name, task in tasks.items()}).static_order():
         if name in due:
             sent: TaskInput = {
@@ -64,6 +70,8 @@ def due_tasks(state: PlanExecuteState) -> list[TaskInput]:
                 "carried": state.get("carried", []) if state["follows"] else [],
                 "private": later_steps(state) is not None,
             }
+            if alone:
+                sent["alone"] = True
             inputs[name] = {**sent, "key": digest(sent)}
     return [inputs[name] for name in sorted(tasks, key=lambda name: tasks[name].priority) if name in due]
 

@@ -9,6 +9,7 @@ from ..reasoning.quotes.clarifying import ambiguity
 from ..refresh.novelty import library_version
 from ..refresh.snapshots import report_of
 from ..report.labels import label
+from ..reviews.columns import require_size
 from ..state import PlanExecuteState
 from ..storage.cache import Cache
 from .cache import cache_key
@@ -30,7 +31,11 @@ async def gather(state: PlanExecuteState, run: Run) -> PlanExecuteState:
             lambda progress: run.library.add(*paths, vectors="auto", progress=progress), emit
         )
         unembedded = synced.unembedded
-        if unembedded and (run.settings.local_models or run.settings.embedding_base_url):
+        if (
+            unembedded
+            and state["route"] != "review"
+            and (run.settings.local_models or run.settings.embedding_base_url)
+        ):
             notes.append(
                 label("vectors_pending", state["language"], count=unembedded, command="sourcebook add")
             )
@@ -42,6 +47,12 @@ async def gather(state: PlanExecuteState, run: Run) -> PlanExecuteState:
 
     documents = await asyncio.to_thread(run.library.count, run.scope)
     has_tools = run.gateway and (run.settings.tools or run.settings.mcp_servers or run.settings.mcp_config)
+    if (
+        not documents
+        and state["route"] == "review"
+        and not await asyncio.to_thread(run.library.unread, run.scope)
+    ):
+        require_size(documents, len(state["review_columns"]))
     if not (documents or request.plan or request.web or request.urls or has_tools or state["follows"]):
         raise UsageError(await _why_empty(run))
 

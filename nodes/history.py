@@ -45,7 +45,7 @@ async def history(run: Run) -> list[Turn]:
 async def last_report(run: Run, run_id: str | None = None) -> Snapshot | None:
     """The newest version of a named run, or of the thread's latest one that searched."""
     for entry in reversed(await _earlier(run)):
-        if entry["route"] in ("quick", "research") and run_id in (None, entry["run_id"]):
+        if entry["route"] in ("quick", "research", "review") and run_id in (None, entry["run_id"]):
             return await run.thread.find_snapshot(entry["run_id"], entry["version"])
     return None
 

@@ -3,12 +3,14 @@
 import asyncio
 
 from ..events import think
+from ..refresh.novelty import library_version
 from ..report.labels import label
 from ..report.markdown import escape, to_markdown, with_content
+from ..report.review.markdown import table_markdown
 from ..report.structure import Lead, Report, Searched
 from ..schemas import Goal
 from ..state import PlanExecuteState, Published
-from .fan_out import current_plan
+from .fan_out import current_plan, is_review
 from .run import Run
 from .searched import interpretation_of, leads_of
 from .text_edits import rechecked
@@ -19,8 +21,10 @@ async def publish(state: PlanExecuteState, run: Run) -> Published:
     report.claims = await rechecked(report.claims, state["report"].get("checked", ()), report.passages, run)
     if not state["cached"]:
         await _account(report, state, run)
-    found = any(record.evidence for record in await run.records(state))
-    answered = bool(report.claims) or (found and not run.settings.auto_generate_report)
+    records = await run.records(state)
+    table = records[0].review if is_review(current_plan(state)) else None
+    found = any(record.evidence for record in records)
+    answered = bool(report.claims or table) or (found and not run.settings.auto_generate_report)
     status = "partial" if report.missing else "completed" if answered else "no_evidence"
 
     report = with_content(report)
@@ -32,12 +36,23 @@ async def publish(state: PlanExecuteState, run: Run) -> Published:
         "not_achieved": unanswered,
     }
     think("publish", f"Achieved {len(goal['achieved'])} of {len(conditions)} parts of the goal", **goal)
-    return {
-        "answer": to_markdown(report) if run.settings.auto_generate_report else _evidence_only(report),
+    draw = to_markdown if run.settings.auto_generate_report else _evidence_only
+    update: Published = {
+        "answer": await asyncio.to_thread(table_markdown, table, report) if table else draw(report),
         "status": status,
         "goal": goal,
         "report": await run.save_report(report),
     }
+    if state["library_version"] and any(record.review for record in records):
+        update["library_version"] = await _with_new_vectors(state["library_version"], run)
+    return update
+
+
+async def _with_new_vectors(key: str, run: Run) -> str:
+    """A review embeds the documents as it reads them, which must not count as a change to them."""
+    [then] = await run.artifacts.load([key])
+    now = await asyncio.to_thread(library_version, run.library, run.scope)
+    return (await run.artifacts.save([now]))[0] if now["versions"] == then["versions"] else key
 
 
 async def _account(report: Report, state: PlanExecuteState, run: Run) -> None:
@@ -49,7 +64,7 @@ async def _account(report: Report, state: PlanExecuteState, run: Run) -> None:
     )
     report.quote_appendix = run.settings.quote_appendix
     report.notes = list(dict.fromkeys([*state["notes"], *report.notes]))
-    if not run.settings.auto_generate_report:
+    if not run.settings.auto_generate_report and state["route"] != "review":
         count = len({item.key for record in records for item in record.evidence})
         report.notes.append(label("evidence_only", language, count=count))
     if not report.claims:

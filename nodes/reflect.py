@@ -7,7 +7,7 @@ from ..executors.retry import OUT_OF_BUDGET
 from ..language.terms import terms
 from ..plans import ExecutionRecord, Plan, Task
 from ..state import PlanExecuteState, Research
-from .fan_out import announce_tasks, current_plan, due_tasks
+from .fan_out import announce_tasks, current_plan, due_tasks, is_review
 from .plan_edits import planned
 from .run import Run
 
@@ -20,6 +20,13 @@ async def reflect(state: PlanExecuteState, run: Run) -> Research:
         return {"status": "awaiting_approval", "pending": pending}
 
     conditions = plan.acceptance_criteria.completion_conditions
+    if is_review(plan):  # every document was asked, so there is nothing to search for again, or to write
+        done = records[0].status == "completed"
+        return {
+            "goal": {"achieved": conditions * done, "not_achieved": conditions * (not done)},
+            "out_of_budget": records[0].error if records[0].inputs.get(OUT_OF_BUDGET) else None,
+            "writes_report": False,
+        }
     unmet = [c for c in conditions if not await _is_met(c, plan, records, run)]
     think("reflect", f"{len(conditions) - len(unmet)} of {len(conditions)} parts have evidence", unmet=unmet)
     update: Research = {

@@ -11,7 +11,8 @@ from ..errors import UsageError
 from ..library.places import absolute
 from ..plans import Task
 from ..report.structure import Outline
-from ..schemas import plain
+from ..reviews.columns import parse_columns
+from ..schemas import ColumnData, plain
 from ..settings import describe_invalid
 from ..state import RequestData
 
@@ -26,6 +27,7 @@ class Request(BaseModel):
     report_type: Literal["auto", "short_answer", "long_document"] | None = None
     assumptions: list[str] = []
     plan: list[Task] | None = Field(default=None, min_length=1, max_length=MAX_TASKS)
+    columns: list[ColumnData] | None = None
     outline: Outline | None = None
     approve: bool = False
     web: bool = False
@@ -79,6 +81,10 @@ class Request(BaseModel):
 
 def parse_request(options: Mapping[str, Any]) -> Request:
     given = {name: value for name in Request.model_fields if (value := options.get(name)) is not None}
+    if "columns" in given:
+        if "plan" in given or "outline" in given:
+            raise UsageError("A review has its columns in place of a `plan` and an `outline`.")
+        given["columns"] = parse_columns(given["columns"])
     try:
         return Request(**given)
     except ValidationError as error:

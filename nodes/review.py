@@ -10,7 +10,7 @@ from ..reasoning.model.estimate import estimate
 from ..reasoning.questions import uncovered_parts
 from ..report.labels import label
 from ..state import PlanExecuteState, Planning
-from .fan_out import announce_tasks, current_plan
+from .fan_out import announce_tasks, current_plan, is_review
 from .plan_edits import planned, with_goal
 from .run import Run
 from .simple_plan import fallback_plan
@@ -51,11 +51,11 @@ async def review(state: PlanExecuteState, run: Run) -> Planning:
     if not state["request"]["approve"]:
         announce_tasks({**state, **update})
         return update
-    documents = await asyncio.to_thread(run.library.count, run.scope)
+    documents = [info.passages for info in await asyncio.to_thread(run.library.documents, run.scope)]
     data = {
         "problem_statement": plan.problem_statement,
         "plan": update["task_plan"]["tasks"],
-        "task_types": list((await run.planning_brief(state)).task_types),
+        "task_types": [*(await run.planning_brief(state)).task_types, *["review"] * is_review(plan)],
         "estimate": await estimate(plan, state["length"], documents, run.gateway, settings),
     }
     return {

@@ -1,4 +1,4 @@
-"""Route a message: small talk, a simple question, research, or a change to the last report."""
+"""Route a message: small talk, a simple question, research, a review, or a change to the last report."""
 
 import asyncio
 import re
@@ -14,6 +14,7 @@ from ..storage.memory import Memory
 from .history import history, last_report
 from .plan_edits import planned
 from .request import parse_request
+from .review_tables import review_plan, review_request
 from .run import Run
 from .simple_plan import simple_plan
 
@@ -33,7 +34,11 @@ async def route(state: PlanExecuteState, run: Run) -> PlanExecuteState:
         report_type = settings.default_report_type
 
     wanted = state["wanted_route"]
-    if wanted == "chat" or (wanted == "auto" and not request.plan and note_to_keep(message)):
+    may_review = wanted == "auto" or (wanted != "chat" and request.columns)
+    review = await review_request(message, request, language, run) if may_review else None
+    if review:
+        reading = Reading(route="quick", query=message)
+    elif wanted == "chat" or (wanted == "auto" and not request.plan and note_to_keep(message)):
         reading = Reading(route="chat", query=message)
     else:
         reading = await run.reasoner.read(message, await history(run))
@@ -46,13 +51,15 @@ async def route(state: PlanExecuteState, run: Run) -> PlanExecuteState:
 
     previous = await last_report(run) if reading.follows_up or reading.revision else None
     revision = reading.revision if previous and not (request.plan or request.outline) else None
-    choice = "revise" if revision else reading.route
+    previous, taken = (review.earlier, "review") if review else (previous, reading.route)
+    choice = "revise" if revision else taken
     think("route", f"Route: {choice}", router="auto", choices=[choice])
     update: PlanExecuteState = {
         **blank_route(),
-        "route": reading.route,
+        "route": taken,
         "asked": with_house_terms(reading.query, preferences),
-        "follows": previous["payload"]["run_id"] if previous else None,
+        "follows": previous["payload"]["run_id"] if previous and not review else None,
+        "review_columns": review.columns if review else [],
         "revision": plain(revision) if revision else None,
         "language": language,
         "length": "long_document" if reading.route == "research" else "short_answer",
@@ -61,6 +68,8 @@ async def route(state: PlanExecuteState, run: Run) -> PlanExecuteState:
     }
     if report_type != "auto":
         update["length"] = report_type
+    if review and review.answer:
+        update["report"], update["notes"] = await run.save_report(review.answer), review.answer.notes
     header = state["run"].copy()
     header["web"], header["urls"] = request.web, request.urls
     if not settings.words and not revision and (words := _words_asked_for(message)):
@@ -93,6 +102,8 @@ async def chat(state: PlanExecuteState, run: Run) -> Progress:
 
 
 async def quick(state: PlanExecuteState, run: Run) -> Planning:
-    """A simple question needs no planner."""
+    """A simple question needs no planner, and nor does a review."""
     question = state["asked"]
+    if state["route"] == "review":
+        return {**planned(await review_plan(state, run)), "refined_query": question}
     return {**planned(await simple_plan(question, run)), "refined_query": question}

@@ -86,9 +86,6 @@ class Reasoner(Protocol):
     async def key_points(self, query: str, groups: Sequence[Sequence[Evidence]]) -> list[list[Evidence]]:
         """For each group, the exact excerpts that bear on the query, best first. A group may have none."""
 
-    async def find_in_each(self, query: str, groups: Sequence[Sequence[Evidence]]) -> list[Evidence | None]:
-        """For each document's best passages, the exact sentence that has what is asked about, if any."""
-
     async def tasks_for(self, brief: Brief, uncovered: Sequence[str], plan: Plan) -> list[Task]:
         """New tasks for parts of the goal that no evidence covers yet."""
 

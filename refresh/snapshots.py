@@ -14,7 +14,11 @@ def report_of(snapshot: Snapshot) -> Report:
 
 def records_of(snapshot: Snapshot) -> list[ExecutionRecord]:
     records = snapshot.get("records") or snapshot["payload"]["execution_records"]
-    return [ExecutionRecord(**record) for record in records]
+    found = [ExecutionRecord(**record) for record in records]
+    for record in found:
+        if record.task_id == snapshot.get("table_task"):
+            record.review = snapshot["payload"].get("table")
+    return found
 
 
 def documents_of(snapshot: Snapshot, library: Library, scope: Scope) -> Documents:

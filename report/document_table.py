@@ -5,6 +5,11 @@ from ..plans import ExecutionRecord
 from .labels import label
 from .structure import Written
 
+_REASONS = {
+    "unsure": "This passage may have it, and a person should look.",
+    "not_found": "No passage of it was judged to have this.",
+}
+
 
 def table_id(task_id: str) -> str:
     return f"table-{task_id}"
@@ -23,9 +28,9 @@ def document_table(record: ExecutionRecord, language: str) -> Written:
                 section_id=section_id,
                 form="row",
                 cells=cells,
-                verdict="supported" if found else "unchecked",
+                verdict="supported" if row.outcome == "found" and found else "unchecked",
                 citations=[found.cite()] if found else [],
-                reason="" if found else row.reason or "No passage of it was judged to have this.",
+                reason=row.reason or _REASONS.get(row.outcome, ""),
             )
         )
     return Written(claims=claims)

@@ -61,8 +61,8 @@ def _of_passage(query: Query, passage: Evidence) -> dict[str, float]:
     wanted = list(pairwise(query.terms))
     adjacent = set(pairwise(headings + body))
     return {
-        "words": _bm25(query.terms, counts),
-        "context words": _bm25(query.context_terms, counts),
+        "words": bm25_of(query.terms, counts),
+        "context words": bm25_of(query.context_terms, counts),
         "coverage": coverage(query.terms, counts.keys()),
         "sentence coverage": max(coverage(query.terms, line) for line in lines),
         "phrases": sum(any((x, y) in adjacent for x in a.forms for y in b.forms) for a, b in wanted)
@@ -127,7 +127,7 @@ def sentence_text(excerpt: Excerpt) -> str:
     return in_context("", source.headings[-1:] or [source.title], "", excerpt.in_context[:600])
 
 
-def _bm25(wanted: Sequence[Term], counts: Counter[str]) -> float:
+def bm25_of(wanted: Sequence[Term], counts: Counter[str]) -> float:
     damping = _K1 * (1 - _B + _B * counts.total() / _USUAL_LENGTH)
     uses = (sum(counts[form] for form in term.forms) for term in wanted)
     return sum(term.weight * used / (used + damping) for term, used in zip(wanted, uses, strict=True))

@@ -130,6 +130,29 @@ def parse(part: Part, view: View, scope: Scope, whole: str = "", entities: Seque
     )
 
 
+def parse_for_each(question: str, view: View) -> Query:
+    """A question that every document is asked, so no name or period in it narrows the scope."""
+    vocabulary, language = Vocabulary(view), language_of(question)
+    words = _WORD.findall(question) if language in vocabulary.languages else []
+    corrections = {word: fixed for word in words if (fixed := vocabulary.corrected(word, language))}
+    asked = _WORD.sub(lambda word: corrections.get(word[0], word[0]), question)
+    return Query(
+        part=Part(question),
+        asked=asked,
+        context="",
+        entities=(),
+        language=language,
+        terms=_terms(asked, language, view, vocabulary),
+        context_terms=(),
+        answer_type=answer_type(asked),
+        scope=None,
+        limits=Limits(asked, []),
+        about_the_past=False,
+        unknown_names=(),
+        interpretation={"corrections": corrections} if corrections else {},
+    )
+
+
 def _roles(part: Part) -> tuple[str, str, str]:
     """What is asked, the situation that it is asked in, and instructions on how to answer."""
     own = [" ".join(each.split()) for each in sentences(part.asked)] or [""]

@@ -71,10 +71,16 @@ class Archive:
         return [entry for entry in reversed(await thread.runs()) if await _searched(thread, entry)]
 
     async def run_to_export(self, thread_id: str) -> str | None:
-        """The latest run but for small talk, rejected plans and refused messages. None if there is none."""
+        """The latest run but for small talk, questions on a review, rejected plans and refused messages."""
         for entry in reversed(await RunStore(self._store, thread_id).runs()):
             refused = entry["status"] == "failed" and entry.get("refused")
-            if entry.get("route") != "chat" and entry["status"] != "cancelled" and not refused:
+            about_a_table = entry.get("route") == "review" and entry.get("has_table") is False
+            if (
+                entry.get("route") != "chat"
+                and not about_a_table
+                and entry["status"] != "cancelled"
+                and not refused
+            ):
                 return str(entry["run_id"])
         return None
 

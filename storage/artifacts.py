@@ -60,6 +60,8 @@ class Artifacts:
         data["evidence"] = [next(refs) for _ in record.evidence]
         for row in data["documents"]:
             row["evidence"] = row["evidence"] and next(refs)
+        if record.review:
+            [data["review"]] = await self.save([record.review])
         return data
 
     async def load_record(self, data: ExecutionRecordData) -> ExecutionRecord:
@@ -67,4 +69,7 @@ class Artifacts:
         loaded = iter(await self.load_evidence([*data["evidence"], *answers]))
         evidence = [next(loaded) for _ in data["evidence"]]
         rows = [{**row, "evidence": row["evidence"] and next(loaded)} for row in data["documents"]]
-        return ExecutionRecord.model_validate({**data, "evidence": evidence, "documents": rows})
+        [review] = await self.load([data["review"]]) if "review" in data else [None]
+        return ExecutionRecord.model_validate(
+            {**data, "evidence": evidence, "documents": rows, "review": review}
+        )

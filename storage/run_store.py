@@ -22,6 +22,7 @@ UNFINISHED = ("running", "failed", *WAITING)
 class RunEntry(RunSummary, total=False):
     seconds: float
     refused: bool  # it failed because of what was asked
+    has_table: bool  # its newest version holds a review table
     turn: TurnData | None
     finished_by: str | None  # the LangGraph task that published `version`; None while that is taken up again
 
@@ -40,6 +41,7 @@ class Snapshot(Result):
     state: PlanExecuteState  # without its results, which the payload holds
     written: NotRequired[ReportData | None]  # the report, if a router's later steps changed it
     records: NotRequired[list[Json]]  # the execution records, if they withheld it
+    table_task: NotRequired[str | None]  # the task whose table the payload holds
     library: LibraryVersion | None
     passages: list[str]  # a hash of each passage of the documents that gave evidence
     documents: NotRequired[dict[str, str]]  # the id of each of those

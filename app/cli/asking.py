@@ -45,16 +45,18 @@ def ask(args: Namespace) -> int:
         options["outline"] = [
             h for line in read_text(args.outline).splitlines() if (h := line.strip("#-* \t"))
         ]
-    return _run(args, lambda book, **given: book.ask_with_trace(args.question, **options, **given))
+    return run_and_deliver(args, lambda book, **given: book.ask_with_trace(args.question, **options, **given))
 
 
 def resume(args: Namespace) -> int:
-    return _run(args, lambda book, **given: book.resume(args.thread, args.answer, **given))
+    return run_and_deliver(args, lambda book, **given: book.resume(args.thread, args.answer, **given))
 
 
 def refresh(args: Namespace) -> int:
     if not args.check:
-        return _run(args, lambda book, **given: book.refresh(args.thread, run_id=args.run, **given))
+        return run_and_deliver(
+            args, lambda book, **given: book.refresh(args.thread, run_id=args.run, **given)
+        )
     with open_book(args) as book:
         stale = book.outdated(args.thread, run_id=args.run)
     if args.json:
@@ -76,7 +78,7 @@ def refresh(args: Namespace) -> int:
     return INCOMPLETE if any(stale.values()) else DONE
 
 
-def _run(args: Namespace, start: Callable[..., Result]) -> int:
+def run_and_deliver(args: Namespace, start: Callable[..., Result]) -> int:
     if args.output:
         args.output = str(Path(args.output).expanduser())
         check_target(Path(args.output))

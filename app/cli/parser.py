@@ -77,6 +77,30 @@ def parser() -> argparse.ArgumentParser:
     ask.add_argument("--words", help="the report's length")
     ask.add_argument("--language", help="the report's language (default: the question's)")
 
+    review = _with_run_flags(
+        command("review", "reviewing:review", "put the same questions to every document")
+    )
+    _add_docs(review, "files or folders to review")
+    review.add_argument(
+        "--column", action="append", default=[], metavar="TEXT", help="a question, a field or a statement"
+    )
+    review.add_argument(
+        "--columns", action="append", default=[], metavar="FILE", help="a checklist: text, CSV or Excel"
+    )
+    review.add_argument("--thread", metavar="ID", help="use this thread's finished cells and corrections")
+    review.add_argument("--approve", action="store_true", help="show the estimated cost first")
+    review.add_argument("--language", help="of the table's fixed words (default: the columns')")
+
+    correct = command("correct", "reviewing:correct", "set or confirm a cell of a review")
+    correct.add_argument("thread")
+    correct.add_argument("document", help="the row's name")
+    correct.add_argument("column", help="its question, or its index from 0")
+    said = correct.add_mutually_exclusive_group()
+    said.add_argument("--value", metavar="TEXT", help="with none, the cell is confirmed as it is")
+    said.add_argument("--not-found", action="store_true", help="the document is silent")
+    correct.add_argument("--quote", metavar="TEXT", help="the document's own words, to cite instead")
+    correct.add_argument("--run", metavar="ID", help="a run other than the latest review")
+
     resume = _with_run_flags(command("resume", "asking:resume", "go on with a paused or interrupted thread"))
     resume.add_argument("thread")
     resume.add_argument(
@@ -119,7 +143,7 @@ def parser() -> argparse.ArgumentParser:
         command("export", "history:export", "write a thread's report to a file", json=False)
     )
     export.add_argument(
-        "-o", "--output", metavar="FILE", required=True, help=".md .json .csv .docx .pdf .html"
+        "-o", "--output", metavar="FILE", required=True, help=".md .json .csv .docx .pdf .html .xlsx"
     )
     command("delete", "history:delete", "erase a thread and all that it stored").add_argument("thread")
 
@@ -132,7 +156,9 @@ def parser() -> argparse.ArgumentParser:
     serve = _with_model_flags(command("serve", "serving:serve", "serve the web page and the API", json=False))
     serve.add_argument("--host", default="127.0.0.1")
     serve.add_argument("--port", type=int, default=8000)
-    _with_model_flags(command("mcp", "serving:mcp", "serve search, ask and verify over MCP", json=False))
+    _with_model_flags(
+        command("mcp", "serving:mcp", "serve search, ask, review and verify over MCP", json=False)
+    )
     doctor = _with_model_flags(command("doctor", "doctor:doctor", "try the models and the library"))
     doctor.add_argument("--fetch", action="store_true", help="prepare the local models for use offline")
     return top
@@ -149,7 +175,9 @@ def _with_run_flags(sub: argparse.ArgumentParser) -> argparse.ArgumentParser:
     sub.add_argument("--max-cost", metavar="USD", help="stop researching before this is spent")
     sub.add_argument("--max-run-tokens", metavar="N", help="the same, in tokens")
     sub.add_argument("--timeout", metavar="SECONDS", help="the same, in time")
-    sub.add_argument("-o", "--output", metavar="FILE", help="write it as .md .json .csv .docx .pdf or .html")
+    sub.add_argument(
+        "-o", "--output", metavar="FILE", help="write it as .md .json .csv .docx .pdf .html or .xlsx"
+    )
     return sub
 
 

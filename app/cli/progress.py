@@ -9,6 +9,7 @@ from .output import counted, printable, tell
 if TYPE_CHECKING:
     from rich.console import RenderableType
 
+_SLOW_STAGES = ("checking", "first reading", "reviewing")
 _MARKS = {
     "not_started": ("·", "dim"),
     "completed": ("✓", "green"),
@@ -48,7 +49,7 @@ class Progress:
     def indexing(self, stage: str, done: int, total: int) -> None:
         self._doing = f"{stage.capitalize()} {done:,} of {total:,}"
         tenth = stage, 10 * done // max(total, 1)
-        if not self._live and total > (20 if stage == "checking" else 100) and tenth != self._told:
+        if not self._live and total > (20 if stage in _SLOW_STAGES else 100) and tenth != self._told:
             self._told = tenth
             self._tell(self._doing)
 
@@ -106,6 +107,8 @@ class Progress:
 
 
 def _outcome(task: dict[str, Any]) -> str:
+    if task["status"] == "completed" and (read := task.get("inputs", {}).get("cells_read")) is not None:
+        return f"{counted(read, 'cell')} worked out, {task['metadata']['latency_seconds']:.1f} s"
     if task["status"] == "completed" and (metadata := task.get("metadata")):
         return f"{counted(metadata['evidence_count'], 'passage')}, {metadata['latency_seconds']:.1f} s"
     return str(task.get("error") or task.get("task_type", ""))

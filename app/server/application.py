@@ -14,7 +14,7 @@ from fastapi.staticfiles import StaticFiles
 from ...errors import SourcebookError
 from ...language.typed_text import MAX_QUESTION_CHARS
 from ...library.parsers import SUFFIXES
-from . import document_routes, library_routes, session_routes
+from . import document_routes, library_routes, review_routes, session_routes
 from .guard import Guard, cookie, is_token
 from .replies import JsonReply, fault, refusal
 from .schemas import MAX_DRAFT_CHARS, ErrorBody, Login
@@ -51,7 +51,13 @@ def application(workspace: Workspace, host: str) -> FastAPI:
     )
     app.state.workspace = workspace
     app.add_middleware(Guard, settings=workspace.settings, host=host)
-    for routes in (session_routes.router, document_routes.router, library_routes.router, router):
+    for routes in (
+        session_routes.router,
+        review_routes.router,
+        document_routes.router,
+        library_routes.router,
+        router,
+    ):
         app.include_router(routes)
     mimetypes.add_type("text/javascript", ".js")  # Windows may call it text/plain, which no browser runs
     app.mount("/page", StaticFiles(directory=PAGE, follow_symlink=True))  # an editable install links them

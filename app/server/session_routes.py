@@ -30,6 +30,7 @@ _MEDIA_TYPES = {
     "json": "application/json",
     "csv": "text/csv",
     "html": "text/html",
+    "xlsx": "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
     "pdf": "application/pdf",
     "docx": "application/vnd.openxmlformats-officedocument.wordprocessingml.document",
 }
@@ -152,7 +153,7 @@ def lay_out_the_sections_so_far(here: Here, session_id: str) -> JsonReply:
 async def export_a_report(
     here: Here, session_id: str, format: str = "md", run_id: str | None = None, version: Version = None
 ) -> Response:
-    """A report as a file: `md`, `html`, `pdf`, `docx`, `csv` or `json`."""
+    """A report as a file: `md`, `html`, `pdf`, `docx`, `csv` or `json`. A review also has `xlsx`."""
     format = format_named(format)
     result = await run_in_threadpool(here.book.report, session_id, run_id=run_id, version=version)
     async with here.heavy_work:

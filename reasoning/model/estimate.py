@@ -1,5 +1,7 @@
 """What a plan is likely to cost, before it runs."""
 
+from collections.abc import Sequence
+
 from ...models.gateway import Gateway, Role
 from ...plans import Plan, ReportType
 from ...settings import Settings
@@ -13,27 +15,43 @@ _TASK_CALLS = {
     "reason": (1800, 250),
     "tool": (3000, 300),
 }
-_A_DOCUMENT = (500, 15)
+_A_DOCUMENT, _A_PASSAGE, _A_CELL = 300, 190, 70  # of a review: its instructions, and what is read and written
+_PASSAGES_A_COLUMN = 6
 _OUTLINE_AND_ABSTRACT = (2800, 550)
 _A_SECTION = 1400
 _TOKENS_A_WORD = 1.6
 
 
+def review_tokens(documents: Sequence[int], columns: int) -> tuple[int, int]:
+    """In and out, for documents of these numbers of passages."""
+    read = sum(min(passages, _PASSAGES_A_COLUMN * columns) for passages in documents)
+    return len(documents) * (_A_DOCUMENT + 20 * columns) + read * _A_PASSAGE, len(
+        documents
+    ) * columns * _A_CELL
+
+
 async def estimate(
-    plan: Plan, length: ReportType, documents: int, gateway: Gateway | None, settings: Settings
+    plan: Plan, length: ReportType, documents: Sequence[int], gateway: Gateway | None, settings: Settings
 ) -> dict[str, float | None]:
-    """Tokens and USD still to be spent. The cost is None where a model's price is unknown."""
+    """Tokens and USD still to be spent. The cost is None where a model's price is unknown.
+
+    `documents` has the number of passages of each.
+    """
     if gateway is None:
         return {"tokens": 0, "cost_usd": 0.0}
     calls: list[tuple[Role, int, int]] = []
     for task in plan.tasks:
-        if task.task_type == "each_document":
-            calls.append(("researcher", documents * _A_DOCUMENT[0], documents * _A_DOCUMENT[1]))
+        if task.task_type in ("each_document", "review"):
+            columns = task.parameters.get("columns")
+            calls.append(
+                ("researcher", *review_tokens(documents, len(columns) if isinstance(columns, list) else 1))
+            )
         elif task.task_type in _TASK_CALLS:
             calls.append(("researcher", *_TASK_CALLS[task.task_type]))
     sections = len(plan.tasks) if length == "long_document" else 1
     words = target_words(settings, length, sections)
-    calls.append(("writer", sections * _A_SECTION, round(words * _TOKENS_A_WORD)))
+    if any(task.task_type != "review" for task in plan.tasks):
+        calls.append(("writer", sections * _A_SECTION, round(words * _TOKENS_A_WORD)))
     if length == "long_document":
         calls.append(("writer", *_OUTLINE_AND_ABSTRACT))
     costs = [await gateway.estimate(*call) for call in calls]

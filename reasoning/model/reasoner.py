@@ -178,12 +178,6 @@ class ModelReasoner:
     async def key_points(self, query: str, groups: Sequence[Sequence[Evidence]]) -> list[list[Evidence]]:
         return await select("select", query, groups, self._gateway, self._settings)
 
-    async def find_in_each(self, query: str, groups: Sequence[Sequence[Evidence]]) -> list[Evidence | None]:
-        return [
-            next(iter(found), None)
-            for found in await select("find", query, groups, self._gateway, self._settings)
-        ]
-
     async def tasks_for(self, brief: Brief, uncovered: Sequence[str], plan: Plan) -> list[Task]:
         fields: dict[str, Field] = {
             "uncovered": uncovered,

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 
 from ...evidence import Claim, Evidence
-from ...language.questions import Part, as_part, is_comparison, parts, split, subject
+from ...language.questions import as_part, is_comparison, parts, split, subject
 from ...library import Library, Scope
 from ...plans import Clarification, ExecutionRecord, Plan, Reflection, Task
 from ...report.structure import Outline, SectionPlan, Written
@@ -15,7 +15,7 @@ from ...settings import Settings
 from ..protocol import Brief, Reading, Turn
 from . import clarifying, conversation, searching, writing
 from .abstract import abstract
-from .intent import denies_having, is_about_library, is_broad, without_kind
+from .intent import is_about_library, is_broad
 from .outlining import Outliner
 from .planning import Planner
 
@@ -67,9 +67,6 @@ class QuoteReasoner:
     async def key_points(self, query: str, groups: Sequence[Sequence[Evidence]]) -> list[list[Evidence]]:
         return await to_thread(self._key_points, query, groups)
 
-    async def find_in_each(self, query: str, groups: Sequence[Sequence[Evidence]]) -> list[Evidence | None]:
-        return await to_thread(self._find_in_each, query, groups)
-
     async def tasks_for(self, brief: Brief, uncovered: Sequence[str], plan: Plan) -> list[Task]:
         return await to_thread(self._planner.tasks_for, brief, uncovered, plan)
 
@@ -112,11 +109,6 @@ class QuoteReasoner:
             return [list(group) for group in groups]
         parsed = self._retriever.parse(as_part(query))
         return [[_narrowed(each) for each in self._answering(parsed, group)] for group in groups]
-
-    def _find_in_each(self, query: str, groups: Sequence[Sequence[Evidence]]) -> list[Evidence | None]:
-        parsed = self._retriever.parse(Part(without_kind(query)))
-        best = [self._answering(parsed, group)[:1] for group in groups]
-        return [_narrowed(each[0]) if each and not denies_having(each[0].text) else None for each in best]
 
     def _answering(self, query: Query, evidence: Sequence[Evidence]) -> list[Excerpt]:
         ranked = self._retriever.rank(query, evidence)

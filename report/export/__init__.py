@@ -5,6 +5,7 @@ from importlib import import_module
 
 from ...errors import UsageError
 from ...schemas import Result
+from .. import review
 from ..markdown import to_markdown
 from ..sharing import shareable
 from ..structure import Change, Report
@@ -27,6 +28,10 @@ def export(result: Result, format: str) -> bytes:
     if format == "md":
         text = result.get("answer") or (to_markdown(report) if report else "")
         return f"{text.rstrip()}\n".encode(errors="replace")
+    if review.is_review(payload) or ("table" in payload and format == "xlsx"):
+        return review.render(payload, format)
+    if format == "xlsx":
+        raise UsageError(f"xlsx is for review tables. A report's formats are {', '.join(FORMATS)}.")
     # A report that a router's step withheld is blank, down to its question.
     if report is None or not (
         report.claims or (report.question and payload.get("status") in ("no_evidence", "partial"))
@@ -49,6 +54,8 @@ def format_named(extension: str) -> str:
     """The format for an extension such as ".PDF", so that a wrong one can be refused before any work."""
     name = extension.lower().removeprefix(".")
     name = _ALIASES.get(name, name)
-    if name not in FORMATS:
-        raise UsageError(f"Cannot export as '{extension}'. The formats are {', '.join(FORMATS)}.")
+    if name not in (*FORMATS, *review.FORMATS):
+        raise UsageError(
+            f"Cannot export as '{extension}'. The formats are {', '.join(FORMATS)}, and xlsx for a review."
+        )
     return name

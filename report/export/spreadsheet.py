@@ -21,7 +21,7 @@ _FORMULA_AFTER_SEMICOLON = re.compile(r'(?<=;)(?=[ "]{0,8}[=+@-])(?! [-+]\d)')
 def render(edition: Edition) -> bytes:
     text, tables, prose = io.StringIO(), _tables(edition), _claims(edition)
     rows = [*tables, [], *prose] if tables and prose[1:] else tables or prose
-    csv.writer(text).writerows([_inert(cell) for cell in row] for row in rows)
+    csv.writer(text).writerows([inert(cell) for cell in row] for row in rows)
     return text.getvalue().encode("utf-8-sig")  # Excel needs the byte order mark to read UTF-8
 
 
@@ -84,7 +84,7 @@ def _sources(edition: Edition, claim: Claim) -> str:
     return edition.label("comma").join(dict.fromkeys(places))
 
 
-def _inert(cell: str) -> str:
+def inert(cell: str) -> str:
     """An apostrophe keeps a spreadsheet from running a cell. A signed number stays a number."""
     cell = _FORMULA_AFTER_SEMICOLON.sub("'", one_line(cell).strip())
     runs = unicodedata.normalize("NFKC", cell[:1]) in ("=", "+", "-", "@") and not _NUMBER.fullmatch(cell)

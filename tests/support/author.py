@@ -2,7 +2,7 @@
 
 import re
 
-from sourcebook.language.questions import parts
+from sourcebook.language.questions import parts, subject_terms
 from sourcebook.language.sentences import sentences
 from sourcebook.language.terms import terms
 
@@ -113,7 +113,24 @@ def _judgements(request):
     return {"judgements": judged}
 
 
+def _cells(request):
+    """For each column, the sentence with most of its words."""
+    lines = [(key, line) for key, text in sources(request).items() for line in sentences(text)]
+    cells = []
+    for number, column, kind in re.findall(r"^(\d+)\. (.*) \((\w+)\)$", field(request, "columns"), re.M):
+        key, quote = max(lines, key=lambda line: _overlap(column, line[1]))
+        found = bool(set(subject_terms(column)) & set(terms(quote)))
+        value = "yes" if kind == "yes_no" else quote.rstrip(".").split()[-1] if kind == "name" else quote
+        said = {"source": key, "quote": quote, "value": value}
+        cells.append(
+            {"column": int(number), "outcome": "found" if found else "not_found"}
+            | (said if found else dict.fromkeys(said, ""))
+        )
+    return {"cells": cells}
+
+
 _STRUCTURED = {
+    "Answers": _cells,
     "Judgements": _judgements,
     "Understanding": _plan,
     "PlannedOutline": _outline,

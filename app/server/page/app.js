@@ -5,13 +5,14 @@ import { fill, h, notice } from "./dom.js";
 import { homeView } from "./home.js";
 import { libraryView } from "./library.js";
 import { closePanel } from "./panel.js";
+import { reviewView } from "./review.js";
 import { sessionView } from "./session.js";
 import { drawSidebar, toggleMenu } from "./sidebar.js";
 import { announce, load } from "./state.js";
 import { acceptDrops, resumeUploads } from "./uploads.js";
 
 const view = document.getElementById("view");
-const VIEWS = { library: libraryView, check: checkView, s: sessionView };
+const VIEWS = { library: libraryView, check: checkView, review: reviewView, s: sessionView };
 let leaving = new AbortController();
 
 function show() {

@@ -34,6 +34,7 @@ export function drawSidebar() {
   const draw = () => {
     fill(places,
       link("#/", icon("plus"), "New question"),
+      link("#/review", icon("table"), "Review table"),
       link("#/library", icon("library"), "Library", h("span.tally", String(app.documents.length))),
       link("#/check", icon("draft"), "Check a draft"));
     redraw(history, [app.sessions, location.hash], () =>

@@ -1,5 +1,7 @@
 // A session as its events tell it. Replaying the stored events rebuilds all of it.
 
+import { TABLE_UPDATES } from "./table.js";
+
 export const PHASES = ["Understand", "Plan", "Research", "Write", "Check"];
 // The phase that begins when a node has spoken.
 const PHASE_AFTER = { route: 0, clarify: 1, decompose: 1, review: 2, reopen: 2, execute: 2, reflect: 2, check: 4, publish: 4 };
@@ -74,6 +76,7 @@ export class Transcript {
 }
 
 const UPDATES = {
+  ...TABLE_UPDATES,
   thinking_step(work, { node, message }, at) {
     work.log.push({ at, text: message });
     work.phase = PHASE_AFTER[node] ?? work.phase;

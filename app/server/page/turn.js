@@ -5,6 +5,7 @@ import { action, fill, h, icon, notice, redraw, select, spinner } from "./dom.js
 import { closePanel, markSelected } from "./panel.js";
 import { pauseForm } from "./pause.js";
 import { changeList, report } from "./report.js";
+import { tableView } from "./table.js";
 import { workView } from "./work.js";
 
 const FORMATS = [["pdf", "PDF"], ["docx", "Word"], ["html", "HTML"], ["md", "Markdown"], ["csv", "CSV"], ["json", "JSON"]];
@@ -13,11 +14,11 @@ const LONG_QUESTION = 140;
 export function turnView(session, turn, number) {
   const { transcript } = session;
   const [exchanges, pause, notices, tools, body] = [".exchanges", ".pause", ".notices", ".tools", ".answer"].map((name) => h(name));
-  const work = workView(`turn ${number}`);
+  const work = workView(`turn ${number}`), table = tableView(session, turn, `turn ${number}`);
   const reading = h("p.reading");
   const element = h("section.turn",
     h("h1.question", { dir: "auto", class: turn.query.length > LONG_QUESTION && "long" }, turn.query),
-    reading, exchanges, work, pause, notices, tools, body);
+    reading, exchanges, work, pause, notices, table, tools, body);
   let chosen = null; // an older version that is being read
   let wanted = null, loading = false, changed = false, plain = false, library = null, outdated = [];
   const refresh = action(async () => {
@@ -52,11 +53,13 @@ export function turnView(session, turn, number) {
       standingNotice(standing, doing, unfinished, busy),
     ]);
     redraw(tools, [turn.endings, version, busy, running, turn.upToDate, changed, library, unfinished], () =>
-      hasReport(payload) && toolbar(payload, version, busy || unfinished, running));
+      hasReport(payload) && !isReview(payload) && toolbar(payload, version, busy || unfinished, running));
 
     if (halted) (waits ? pause : notices).scrollIntoView({ block: "nearest", behavior: "smooth" });
 
-    if (payload && !hasReport(payload)) redraw(body, turn.endings, () => h("p.reply", { dir: "auto" }, unescaped(turn.result.answer)));
+    table.draw(isReview(payload) ? payload : null, unfinished && doing.table, busy || unfinished);
+    if (isReview(payload)) fill(body);
+    else if (payload && !hasReport(payload)) redraw(body, turn.endings, () => h("p.reply", { dir: "auto" }, unescaped(turn.result.answer)));
     else if (payload) show("/layout", { run_id: turn.runId, version }, turn.endings);
     else if (transcript.isOpen(turn) && doing.drafts) show("/layout/draft", {}, doing.drafts);
   }
@@ -146,6 +149,9 @@ export function turnView(session, turn, number) {
 addEventListener("click", ({ target }) => {
   for (const menu of document.querySelectorAll(".menu[open]")) menu.open = menu.contains(target);
 });
+
+// A table that is the whole answer. A longer report shows its table as a section.
+const isReview = (payload) => Boolean(payload?.table) && payload.execution_records.length === 1;
 
 // A report that a router's step withheld is blank, down to its question.
 const hasReport = (payload) => Boolean(payload?.report.question) &&
