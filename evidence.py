@@ -73,6 +73,12 @@ class Evidence(BaseModel):
     def key(self) -> str:
         return digest(self.document, self.version, self.start, self.end)
 
+    @property
+    def notice(self) -> str:
+        """The paragraph in which its document says that it is not current, if this text has it."""
+        said = self.status_reason.partition("“")[2].strip("…”")
+        return next((part for part in self.text.split("\n\n") if said and said in part), "")
+
     def cite(self, start: int = 0, end: int | None = None) -> Citation:
         """Cite `text[start:end]`."""
         quote = self.text[start:end]

@@ -55,9 +55,7 @@ class ClarificationData(TypedDict, total=False):
 
 
 class RevisionData(TypedDict):
-    sections: list[int]
-    scale: float
-    instruction: str
+    edits: list[Json]
 
 
 class TurnData(TypedDict):
@@ -205,12 +203,19 @@ class SectionPlanData(TypedDict):
     words: int
     draft: str
     instruction: str
+    searches: NotRequired[list[Json]]
+    columns: NotRequired[list[Json]]
+    rows: NotRequired[list[str]]
 
 
 class OutlineData(TypedDict, total=False):
     title: str
     abstract: str
     sections: list[SectionPlanData]
+    audience: str
+    terms: list[str]
+    absent: list[str]
+    summary: SectionPlanData | None
 
 
 class SectionData(TypedDict, total=False):
@@ -219,6 +224,7 @@ class SectionData(TypedDict, total=False):
     title: str
     claims: list[ClaimData]
     findings: list[FindingData]
+    gaps: list[str]  # what its sources leave open
     out_of_budget: str  # the cap that cut it short
     missing: str  # what that cost it, in the report's words
     checked: list[str]  # a digest of each claim as it was checked, so that an edited one is checked again

@@ -111,6 +111,7 @@ class Settings(PipelineSettings):
     library: LibraryName = "default"
     language: str | None = None
     words: int | None = Field(default=None, ge=20, le=50_000)
+    effort: Literal["quick", "standard", "thorough"] = "standard"
     quote_appendix: bool = False
     task_max_attempts: int = Field(default=5, ge=1, le=20)
     retry_wait: NonNegativeFloat = 0.5

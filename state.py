@@ -226,6 +226,7 @@ class BriefData(TypedDict):
     answers: list[list[str]]
     preferences: list[str]
     skill: str | None
+    outline: NotRequired[Json]  # what all its writers share: titles, questions, audience and terms
 
 
 class SectionInput(TypedDict):

@@ -45,41 +45,25 @@ def counted(server: ScriptedServer, call, *arguments, **options) -> tuple[dict, 
     return call(*arguments, **options)["payload"], server.requests[before:]
 
 
-def simple_questions(book: Sourcebook, server: ScriptedServer) -> None:
-    spent = [counted(server, book.ask_with_trace, question)[1] for question in PARTS]
+def at_effort(book: Sourcebook, server: ScriptedServer, effort: str, delay: float) -> tuple[dict, int]:
+    spent = [counted(server, book.ask_with_trace, question, effort=effort)[1] for question in PARTS[:3]]
     sizes = sorted(map(tokens, spent))
-    print(f"simple questions: at most {max(map(len, spent))} call, {sizes[0]:,} to {sizes[-1]:,} tokens")
-
-
-def long_report(book: Sourcebook, server: ScriptedServer, delay: float) -> tuple[dict, int]:
+    print(f"{effort}, simple: at most {max(map(len, spent))} calls, {sizes[0]:,} to {sizes[-1]:,} tokens")
     server.delay = delay
-    payload, requests = counted(server, book.ask_with_trace, **REPORT)
-    serial, _ = counted(server, book.ask_with_trace, **REPORT, worker_execution_mode="sequential")
+    payload, requests = counted(server, book.ask_with_trace, **REPORT, effort=effort)
     server.delay = 0
-    report = payload["report"]
+    words = sum(len(claim["text"].split()) for claim in payload["report"]["claims"])
     print(
-        f"report: {sum(len(claim['text'].split()) for claim in report['claims']):,} words, "
-        f"{payload['metrics']['task_count']} tasks, {len(report['sections'])} sections, "
-        f"{len(requests)} calls in {rounds(requests)} rounds, {tokens(requests):,} tokens"
-    )
-    together, in_turn = (each["metrics"]["total_latency"] for each in (payload, serial))
-    print(
-        f"at {delay:g} s a call: {together:.1f} s, sequential {in_turn:.1f} s, ratio {together / in_turn:.2f}"
+        f"{effort}, report: {words:,} words, {len(requests)} calls in {rounds(requests)} rounds, "
+        f"{tokens(requests):,} tokens",
+        flush=True,
     )
     return payload, tokens(requests)
 
 
-def researching(request: Request):
-    """Plans tasks that each call the model, where the plain author plans searches, which do not."""
-    reply = author(request)
-    if request.schema == "Understanding":
-        reply["tasks"] = [task | {"task_type": "deep_research"} for task in reply["tasks"]]
-    return reply
-
-
 def refreshes(book: Sourcebook, server: ScriptedServer, payload: dict, first: int) -> None:
     print(f"refresh, nothing changed: {len(counted(server, book.refresh, payload['thread_id'])[1])} calls")
-    for section in payload["report"]["sections"]:
+    for section in payload["report"]["sections"][:2]:
         quotes = [
             c
             for claim in payload["report"]["claims"]
@@ -108,9 +92,8 @@ if __name__ == "__main__":
         )
         with Sourcebook(Path(folder, "home"), cache=False, **server.settings) as book:
             book.add(documents)
-            simple_questions(book, server)
-            delay = float(sys.argv[2]) if sys.argv[2:] else 10
-            for label, server.respond in (("deep_research", researching), ("hybrid_search", author)):
-                print(f"with {label} tasks")
-                report = long_report(book, server, delay)
-            refreshes(book, server, *report)
+            delay = float(sys.argv[2]) if sys.argv[2:] else 5
+            reports = {
+                name: at_effort(book, server, name, delay) for name in ("quick", "standard", "thorough")
+            }
+            refreshes(book, server, *reports["standard"])

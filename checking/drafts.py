@@ -54,6 +54,7 @@ class Sentence:
     keys: list[str] = field(default_factory=list)
     inferred: bool = False  # its author marked it as an inference
     outdated: bool = False  # its author marked it as superseded
+    ordered: bool = False  # it is in a numbered list
     cells: list[str] = field(default_factory=list)
     lead: "Sentence | None" = None  # the lead-in of its list, or the header of its table
     previous: str = ""  # the sentence before it
@@ -110,6 +111,8 @@ def read_draft(markdown: str) -> list[Sentence]:
             block += 1
             item = _ITEM.match(line)
             sentences = _sentences(line[item.end() if item else 0 :], block, "item" if item else "sentence")
+            for sentence in sentences:
+                sentence.ordered = bool(item) and line[0].isdigit()
             if item and sentences and lead and lead.form != "header":
                 sentences[0].lead = lead
             elif sentences:

@@ -84,6 +84,7 @@ class Review:
             block=sentence.block,
             form=sentence.form,
             cells=sentence.cells,
+            ordered=sentence.ordered,
         )
 
     def finding(self, section_id: str, kept: bool) -> Finding | None:
@@ -160,6 +161,7 @@ class Review:
         known = {
             key for statement in statements_of(evidence) for key in statement.piece.keys | statement.context
         }
+        known |= keys_of(" ".join(f"{item.title} {item.status}" for item in evidence))
         for column, cell in enumerate(header.cells):
             size = sum(0.4 if word.is_han else 1 for word in words_of(cell) if word.counts)
             states = size > _LABEL_WORDS and len(keys_of(cell) - known) > size / 4

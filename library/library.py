@@ -116,6 +116,11 @@ class Library:
         with self._store.reading() as db:
             return [entry.info() for entry in self._catalog(db).within(scope)]
 
+    def narrowed(self, scope: Scope, documents: Sequence[str]) -> list[str]:
+        """The scope of those named documents, files or folders that lie within `scope`."""
+        named = {info.document for info in self.documents(list(documents))}
+        return [info.document for info in self.documents(scope) if info.document in named]
+
     def count(self, scope: Scope = None) -> int:
         with self._store.reading() as db:
             return len(self._catalog(db).within(scope))

@@ -159,6 +159,10 @@ class Gateway:
         """In USD, or None if the price is unknown."""
         return self._prices[role].of(input_tokens, output_tokens)
 
+    def context_tokens(self, role: Role) -> int | None:
+        """The size of a role's context, as set or as its model's profile has it."""
+        return self._settings.context_tokens or self._providers[role].context_tokens
+
     def check_time(self) -> None:
         """Raise BudgetError if the time for research is over."""
         self._budget.check_time(final=False)

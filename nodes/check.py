@@ -7,11 +7,12 @@ from ..checking.consistency import compare_sections
 from ..errors import BudgetError
 from ..events import think
 from ..evidence import Claim, Evidence
+from ..reasoning.protocol import Brief
 from ..refresh.sections import plain_text
 from ..refresh.standing import with_standing
 from ..report.document_table import table_id
 from ..report.labels import label
-from ..report.structure import ABSTRACT, Finding, Outline, Report, Section, SectionPlan, Written
+from ..report.structure import ABSTRACT, Conflict, Finding, Outline, Report, Section, SectionPlan, Written
 from ..schemas import plain
 from ..state import DELETE, PlanExecuteState, Writing
 from .fan_out import brief_of, current_plan, due_sections
@@ -115,6 +116,7 @@ async def _complete(
         elif not own.get("claims") and len(report.outline.sections) > 1:
             name = section.title or section.question
             report.notes.append(label("section_removed", state["language"], section=name))
+        report.gaps += [gap for gap in own.get("gaps", []) if gap not in report.gaps]
         if own.get("out_of_budget"):
             out_of_budget = own["out_of_budget"]
             report.missing.append(own["missing"])
@@ -123,12 +125,17 @@ async def _complete(
     doubtful = any(section.doubtful for section in report.outline.sections)
     if state["length"] == "long_document" and report.claims and not doubtful:
         try:
-            abstract = await _abstract(report.claims, evidence, state, run)
+            brief = await run.brief(brief_of(state))
+            brief.outline, brief.gaps = report.outline, report.gaps
+            report.claims = await _polished(brief, report.claims, evidence, state, run)
+            abstract = await _abstract(brief, report.claims, evidence, state, run)
         except BudgetError as error:
             abstract = Written(out_of_budget=str(error))
         out_of_budget = abstract.out_of_budget or out_of_budget
         report.claims = [*abstract.claims, *report.claims]
         report.findings += abstract.findings
+    if report.outline.summary:
+        report.outline.summary.draft = report.outline.summary.instruction = ""
     # A table of every document shows their differences itself, and has too many rows to compare in pairs.
     rows = {
         row["evidence"]["key"] for r in state["records"].values() for row in r["documents"] if row["evidence"]
@@ -136,27 +143,46 @@ async def _complete(
     rows |= {ref["key"] for r in state["records"].values() if r.get("table") for ref in r["evidence"]}
     prose = [claim for claim in report.claims if not _is_survey(claim)]
     others = [item for key, item in evidence.items() if key not in rows]
-    report.conflicts = await asyncio.to_thread(find_conflicts, prose, others, run.checker)
-    mark_superseded(report.claims, state["superseded"])
+    conflicts = await asyncio.to_thread(find_conflicts, prose, others, run.checker)
+    report.conflicts = [conflict for conflict in conflicts if not _is_in_a_table(conflict, prose)]
+    mark_superseded(report.claims, state["superseded"], evidence)
     cited = [*report.claims, *(side for conflict in report.conflicts for side in conflict.sides)]
     report.passages = {c.passage: evidence[c.passage] for claim in cited for c in claim.citations}
     report.assumptions = current_plan(state).assumptions
     return out_of_budget
 
 
+def _is_in_a_table(conflict: Conflict, claims: list[Claim]) -> bool:
+    """Whether one row of a comparison already sets its sides next to each other."""
+    sides = [{(c.document, c.start) for c in side.citations} for side in conflict.sides]
+    rows = ({(c.document, c.start) for c in claim.citations} for claim in claims if claim.cell_passages)
+    return any(all(side & row for side in sides) for row in rows)
+
+
 def _is_survey(claim: Claim) -> bool:
     return claim.section_id.startswith(table_id(""))
 
 
+async def _polished(
+    brief: Brief, claims: list[Claim], evidence: dict[str, Evidence], state: PlanExecuteState, run: Run
+) -> list[Claim]:
+    """Only a first draft: text that was published, or that a person edited, stays word for word."""
+    if state["refreshing"] or state["revision"] or any(_is_edited(name, state) for name in state["sections"]):
+        return claims
+    tables = [claim for claim in claims if _is_survey(claim)]
+    prose = await run.reasoner.polish(brief, [claim for claim in claims if not _is_survey(claim)], evidence)
+    order = [section.section_id for section in brief.outline.sections]
+    return sorted([*tables, *prose], key=lambda claim: order.index(claim.section_id))
+
+
 async def _abstract(
-    claims: list[Claim], evidence: dict[str, Evidence], state: PlanExecuteState, run: Run
+    brief: Brief, claims: list[Claim], evidence: dict[str, Evidence], state: PlanExecuteState, run: Run
 ) -> Written:
     if ABSTRACT in state["sections"]:
         return await _section(ABSTRACT, evidence, state, run)
     prose = [c for c in claims if c.verdict != "unsupported" and not _is_survey(c)]
-    written = (
-        await run.reasoner.abstract(await run.brief(brief_of(state)), prose, evidence) if prose else Written()
-    )
+    dropped = brief.outline.summary and not brief.outline.summary.words
+    written = await run.reasoner.abstract(brief, prose, evidence) if prose and not dropped else Written()
     standing = [Claim.model_validate(claim) for claim in state["standing"].get(ABSTRACT, [])]
     written.claims = with_standing(standing, written.claims)
     return written

@@ -1,5 +1,6 @@
 """Run one task, when the scheduler says that its turn has come."""
 
+import asyncio
 import time
 
 from ..errors import SourcebookError
@@ -67,6 +68,14 @@ async def _outcome(
         if not retry:
             return record
 
+    scope = run.scope
+    if (named := task.parameters.get("documents")) and not retry:  # a retry asks for something else
+        names = [str(name) for name in named] if isinstance(named, list) else [str(named)]
+        if not (scope := await asyncio.to_thread(run.library.narrowed, run.scope, names)):
+            record.status = "failed"
+            record.error = f"it is limited to documents that are not being searched: {', '.join(names)}"
+            return record
+
     kind, metadata = run.executors[task], record.metadata
     record.status, metadata.started_at = "in_progress", metadata.started_at or now()
     emit("task_updated", task_id=task.task_id, status=record.status, metadata=metadata.model_dump())
@@ -78,7 +87,7 @@ async def _outcome(
         record=record,
         settings=run.settings,
         library=run.library,
-        scope=run.scope,
+        scope=scope,
         urls=run.header["urls"],
         reasoner=run.reasoner,
         gateway=run.gateway,

@@ -91,11 +91,20 @@ def due_sections(state: PlanExecuteState) -> list[SectionInput]:
     for ref in evidence_refs(state) if due else ():
         refs[ref["key"]] = [ref]
         refs.setdefault(ref.get("lead", ""), [ref])
+    outline, brief = state["report_outline"], brief_of(state)
+    brief["outline"] = {
+        "audience": outline.get("audience", ""),
+        "terms": outline.get("terms", []),
+        "sections": [
+            {"section_id": s["section_id"], "title": s["title"], "question": s.get("question", "")}
+            for s in outline.get("sections", [])
+        ],
+    }
     return [
         {
             "run": state["run"],
             "section": section,
-            "brief": brief_of(state),
+            "brief": brief,
             "evidence": [ref for key in evidence_keys(section["evidence"]) for ref in refs[key]],
             "superseded": state["superseded"],
             "standing": state["standing"].get(section["section_id"], []),

@@ -18,7 +18,7 @@ from ..state import STATE_FORMAT, PlanExecuteState, Progress
 from ..storage.run_store import WAITING, Snapshot
 from .cache import offer_to_cache
 from .fan_out import current_plan, is_review
-from .history import turn_of
+from .history import last_report, turn_of
 from .pause import questions_of
 from .payload import payload_of, without_text
 from .run import Run
@@ -44,7 +44,8 @@ async def finish(state: PlanExecuteState, run: Run) -> Progress:
     if tabled and report:
         payload["table"] = tabled.review
     run_id, version = run.header["id"], run.header["version"]
-    if before := await run.thread.find_snapshot(run_id, version - 1):
+    edited = await last_report(run, state["follows"]) if state["revision"] else None
+    if before := edited or await run.thread.find_snapshot(run_id, version - 1):
         old = Report.model_validate(before["payload"]["report"])
         payload["changes"] = [plain(change) for change in compare_versions(old, report)] if report else []
         if whole_answer and report and "table" in before["payload"]:

@@ -33,12 +33,9 @@ async def outline(state: PlanExecuteState, run: Run) -> Writing:
 
     writing = await _refreshed(brief, plan, records, state, run)
     if writing is None and records:
-        given = await _given_outline(state, run)
-        try:
-            writing = WritingPlan(*await run.reasoner.outline(brief, plan, records, given))
-        except BudgetError as error:
-            writing = WritingPlan(*await run.local.outline(brief, plan, records, given))
-            update["out_of_budget"] = str(error)
+        writing, cap = await outlined(brief, plan, records, await _given_outline(state, run), state, run)
+        if cap:
+            update["out_of_budget"] = cap
     writing = writing or WritingPlan(Outline(title=brief.query), [] if done else [brief.query])
 
     for task, record in reversed(left):
@@ -51,6 +48,23 @@ async def outline(state: PlanExecuteState, run: Run) -> Writing:
             writing.gaps = [gap for gap in writing.gaps if not set(terms(task.query)) <= set(terms(gap))]
     add_table_answers(writing, done, state["length"] == "long_document")
     return {**update, **await start_writing(writing, state, run)}
+
+
+async def outlined(
+    brief: Brief,
+    plan: Plan,
+    records: list[ExecutionRecord],
+    given: Outline | None,
+    state: PlanExecuteState,
+    run: Run,
+) -> tuple[WritingPlan, str | None]:
+    """Sections with all their evidence, and any cap that was met on the way."""
+    try:
+        writing = WritingPlan(*await run.reasoner.outline(brief, plan, records, given))
+        writing.carried = await run.reasoner.search_again(writing.outline.sections, await run.evidence(state))
+    except BudgetError as error:
+        return WritingPlan(*await run.local.outline(brief, plan, records, given)), str(error)
+    return writing, None
 
 
 async def start_writing(writing: WritingPlan, state: PlanExecuteState, run: Run) -> Writing:
@@ -83,6 +97,11 @@ async def _refreshed(
     snapshot = await run.thread.snapshot(state["refreshing"]) if state["refreshing"] else None
     if not snapshot or not (earlier := earlier_outline(snapshot)):
         return None
+    if earlier.absent:
+        titles = [
+            set(terms(info.title)) for info in await asyncio.to_thread(run.library.documents, run.scope)
+        ]
+        earlier.absent = [name for name in earlier.absent if set(terms(name)) not in titles]
     matched, _ = await run.local.outline(brief, plan, records, earlier.model_copy(deep=True))
     evidence = await run.evidence(state)
     documents = documents_of(snapshot, run.library, run.scope)

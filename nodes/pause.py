@@ -78,13 +78,21 @@ def questions_of(state: PlanExecuteState) -> str:
         lines += [f"  {number}. {escape(choice)}" for number, choice in enumerate(data["choices"], 1)]
     elif pending[0]["kind"] == "plan":
         lead, lines = label("plan_awaits", language), [_task_line(Task(**task)) for task in data["plan"]]
-        if tokens := data["estimate"]["tokens"]:
-            cost = data["estimate"]["cost_usd"]
-            lines += ["", f"≈ {tokens:,} tokens, USD {'unknown' if cost is None else f'{cost:.4f}'}"]
+        if data["estimate"]["tokens"]:
+            others = {
+                name: each for name, each in data.get("estimates", {}).items() if name != data["effort"]
+            }
+            lines += ["", _cost(data["estimate"]) + (f" (effort = {data['effort']})" if others else "")]
+            lines += [f"- effort = {name}: {_cost(each)}" for name, each in others.items()]
     else:
         lead = label("tool_awaits", language)
         lines = [f"- {escape(json.dumps(item['data'], ensure_ascii=False))}" for item in pending]
     return "\n".join([*([escape(data["error"]), ""] if "error" in data else []), lead, "", *lines]) + "\n"
+
+
+def _cost(estimate: dict[str, float | None]) -> str:
+    cost = estimate["cost_usd"]
+    return f"≈ {estimate['tokens']:,} tokens, USD {'unknown' if cost is None else f'{cost:.4f}'}"
 
 
 def _task_line(task: Task) -> str:

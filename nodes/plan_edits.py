@@ -10,7 +10,7 @@ from ..schemas import plain
 from ..settings import describe_invalid
 from ..state import PlanExecuteState, Planning
 
-_HINTS = ("query", "context", "question", "document", "chapter", "also")
+_HINTS = ("query", "context", "question", "document", "documents", "chapter", "also")
 _QUALITY = [
     "Every statement cites the passage behind it.",
     "What the sources do not answer is listed as a gap.",

@@ -3,6 +3,7 @@
 import asyncio
 
 from ..events import think
+from ..reasoning.model.lengths import LONG_ENOUGH, count_words
 from ..refresh.novelty import library_version
 from ..report.labels import label
 from ..report.markdown import escape, to_markdown, with_content
@@ -62,8 +63,12 @@ async def _account(report: Report, state: PlanExecuteState, run: Run) -> None:
         language,
         state["length"],
     )
-    report.quote_appendix = run.settings.quote_appendix
     report.notes = list(dict.fromkeys([*state["notes"], *report.notes]))
+    words, asked = sum(count_words(claim.text) for claim in report.claims), run.settings.words or 0
+    is_written = run.gateway and state["length"] == "long_document" and not state["revision"]
+    if is_written and 0 < words < LONG_ENOUGH * asked and not state["out_of_budget"]:
+        report.notes.append(label("shorter", language, words=f"{round(words, -1):,}", asked=f"{asked:,}"))
+    report.quote_appendix = run.settings.quote_appendix
     if not run.settings.auto_generate_report and state["route"] != "review":
         count = len({item.key for record in records for item in record.evidence})
         report.notes.append(label("evidence_only", language, count=count))

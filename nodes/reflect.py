@@ -7,7 +7,7 @@ from ..executors.retry import OUT_OF_BUDGET
 from ..language.terms import terms
 from ..plans import ExecutionRecord, Plan, Task
 from ..state import PlanExecuteState, Research
-from .fan_out import announce_tasks, current_plan, due_tasks, is_review
+from .fan_out import announce_tasks, brief_of, current_plan, due_tasks, is_review
 from .plan_edits import planned
 from .run import Run
 
@@ -27,23 +27,37 @@ async def reflect(state: PlanExecuteState, run: Run) -> Research:
             "out_of_budget": records[0].error if records[0].inputs.get(OUT_OF_BUDGET) else None,
             "writes_report": False,
         }
-    unmet = [c for c in conditions if not await _is_met(c, plan, records, run)]
+    out_of_budget = next((r.error for r in records if r.inputs.get(OUT_OF_BUDGET)), None)
+    as_written = state["plan_is_given"] or state["route"] == "quick" or state["refreshing"]
+    spent = not settings.reflection_allow_retry or state["reflections"] >= settings.reflection_max_retries
+    missing = None
+    if not (as_written or spent or out_of_budget):
+        try:
+            brief = await run.brief(brief_of(state))
+            missing = await run.reasoner.unanswered(brief, conditions, records, state["reflections"])
+        except BudgetError as error:
+            out_of_budget = str(error)
+    # What a model found missing gets tasks of its own, unless the user set the limit.
+    roomy = missing is not None and "planner_max_tasks" not in settings.model_fields_set
+    most = settings.planner_max_tasks * (2 if roomy else 1)
+    if missing is None:
+        missing = {c: "" for c in conditions if not await _is_met(c, plan, records, run)}
+    unmet = list(missing)
     think("reflect", f"{len(conditions) - len(unmet)} of {len(conditions)} parts have evidence", unmet=unmet)
     update: Research = {
         "goal": {"achieved": [c for c in conditions if c not in unmet], "not_achieved": unmet},
-        "out_of_budget": next((r.error for r in records if r.inputs.get(OUT_OF_BUDGET)), None),
+        "out_of_budget": out_of_budget,
         "writes_report": settings.auto_generate_report,
     }
-    as_written = state["plan_is_given"] or state["route"] == "quick" or state["refreshing"]
-    spent = not settings.reflection_allow_retry or state["reflections"] >= settings.reflection_max_retries
-    if not unmet or as_written or spent or update["out_of_budget"]:
+    if not unmet or as_written or spent or out_of_budget:
         return update
 
+    uncovered = [f"{part} {detail}".strip() for part, detail in missing.items()]
     try:
-        proposed = await run.reasoner.tasks_for(await run.planning_brief(state), unmet, plan)
+        proposed = await run.reasoner.tasks_for(await run.planning_brief(state), uncovered, plan)
     except BudgetError as error:
         return {**update, "out_of_budget": str(error)}
-    added, retry = _place(proposed, plan, records, state, run)
+    added, retry = _place(proposed, plan, most, records, state, run)
     if not added and not retry:
         return update
     think("reflect", f"Adding {len(added)} tasks and retrying {len(retry)}", retry=retry)
@@ -90,7 +104,12 @@ def _share(condition: str, task: Task) -> float:
 
 
 def _place(
-    proposed: list[Task], plan: Plan, records: list[ExecutionRecord], state: PlanExecuteState, run: Run
+    proposed: list[Task],
+    plan: Plan,
+    most: int,
+    records: list[ExecutionRecord],
+    state: PlanExecuteState,
+    run: Run,
 ) -> tuple[list[Task], dict[str, str]]:
     """Add tasks while the plan has room. After that, a weak search takes the new query as a retry."""
     settings = run.settings
@@ -110,7 +129,7 @@ def _place(
         tasks = [*plan.tasks, *added, task]
         if faults := invalid(tasks, run.executors, settings, run.header):
             think("reflect", f"Left out a new task: {faults[0].message}")
-        elif len(tasks) <= settings.planner_max_tasks:
+        elif len(tasks) <= most:
             if task.task_id not in redundant(tasks):
                 added.append(task)
         elif weakest and task.query not in tried:

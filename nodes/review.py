@@ -6,6 +6,7 @@ from ..errors import SourcebookError, UsageError
 from ..events import think
 from ..executors.plan_checks import PlanProblem, invalid, listed, merged, redundant, refuse, with_dependants
 from ..plans import Plan, Task
+from ..reasoning.model.effort import EFFORTS
 from ..reasoning.model.estimate import estimate
 from ..reasoning.questions import uncovered_parts
 from ..report.labels import label
@@ -52,11 +53,17 @@ async def review(state: PlanExecuteState, run: Run) -> Planning:
         announce_tasks({**state, **update})
         return update
     documents = [info.passages for info in await asyncio.to_thread(run.library.documents, run.scope)]
+    estimates = {
+        effort: await estimate(plan, state["length"], documents, run.gateway, settings.but(effort=effort))
+        for effort in EFFORTS
+    }
     data = {
         "problem_statement": plan.problem_statement,
         "plan": update["task_plan"]["tasks"],
         "task_types": [*(await run.planning_brief(state)).task_types, *["review"] * is_review(plan)],
-        "estimate": await estimate(plan, state["length"], documents, run.gateway, settings),
+        "estimate": estimates[settings.effort],
+        "effort": settings.effort,
+        "estimates": estimates,
     }
     return {
         **update,

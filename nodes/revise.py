@@ -1,4 +1,4 @@
-"""Reshape the thread's last report from the evidence that it already has."""
+"""Edit the thread's last report, as a follow-up asks."""
 
 import asyncio
 from collections.abc import Mapping
@@ -7,20 +7,18 @@ from typing import Any
 from ..errors import UsageError
 from ..events import emit
 from ..library.async_sync import sync_sources
-from ..reasoning.model.writing import count_words
 from ..reasoning.protocol import Revision
 from ..refresh.anchors import Anchors
-from ..refresh.sections import WritingPlan, kept_sections, plain_text, without_stale
+from ..refresh.sections import WritingPlan, kept_sections, without_stale
 from ..refresh.snapshots import documents_of, records_of, report_of
 from ..report.labels import label
-from ..report.structure import Outline
+from ..report.structure import ABSTRACT, Outline
 from ..state import PlanExecuteState
 from .branches import later_steps
 from .history import adopt, last_report
 from .outline import start_writing
+from .report_edits import ReportEditor
 from .run import Run
-
-_FEWEST_WORDS = 15
 
 
 async def revise(state: PlanExecuteState, run: Run) -> PlanExecuteState:
@@ -32,15 +30,11 @@ async def revise(state: PlanExecuteState, run: Run) -> PlanExecuteState:
             f"The last report passed through a router's steps that this message would skip: "
             f"{', '.join(skipped)}. Send it through a choice of that router that has them."
         )
-    if wrong := [number for number in revision.sections if not 0 < number <= len(report.sections)]:
-        raise UsageError(
-            f"There is no section {wrong[0]}: the last report ends with section {len(report.sections)}."
-        )
 
     update = await adopt(snapshot, run)
     outline, kept = Outline.model_validate(update["report_outline"]), kept_sections(report)
     outline.sections = [section for section in outline.sections if section.section_id in kept]
-    numbers = {section.section_id: number for number, section in enumerate(outline.sections, 1)}
+    numbered = [section.section_id for section in outline.sections]
     carried = []
 
     await sync_sources(run.library.catch_up, emit)
@@ -63,29 +57,18 @@ async def revise(state: PlanExecuteState, run: Run) -> PlanExecuteState:
         if names:
             update["notes"] = [label("sources_changed", update["language"], names=names)]
 
-    for section in list(outline.sections):
-        number = numbers[section.section_id]
-        if revision.sections and number not in revision.sections:
-            continue
-        if revision.scale == 0:
-            outline.sections.remove(section)
-        elif section.evidence:  # a table of every document has none, and stays whole
-            written = kept.pop(section.section_id)
-            section.draft, section.instruction = plain_text(written.claims), revision.instruction
-            section.words = max(_FEWEST_WORDS, round(count_words(section.draft) * revision.scale))
-    if not outline.sections:
-        raise UsageError("That would leave the report with no sections.")
-    kept = {
-        section.section_id: kept[section.section_id]
-        for section in outline.sections
-        if section.section_id in kept
+    kept = {name: written for name, written in kept.items() if name in (*numbered, ABSTRACT)}
+    writing = WritingPlan(outline, list(report.gaps), kept, carried=carried)
+    edited: PlanExecuteState = {**state, **update}
+    await ReportEditor(writing, numbered, edited, run).apply(revision.edits)
+    update |= {
+        "task_plan": edited["task_plan"],
+        "planned": edited["planned"],
+        "records": edited["records"],
+        "length": edited["length"],
+        "out_of_budget": edited["out_of_budget"],
     }
-    return {
-        **update,
-        **await start_writing(
-            WritingPlan(outline, update["gaps"], kept, carried=carried), {**state, **update}, run
-        ),
-    }
+    return {**update, **await start_writing(writing, edited, run)}
 
 
 def _steps(state: Mapping[str, Any]) -> list[str]:

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from ..errors import BudgetError, UsageError
 from ..events import emit
-from ..evidence import Claim, Evidence
+from ..evidence import Citation, Claim, Evidence
 from ..refresh.standing import with_standing
 from ..report.labels import label
 from ..report.structure import SectionPlan, Written
@@ -31,7 +31,7 @@ async def write(sent: SectionInput, run: Run) -> Sections:
 
     with_calculations(written.claims, passages)
     written.claims = with_standing([Claim.model_validate(c) for c in sent["standing"]], written.claims)
-    mark_superseded(written.claims, sent["superseded"])  # now, because the section is streamed
+    mark_superseded(written.claims, sent["superseded"], passages)  # now, because the section is streamed
     data = section_data(section.title, written)
     if cap:
         data["out_of_budget"] = cap
@@ -41,10 +41,16 @@ async def write(sent: SectionInput, run: Run) -> Sections:
     return {"sections": {section.section_id: data}}
 
 
-def mark_superseded(claims: list[Claim], documents: list[str]) -> None:
+def mark_superseded(claims: list[Claim], documents: list[str], evidence: Mapping[str, Evidence]) -> None:
+    """A document's own notice that it has been retired is not out of date."""
     old = set(documents)
+
+    def is_old(citation: Citation) -> bool:
+        passage = evidence.get(citation.passage)
+        return citation.document in old and not (passage and citation.quote in passage.notice)
+
     for claim in claims:
-        claim.superseded = bool(claim.citations) and all(c.document in old for c in claim.citations)
+        claim.superseded = bool(claim.citations) and all(map(is_old, claim.citations))
 
 
 def section_data(title: str, written: Written) -> SectionData:
@@ -52,6 +58,7 @@ def section_data(title: str, written: Written) -> SectionData:
         "title": title,
         "claims": [plain(claim) for claim in written.claims],
         "findings": [plain(finding) for finding in written.findings],
+        "gaps": written.gaps,
         "checked": [claim.digest for claim in written.claims],
     }
 

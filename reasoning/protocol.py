@@ -1,9 +1,9 @@
 """What the nodes ask of a reasoner. One is chosen for each run, so no node asks which mode it is in."""
 
 from collections.abc import Mapping, Sequence
-from typing import Literal, Protocol
+from typing import Any, Literal, Protocol
 
-from pydantic import BaseModel
+from pydantic import BaseModel, model_validator
 
 from ..evidence import Claim, Evidence
 from ..plans import Clarification, ExecutionRecord, Plan, Reflection, ReportType, Task
@@ -18,12 +18,32 @@ class Turn(BaseModel):
     sections: list[str] = []  # the titles of its report
 
 
-class Revision(BaseModel):
-    """A follow-up that reshapes the last report and needs no new research."""
+class Edit(BaseModel):
+    """One change to the last report. With neither `sections` nor `summary`, it is to all of it."""
 
-    sections: list[int] = []  # counted from 1; none means all
-    scale: float = 1.0  # new length over old; 0 drops the section
-    instruction: str = ""
+    action: Literal["rewrite", "add", "drop", "move"] = "rewrite"
+    sections: list[int] = []  # counted from 1, as the report stood
+    summary: bool = False
+    scale: float = 1.0  # new length over old
+    before: int = 0  # the section that an added or moved one precedes; 0 is the end
+    title: str = ""  # of an added section
+    instruction: str = ""  # what to change, or the question that an added section answers
+
+
+class Revision(BaseModel):
+    """A follow-up that edits the last report."""
+
+    edits: list[Edit]
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_one_edit(cls, data: Any) -> Any:
+        """Earlier releases stored a single edit, in which a scale of 0 dropped sections."""
+        return (
+            data
+            if "edits" in data
+            else {"edits": [data | {"action": "rewrite" if data.get("scale", 1) else "drop"}]}
+        )
 
 
 class Reading(BaseModel):
@@ -53,6 +73,8 @@ class Brief(BaseModel):
     attempt: int = 1
     skill: str | None = None
     instructions: str = ""  # the chosen skill's Markdown
+    outline: Outline = Outline()  # once there is one
+    gaps: list[str] = []  # what the sections leave open
 
 
 class Reasoner(Protocol):
@@ -86,6 +108,14 @@ class Reasoner(Protocol):
     async def key_points(self, query: str, groups: Sequence[Sequence[Evidence]]) -> list[list[Evidence]]:
         """For each group, the exact excerpts that bear on the query, best first. A group may have none."""
 
+    async def unanswered(
+        self, brief: Brief, parts: Sequence[str], records: Sequence[ExecutionRecord], readings: int
+    ) -> dict[str, str] | None:
+        """The parts that the evidence does not answer, each with what is missing.
+
+        None leaves it to each search's probability. `readings` is how often this was asked before.
+        """
+
     async def tasks_for(self, brief: Brief, uncovered: Sequence[str], plan: Plan) -> list[Task]:
         """New tasks for parts of the goal that no evidence covers yet."""
 
@@ -97,6 +127,16 @@ class Reasoner(Protocol):
         No section at all means that there is no relevant evidence. A `given` outline keeps its titles
         and order, and gains evidence.
         """
+
+    async def search_again(
+        self, sections: Sequence[SectionPlan], known: Mapping[str, Evidence]
+    ) -> list[Evidence]:
+        """Complete each section's evidence, now that its question is known. Returns the new passages."""
+
+    async def polish(
+        self, brief: Brief, claims: Sequence[Claim], evidence: Mapping[str, Evidence]
+    ) -> list[Claim]:
+        """The whole draft, without repeats and in even terms."""
 
     async def write(self, brief: Brief, section: SectionPlan, evidence: Mapping[str, Evidence]) -> Written:
         """Write one section from its evidence, every claim with a verdict."""

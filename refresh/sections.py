@@ -49,7 +49,8 @@ def earlier_outline(snapshot: Snapshot) -> Outline | None:
         for number, gap in enumerate(report.gaps, 1)
     ]
     asked = [s.model_copy(update={"evidence": [], "draft": "", "instruction": ""}) for s in sections + gaps]
-    return Outline(title=state["report_outline"]["title"], sections=asked) if sections else None
+    shared = Outline.model_validate(state["report_outline"])
+    return shared.model_copy(update={"sections": asked}) if sections else None
 
 
 def plan_refresh(

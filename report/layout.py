@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from itertools import groupby, pairwise
+from itertools import groupby, pairwise, takewhile
 
 from ..evidence import Claim, Unread
 from ..schemas import Interpretation
@@ -63,6 +63,7 @@ class Layout:
         self.language, self._compact = language, compact
         self.bibliography = Bibliography(language)
         self._title = ""
+        self._lead_ins: list[Claim] = []
 
     def whole(self, report: Report) -> list[Block]:
         return self.title(title_of(report)) + self.content(report)
@@ -90,6 +91,7 @@ class Layout:
         """Paragraphs, lists and tables. Neighbours quoted from one document become one quotation."""
         if _is_digest(claims):
             return [Bullets([self.line([claim]) for claim in claims])]
+        self._lead_ins = _borrowing(claims)
         blocks: list[Block] = []
         for source, group in groupby(_parts(claims), key=_quoted_from):
             parts = list(group)
@@ -116,7 +118,10 @@ class Layout:
             blocks.append(Paragraph([Span(self._label("all_removed" if report.findings else key))]))
         else:
             add("conflicts", self._conflicts(report))
-        add("gaps", _bullets([gap for gap in report.gaps if report.claims or gap != report.question]))
+        absent = [self._label("not_in_library", title=title) for title in report.outline.absent]
+        add(
+            "gaps", _bullets([gap for gap in report.gaps if report.claims or gap != report.question] + absent)
+        )
         add("leads", _bullets([self._lead(lead) for lead in report.searched.leads]))
         add("missing", _bullets([without_folders(text) for text in report.missing]))
         add("assumptions", _bullets(report.assumptions))
@@ -204,6 +209,8 @@ class Layout:
     def _standing(self, run: Sequence[Claim]) -> Line:
         """What follows a claim. Only one that passed its check gets bare numbers."""
         claim = run[-1]
+        if any(claim is lead_in for lead_in in self._lead_ins):
+            return []
         cites = [Span(str(number), "cite", run) for number in self._numbers(claim)]
         if claim.verdict in ("quoted", "supported") and cites:
             line = [Span(" "), *cites]
@@ -328,6 +335,16 @@ def _parts(claims: Sequence[Claim]) -> list[list[Claim]]:
         else:
             parts.append(part)
     return parts
+
+
+def _borrowing(claims: Sequence[Claim]) -> list[Claim]:
+    """Lead-ins that state nothing, and were given one item's citations."""
+    found = []
+    for at, claim in enumerate(claims):
+        if claim.verdict == "supported" and claim.form == "sentence" and claim.text.endswith((":", "：")):
+            items = takewhile(lambda other: other.form == "item", claims[at + 1 :])
+            found += [claim] * any(item.citations == claim.citations for item in items)
+    return found
 
 
 def _is_digest(claims: Sequence[Claim]) -> bool:

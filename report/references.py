@@ -84,7 +84,10 @@ class Bibliography:
             title = self.title(first)
             line = [Span(title, "source"), Span(" · ", "detail")] if title != name_of(first) else []
             document = CitedDocument(line + self.origin(first, with_page=False), [])
-            place = [*self.trail(first)[-1:], *([page_of(first, self.language)] if first.page else [])]
+            trail = self.trail(first)
+            # "3. Access" says little without its chapter, since each chapter has a 3.
+            heading = " › ".join(trail[-2:] if trail and re.match(r"\w{1,2}[.)] ", trail[-1]) else trail[-1:])
+            place = filter(None, [heading, page_of(first, self.language) if first.page else ""])
             documents.setdefault((first.document, first.version), document).places.append(
                 (number, one_line(label("comma", self.language).join(place)))
             )

@@ -11,6 +11,11 @@ from ..schemas import Interpretation
 ABSTRACT = "abstract"  # the section id of the claims that lead a long report
 
 
+class Search(BaseModel):
+    query: str
+    documents: list[str] = []  # the names of those that it is limited to
+
+
 class SectionPlan(BaseModel):
     section_id: str
     title: str  # empty for the one section of a short answer
@@ -20,12 +25,19 @@ class SectionPlan(BaseModel):
     doubtful: bool = False  # its quotes are the closest found, and may not answer
     draft: str = ""  # its earlier text, when it is written again
     instruction: str = ""  # what to change in that text
+    searches: list[Search] = []  # for more evidence, once the outline is known
+    columns: list[Search] = []  # of a comparison: each heading, with its documents
+    rows: list[str] = []  # its points of comparison
 
 
 class Outline(BaseModel):
     title: str = ""
     abstract: str = ""
     sections: list[SectionPlan] = []
+    audience: str = ""
+    terms: list[str] = []  # what every writer calls each party
+    absent: list[str] = []  # documents that the sources rely on, and the library lacks
+    summary: SectionPlan | None = None  # what a follow-up asked of it; 0 words drops it
 
 
 class Section(BaseModel):
@@ -72,6 +84,7 @@ class Written(BaseModel):
 
     claims: list[Claim] = []
     findings: list[Finding] = []
+    gaps: list[str] = []  # what its sources leave open
     out_of_budget: str = ""  # why its repair was cut short
 
 

@@ -74,6 +74,7 @@ def parser() -> argparse.ArgumentParser:
     ask.add_argument("--web", action="store_true", help="search the web too")
     ask.add_argument("--plan", metavar="FILE", help="a JSON list of tasks to run")
     ask.add_argument("--outline", metavar="FILE", help="the report's headings, one a line")
+    ask.add_argument("--effort", help="quick, standard or thorough: how much a model reads")
     ask.add_argument("--words", help="the report's length")
     ask.add_argument("--language", help="the report's language (default: the question's)")
 

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from ...models.gateway import Gateway, Role
 from ...plans import Plan, ReportType
 from ...settings import Settings
-from .writing import target_words
+from .effort import Effort, effort_of
+from .lengths import summary_words, target_words
 
 # Typical tokens of one call, in and out. A passage is about 200 tokens.
 _TASK_CALLS = {
@@ -17,8 +18,9 @@ _TASK_CALLS = {
 }
 _A_DOCUMENT, _A_PASSAGE, _A_CELL = 300, 190, 70  # of a review: its instructions, and what is read and written
 _PASSAGES_A_COLUMN = 6
-_OUTLINE_AND_ABSTRACT = (2800, 550)
-_A_SECTION = 1400
+_INSTRUCTIONS, _FOUND_A_TASK = 500, 2200
+_FILLED = 0.7  # of the room for a section's evidence
+_JUDGED_A_WORD = 1.3  # tokens of a checker's reply
 _TOKENS_A_WORD = 1.6
 
 
@@ -48,14 +50,32 @@ async def estimate(
             )
         elif task.task_type in _TASK_CALLS:
             calls.append(("researcher", *_TASK_CALLS[task.task_type]))
-    sections = len(plan.tasks) if length == "long_document" else 1
-    words = target_words(settings, length, sections)
     if any(task.task_type != "review" for task in plan.tasks):
-        calls.append(("writer", sections * _A_SECTION, round(words * _TOKENS_A_WORD)))
-    if length == "long_document":
-        calls.append(("writer", *_OUTLINE_AND_ABSTRACT))
+        calls += _writing(len(plan.tasks), length, effort_of(settings, gateway), settings)
     costs = [await gateway.estimate(*call) for call in calls]
     return {
         "tokens": sum(tokens_in + tokens_out for _, tokens_in, tokens_out in calls),
         "cost_usd": None if None in costs else round(sum(cost or 0 for cost in costs), 6),
     }
+
+
+def _writing(
+    tasks: int, length: ReportType, effort: Effort, settings: Settings
+) -> list[tuple[Role, int, int]]:
+    """The calls that follow the tasks."""
+    is_long = length == "long_document"
+    sections, words = tasks if is_long else 1, target_words(settings, length, tasks)
+    read = sections * (_INSTRUCTIONS + round(_FILLED * (effort.section if is_long else effort.answer)))
+    draft = round(words * _TOKENS_A_WORD)
+    calls: list[tuple[Role, int, int]] = [
+        ("writer", read, draft),
+        ("checker", read + draft, round(words * _JUDGED_A_WORD)),
+    ]
+    if effort.scorings:
+        calls.append(("researcher", read, 300 * sections))
+    if is_long:
+        found = _INSTRUCTIONS + effort.catalogue // 2 + min(effort.outline, tasks * _FOUND_A_TASK)
+        summary = round(summary_words(settings, words) * _TOKENS_A_WORD)
+        calls += [("writer", found, 150 * sections), ("writer", draft, summary), ("checker", draft, summary)]
+        calls += [("planner", found, 200), ("writer", draft, 100)] * effort.polishes
+    return calls

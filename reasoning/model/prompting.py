@@ -1,11 +1,13 @@
 """Build a prompt, so that a user's or a document's text stays text."""
 
-from collections.abc import Collection, Iterable, Mapping, Sequence
+import re
+from collections.abc import Awaitable, Collection, Iterable, Mapping, Sequence
 from contextvars import ContextVar
+from typing import TypeVar
 
 from ...errors import ModelError
 from ...evidence import Evidence
-from ...models.gateway import Prompt
+from ...models.gateway import Gateway, NoUsableReplyError, Prompt
 from ...prompts import TEMPLATES
 from .markup import TaggedPrompt, as_text, tagged
 
@@ -13,10 +15,13 @@ __all__ = [
     "Field",
     "as_text",
     "current_task",
+    "known_text",
     "numbered",
+    "optional",
     "origin",
     "prompt",
     "require_room",
+    "safe_label",
     "source_blocks",
     "tagged",
     "with_reminder",
@@ -36,6 +41,7 @@ _LANGUAGES = {
     "ja": "Japanese",
 }
 
+_Reply = TypeVar("_Reply")
 Field = str | int | Sequence[str] | Mapping[str, str]
 
 
@@ -54,6 +60,15 @@ def with_reminder(request: Prompt, question: str) -> Prompt:
     return request
 
 
+async def optional(call: Awaitable[_Reply], step: str, gateway: Gateway) -> _Reply | None:
+    """A step that a report can do without. If the model cannot do it, the user is told."""
+    try:
+        return await call
+    except NoUsableReplyError as error:
+        gateway.warn(f"{step} was left out. {error}")
+        return None
+
+
 def require_room(request: Prompt) -> None:
     """Call it before taking a reply to mean that the evidence holds nothing."""
     if request.evidence and request.left_out == len(request.evidence):
@@ -65,10 +80,10 @@ def require_room(request: Prompt) -> None:
 
 def origin(item: Evidence, old: Collection[str] = ()) -> str:
     """Where a passage is from, without a path or a URL: a model must have none to write."""
-    place = " › ".join(dict.fromkeys(filter(None, [item.title, *item.headings[-1:]])))
+    place = " › ".join(dict.fromkeys(filter(None, [item.title, *item.headings[-2:]])))
     notes = [
         item.date,
-        "superseded" if item.document in old else None,
+        item.status if item.status != "current" else "superseded" if item.document in old else None,
         item.kind if item.kind != "document" else None,
     ]
     about = ", ".join(filter(None, notes))
@@ -85,6 +100,19 @@ def source_blocks(
         text = f"{item.lead.text}\n{text}" if item.lead else text
         blocks.append(tagged("source", text, f' key="E{number}" from="{origin(item, old)}"'))
     return blocks
+
+
+def known_text(evidence: Iterable[Evidence], *others: str) -> str:
+    return " ".join([*others, *(f"{origin(item)} {item.text}" for item in evidence)])
+
+
+def safe_label(label: str, known: str, otherwise: str) -> str:
+    """Headings and gaps are not claims, so they may not bring in a link, a quotation or a figure."""
+    label = re.sub(r"^[#\s]+|^\d+[.)]\s+|\[E\d+\]|[*`]", "", label).strip()
+    invented = any(
+        token not in known for token in re.findall(r"\d+(?:[.,]\d+)*|\S+(?:://|@|\.[a-z]{2,}\b)\S*", label)
+    )
+    return otherwise if invented or not label or re.search(r'["“”]', label) else label
 
 
 def numbered(lines: Iterable[str]) -> list[str]:

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Mapping, Sequence
 
 from ...checking.checker import Checker
+from ...checking.versions import superseded
 from ...evidence import Claim, Evidence
 from ...library import Library, Scope
 from ...models.gateway import Gateway, NoUsableReplyError, Prompt
@@ -13,9 +14,13 @@ from ...report.markdown import escape
 from ...report.structure import Outline, SectionPlan, Written
 from ...settings import Settings
 from ..protocol import Brief, Reading, Reasoner, Revision, Turn
+from .catalogue import Catalogue, catalogue_of
+from .effort import effort_of
+from .finishing import Finisher
+from .gathering import Gatherer, candidates, fitting
 from .outlining import long_outline, short_outline
-from .prompting import Field, current_task, numbered, prompt, source_blocks
-from .replies import FollowUp, MoreTasks, Queries, Understanding
+from .prompting import Field, current_task, numbered, optional, prompt, source_blocks
+from .replies import Coverage, FollowUp, MoreTasks, PlannedEdit, Queries, Understanding
 from .selecting import select
 from .writing import Writer
 
@@ -37,6 +42,10 @@ class ModelReasoner:
         self._gateway, self._local, self._settings = gateway, local, settings
         self._library, self._scope = library, scope
         self._writer = Writer(gateway, checker, settings)
+        self._finisher = Finisher(gateway, checker, settings)
+        self._gatherer = Gatherer(gateway, library, scope, settings)
+        self._catalogues: dict[str, Catalogue] = {}
+        self._read_whole: list[Evidence] = []  # a small library, which the outliner was given
 
     async def read(self, message: str, history: Sequence[Turn]) -> Reading:
         alone = await self._local.read(message, [])
@@ -50,14 +59,12 @@ class ModelReasoner:
             "message": message,
         }
         reply = await self._gateway.structured(
-            "planner", prompt("follow_up", fields), FollowUp, max_tokens=300
+            "planner", prompt("follow_up", fields), FollowUp, max_tokens=500
         )
         if reply.kind == "chat":
             return Reading(route="chat", query=message)
         if reply.kind == "revise":
-            revision = Revision(
-                sections=reply.sections, scale=min(max(reply.scale, 0), 5), instruction=message
-            )
+            revision = Revision(edits=[each.edit(message) for each in reply.edits or [PlannedEdit()]])
             return Reading(route="research", query=history[-1].question, revision=revision)
         if reply.kind == "new" or not reply.question.strip():
             return alone
@@ -89,9 +96,9 @@ class ModelReasoner:
         return f"{brief.query} ({replies})" if replies else brief.query
 
     async def plan(self, brief: Brief, faults: Sequence[str]) -> Plan:
-        reply = await self._understand(brief, faults)
+        reply, catalogue = await self._understand(brief, faults), await self._catalogue(brief)
         return Plan(
-            tasks=[planned.task() for planned in reply.tasks],
+            tasks=[planned.task(catalogue) for planned in reply.tasks],
             problem_statement=reply.problem,
             assumptions=reply.assumptions,
             acceptance_criteria=AcceptanceCriteria(completion_conditions=reply.parts),
@@ -108,7 +115,7 @@ class ModelReasoner:
             "preferences": brief.preferences,
             "domain": "" if domain == "general" else domain,
             "language": brief.language,
-            "documents": await self._titles(brief.asked),
+            "documents": (await self._catalogue(brief)).lines,
             "task_types": brief.task_types,
             "tools": brief.tools if "tool" in brief.task_types else {},
             "skills": {} if brief.skill else brief.skills,
@@ -123,15 +130,26 @@ class ModelReasoner:
         }
         return await self._gateway.structured(
             "planner",
-            prompt("plan", fields),
+            prompt("plan", fields, also=["data"]),
             Understanding,
-            max_tokens=300 + 130 * most,
+            max_tokens=300 + 150 * most,
             constraints={
                 **_task_constraints(brief),
                 "tasks": {"minItems": 1, "maxItems": most},
                 "questions": {"maxItems": 2},
             },
         )
+
+    async def _catalogue(self, brief: Brief) -> Catalogue:
+        question = brief.asked or brief.query
+        if question not in self._catalogues:
+            tokens = min(
+                effort_of(self._settings, self._gateway, role).catalogue for role in ("planner", "writer")
+            )
+            self._catalogues[question] = await asyncio.to_thread(
+                catalogue_of, question, self._library, self._scope, tokens
+            )
+        return self._catalogues[question]
 
     async def _titles(self, question: str) -> list[str]:
         """The titles nearest to the question: they show the library's language and words."""
@@ -178,32 +196,77 @@ class ModelReasoner:
     async def key_points(self, query: str, groups: Sequence[Sequence[Evidence]]) -> list[list[Evidence]]:
         return await select("select", query, groups, self._gateway, self._settings)
 
+    async def unanswered(
+        self, brief: Brief, parts: Sequence[str], records: Sequence[ExecutionRecord], readings: int
+    ) -> dict[str, str] | None:
+        effort = effort_of(self._settings, self._gateway, "planner")
+        found = fitting(candidates(records), effort.outline)
+        # A table of every document answers in rows that are not among the evidence.
+        if readings >= effort.readings or not found or any(record.documents for record in records):
+            return None
+        catalogue = await self._catalogue(brief)
+        fields: dict[str, Field] = {
+            "question": brief.query,
+            "parts": numbered(parts),
+            "documents": catalogue.lines,
+        }
+        request = prompt(
+            "coverage", fields, source_blocks(found, old=await asyncio.to_thread(superseded, found))
+        )
+        call = self._gateway.structured("planner", request, Coverage, max_tokens=60 + 90 * len(parts))
+        if not (reply := await optional(call, "Reading the evidence for gaps", self._gateway)):
+            return None
+        return {
+            parts[each.part - 1]: each.missing for each in reply.unanswered if 0 < each.part <= len(parts)
+        }
+
     async def tasks_for(self, brief: Brief, uncovered: Sequence[str], plan: Plan) -> list[Task]:
+        catalogue = await self._catalogue(brief)
         fields: dict[str, Field] = {
             "uncovered": uncovered,
             "tried": [task.query for task in plan.tasks],
-            "documents": await self._titles(brief.query),
+            "documents": catalogue.lines,
             "task_types": brief.task_types,
         }
         reply = await self._gateway.structured(
             "planner",
-            prompt("extend", fields),
+            prompt("extend", fields, also=["data"]),
             MoreTasks,
             max_tokens=60 + 130 * len(uncovered),
             constraints={**_task_constraints(brief), "tasks": {"maxItems": len(uncovered)}},
         )
-        return [planned.task() for planned in reply.tasks]
+        return [planned.task(catalogue) for planned in reply.tasks]
 
     async def outline(
         self, brief: Brief, plan: Plan, records: Sequence[ExecutionRecord], given: Outline | None
     ) -> tuple[Outline, list[str]]:
+        effort, found = effort_of(self._settings, self._gateway), candidates(records)
         if given or brief.report_type == "long_document":
-            return await long_outline(brief, plan, records, given, self._gateway, self._settings)
+            found = await asyncio.to_thread(self._gatherer.with_notices, found)
+            if effort.scorings:
+                self._read_whole = await asyncio.to_thread(self._gatherer.whole_library, effort.outline)
+            found = fitting({item.key: item for item in (*found, *self._read_whole)}.values(), effort.outline)
+            old, catalogue = await asyncio.to_thread(superseded, found), await self._catalogue(brief)
+            return await long_outline(
+                brief, plan, records, given, found, old, catalogue, self._gateway, self._settings
+            )
         parts = plan.acceptance_criteria.completion_conditions
-        drawn = short_outline(brief, records, self._settings)
+        drawn = short_outline(brief, found, self._settings)
         if not drawn.sections:
             return drawn, list(parts)
         return drawn, (await self._local.outline(brief, plan, records, None))[1] if len(parts) > 1 else []
+
+    async def search_again(
+        self, sections: Sequence[SectionPlan], known: Mapping[str, Evidence]
+    ) -> list[Evidence]:
+        whole = {item.key: item for item in self._read_whole}
+        chosen = await self._gatherer.for_sections(sections, {**whole, **known})
+        return [item for item in chosen if item.key not in known]
+
+    async def polish(
+        self, brief: Brief, claims: Sequence[Claim], evidence: Mapping[str, Evidence]
+    ) -> list[Claim]:
+        return await self._finisher.polish(brief, claims, evidence)
 
     async def write(self, brief: Brief, section: SectionPlan, evidence: Mapping[str, Evidence]) -> Written:
         return await self._writer.section(brief, section, evidence)
@@ -211,7 +274,7 @@ class ModelReasoner:
     async def abstract(
         self, brief: Brief, claims: Sequence[Claim], evidence: Mapping[str, Evidence]
     ) -> Written:
-        return await self._writer.abstract(brief, claims, evidence)
+        return await self._finisher.summary(brief, claims, evidence)
 
 
 def _task_constraints(brief: Brief) -> Constraints:

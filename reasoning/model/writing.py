@@ -1,68 +1,60 @@
-"""Write a section in passes, or the abstract, and check every sentence."""
+"""Write one section from its evidence and the brief that all writers share, and check every sentence."""
 
 import asyncio
 import re
 from collections.abc import Mapping, Sequence
 
 from ...checking.checker import Checker
-from ...checking.conflicts import superseded
 from ...checking.repair import check_draft
-from ...checking.tables import row_text
+from ...checking.versions import superseded
 from ...evidence import Claim, Evidence
-from ...language.terms import HAN
 from ...models.gateway import Gateway
 from ...models.tokens import count_tokens
-from ...plans import ReportType
-from ...report.structure import ABSTRACT, SectionPlan, Written
+from ...report.structure import SectionPlan, Written
 from ...settings import Settings
 from ..protocol import Brief
 from .editor import ModelEditor
-from .prompting import Field, as_text, prompt, require_room, source_blocks, with_reminder
+from .effort import is_chosen
+from .lengths import count_words, reply_tokens
+from .prompting import Field, known_text, prompt, require_room, safe_label, source_blocks, with_reminder
 from .selecting import select
 
-_SHORT_ANSWER_WORDS = 120
-_SECTION_WORDS = 220
-_TOKENS_A_WORD = 2.2  # with its citation keys, and room to run over
-_LONG_ENOUGH = 0.85
 _REDUCTIONS = 2
-_FINDINGS_A_SECTION = 3
-_NOTHING = re.compile(r"\W*NONE\W*")
+_GAPS_A_SECTION = 2
+_TOKENS_A_CELL = 60
+_NOTHING = re.compile(r"\W*(?:NONE\W*)?")
+_MISSING = re.compile(r"^\W*MISSING\W*:(.*)$", re.M)
 
 
-def target_words(settings: Settings, report_type: ReportType, sections: int) -> int:
-    return settings.words or (
-        _SECTION_WORDS * sections if report_type == "long_document" else _SHORT_ANSWER_WORDS
-    )
-
-
-def count_words(text: str) -> int:
-    return len(re.findall(rf"[{HAN}]|[^\s{HAN}]*[^\W{HAN}][^\s{HAN}]*", text))
+def shared_brief(brief: Brief) -> dict[str, Field]:
+    """What every writer of one report is told."""
+    return {
+        "request": brief.query,
+        "audience": brief.outline.audience,
+        "terms": brief.outline.terms,
+        "instructions": brief.instructions,
+        "preferences": brief.preferences,
+    }
 
 
 class Writer:
     def __init__(self, gateway: Gateway, checker: Checker, settings: Settings) -> None:
         self._gateway, self._checker, self._settings = gateway, checker, settings
-        self._editor = ModelEditor(gateway)
 
     async def section(self, brief: Brief, section: SectionPlan, evidence: Mapping[str, Evidence]) -> Written:
-        items, texts = await self._condensed(section.question, list(evidence.values()))
-        size = self._settings.section_max_evidence
+        """In one pass, unless the user has limited the passages of a pass. A table is never split."""
+        items, texts = await self._condensed(section, list(evidence.values()))
+        limited = "section_max_evidence" in self._settings.model_fields_set and not section.rows
+        size = self._settings.section_max_evidence if limited else max(1, len(items))
         passes = [items[start : start + size] for start in range(0, len(items), size)]
         written = Written()
         for done, batch in enumerate(passes):
-            words = (section.words - _length(written)) // (len(passes) - done)
-            await self._pass(brief, section, batch, texts, words, written)
+            words = section.words - sum(count_words(claim.text) for claim in written.claims)
+            await self._pass(brief, section, batch, texts, words // (len(passes) - done), written)
             if written.out_of_budget and written.claims:
-                return written
-        # Models write less than they are asked to. A length that the user set gets one more pass.
-        short_by = section.words - _length(written)
-        if self._settings.words and written.claims and short_by > max(50, section.words * (1 - _LONG_ENOUGH)):
-            used = {item.key: 0 for item in items}
-            for citation in (c for claim in written.claims for c in claim.citations if c.passage in used):
-                used[citation.passage] += len(citation.quote)
-            fullest = sorted(items, key=lambda item: used[item.key] - len(item.text))[:size]
-            if sum(count_words(item.text) for item in items) > section.words and not section.draft:
-                await self._pass(brief, section, fullest, texts, short_by, written)
+                break
+        if len(passes) > 1:  # one pass's sources may answer what another's left open
+            written.gaps = []
         return written
 
     async def _pass(
@@ -75,26 +67,31 @@ class Writer:
         written: Written,
     ) -> None:
         words, carry = max(words, 15), self._settings.section_max_context_chars
-        context: dict[str, Field] = {
+        question = section.question or brief.query
+        changes: dict[str, Field] = {
             "so_far": " ".join(claim.text for claim in written.claims)[-carry:] if carry else "",
             "draft": "" if written.claims else section.draft,
             "change": section.instruction,
-            "instructions": brief.instructions,
-            "preferences": brief.preferences,
         }
         fields: dict[str, Field] = {
-            "question": section.question or brief.query,
+            **shared_brief(brief),
+            "request": brief.query if section.title else "",
+            "outline": [f"{s.title}: {s.question}" for s in brief.outline.sections if section.title],
+            "section": section.title,
+            "question": question,
+            "columns": [column.query for column in section.columns],
+            "rows": section.rows,
             "assumptions": brief.assumptions,
             "language": brief.language,
             "words": words,
         }
         sources = source_blocks(batch, texts, await asyncio.to_thread(superseded, batch))
-        also = ["continue"] if section.title or any(context.values()) else []
-        request = with_reminder(
-            prompt("write", fields | context, sources, also), section.question or brief.query
-        )
-        limit = round(words * _TOKENS_A_WORD) + 100
-        draft = await self._gateway.text("writer", request, max_tokens=limit, final=True)
+        wanted = {"section": section.title, "compare": section.rows, "continue": any(changes.values())}
+        also = [name for name, applies in wanted.items() if applies]
+        request = with_reminder(prompt("write", fields | changes, sources, also), question)
+        room = reply_tokens(words) + _TOKENS_A_CELL * len(section.rows) * len(section.columns)
+        reply = await self._gateway.text("writer", request, max_tokens=room, final=True)
+        draft = _MISSING.sub("", reply)
         if _NOTHING.fullmatch(draft):
             # "Nothing" holds only for the sources that the model saw.
             require_room(request)
@@ -102,9 +99,9 @@ class Writer:
                 await self._pass(brief, section, batch[-request.left_out :], texts, words, written)
             return
         keyed = {f"E{number}": item for number, item in enumerate(batch, 1)}
-        checked = await check_draft(
-            section.section_id, draft, keyed, self._checker, self._editor, section.title
-        )
+        editor = ModelEditor(self._gateway)
+        checked = await check_draft(section.section_id, draft, keyed, self._checker, editor, section.title)
+        _complete_table(checked.claims, section, draft, keyed)
         offset, said = max((c.block + 1 for c in written.claims), default=0), {c.text for c in written.claims}
         written.claims += [
             claim.model_copy(update={"block": claim.block + offset})
@@ -113,15 +110,22 @@ class Writer:
         ]
         written.findings += checked.findings
         written.out_of_budget = checked.out_of_budget
+        if checked.claims and not request.left_out:
+            known = known_text(batch, brief.query, question)
+            gaps = (safe_label(line, known, "") for line in _MISSING.findall(reply))
+            written.gaps = [gap for gap in gaps if gap][:_GAPS_A_SECTION]
 
-    async def _condensed(self, question: str, items: list[Evidence]) -> tuple[list[Evidence], dict[str, str]]:
+    async def _condensed(
+        self, section: SectionPlan, items: list[Evidence]
+    ) -> tuple[list[Evidence], dict[str, str]]:
         """Map-reduce: keep each passage's key sentences, until they fit. Citations go to the passages."""
         settings = self._settings
-        if not settings.enable_mapreduce or len(items) <= settings.mapreduce_threshold:
+        wanted = settings.enable_mapreduce and is_chosen(settings, "mapreduce_threshold") and not section.rows
+        if not wanted or len(items) <= settings.mapreduce_threshold:
             return items, {}
         groups = [[item] for item in items]
         for _ in range(_REDUCTIONS):
-            groups = await select("select", question, groups, self._gateway, settings)
+            groups = await select("select", section.question, groups, self._gateway, settings)
             if sum(count_tokens(s.text) for group in groups for s in group) <= settings.max_tokens_per_reduce:
                 break
         texts = {
@@ -131,37 +135,33 @@ class Writer:
         }
         return [item for item in items if item.key in texts], texts
 
-    async def abstract(
-        self, brief: Brief, claims: Sequence[Claim], evidence: Mapping[str, Evidence]
-    ) -> Written:
-        leading: dict[str, list[Claim]] = {}
-        for claim in claims:
-            if claim.verdict in ("quoted", "supported") and claim.form != "header" and not claim.superseded:
-                leading.setdefault(claim.section_id, []).append(claim)
-        if len(leading) < 2:  # a single section leads with the answer itself
-            return Written()
-        keys: dict[str, str] = {}
-        headers = {(c.section_id, c.block): c.cells for c in claims if c.form == "header"}
-        findings = [
-            as_text(row_text(headers.get((claim.section_id, claim.block), []), claim.cells) or claim.text)
-            + " "
-            + "".join(
-                f"[{keys.setdefault(p, f'E{len(keys) + 1}')}]"
-                for p in dict.fromkeys(c.passage for c in claim.citations)
-            )
-            for section in leading.values()
-            for claim in section[:_FINDINGS_A_SECTION]
-        ]
-        fields: dict[str, Field] = {"question": brief.query, "language": brief.language}
-        draft = await self._gateway.text(
-            "writer",
-            with_reminder(prompt("abstract", fields, findings), brief.query),
-            max_tokens=350,
-            final=True,
+
+def _complete_table(
+    claims: list[Claim], section: SectionPlan, draft: str, keyed: Mapping[str, Evidence]
+) -> None:
+    """Give a comparison its planned headings, and each cell its own citations."""
+    rows = [
+        line.strip().strip("|").split("|") for line in draft.splitlines() if line.lstrip().startswith("|")
+    ]
+    by_label = {tuple(re.findall(r"\w+", re.sub(r"\[E.*?\]", "", row[0]))): row for row in rows}
+    for claim in claims:
+        if claim.form == "header" and len(claim.cells) == len(section.columns) + 1 > 1:
+            planned = [column.query for column in section.columns]
+            claim.cells[1:] = [cell or name for cell, name in zip(claim.cells[1:], planned, strict=True)]
+            claim.text = f"| {' | '.join(claim.cells)} |"
+        elif claim.form == "row":
+            row = by_label.get(tuple(re.findall(r"\w+", claim.cells[0])), [])
+            named = [[keyed[key] for key in re.findall(r"\bE\d+\b", cell) if key in keyed] for cell in row]
+            if len(row) == len(claim.cells) and any(named[:-1]):
+                claim.cell_passages = [_behind(claim, sources, named) for sources in named]
+
+
+def _behind(claim: Claim, sources: list[Evidence], named: list[list[Evidence]]) -> list[str]:
+    """The passages that a cell named, and any that the check found in their documents and no cell named."""
+    taken = {item.key for cell in named for item in cell} - {item.key for item in sources}
+    documents = {item.document for item in sources}
+    return list(
+        dict.fromkeys(
+            c.passage for c in claim.citations if c.document in documents and c.passage not in taken
         )
-        keyed = {key: evidence[passage] for passage, key in keys.items()}
-        return await check_draft(ABSTRACT, draft, keyed, self._checker, self._editor)
-
-
-def _length(written: Written) -> int:
-    return sum(count_words(claim.text) for claim in written.claims)
+    )

@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Callable, Sequence
+from typing import Literal
 
 from ...evidence import Evidence
 from ...language.detect import language_of
 from ...language.questions import Part, as_part, is_question, points_back, split, subject, subject_terms
 from ...language.sentences import sentences
 from ...language.terms import terms
-from ..protocol import Reading, Revision, Turn
+from ..protocol import Edit, Reading, Revision, Turn
 from .intent import is_broad, needs_research
 from .phrases import phrase
 
@@ -53,6 +54,24 @@ _REVISING_ZH = re.compile(
     r"删除|删掉|去掉|缩短|精简|简[洁略短]|加长|扩写|展开|详细|一[点些下]|报告|回答|最后一?|部分"
     r"|[把将请再更写改得短长第节章和些点]"
 )
+_SUMMARY = re.compile(r"\b(?:executive )?(?:summary|abstract)\b|摘要|概要", re.I)
+_NEXT_EDIT = re.compile(
+    r"(?:[,;.] +(?:and |then |also )*| and (?:then |also )?)(?=(?:please )?"
+    r"(?:add|drop|remove|delete|omit|move|make|shorten|condense|trim|cut|expand|lengthen)\b)"
+    r"|[，；。](?:并且?|然后|再)?(?=.)",
+    re.I,
+)
+_POLITE = r"(?:(?:please|can you|could you|also|now) )*"
+_ADD = re.compile(
+    rf"{_POLITE}(?:add|include) (?:an? |one )?(?:new |short )?(?:section|part) (?:on|about|for|covering) (.+)"
+    r"|请?(?:增加|添加|补充|加)一?个?[节章]?关于(.+?)(?:的(?:部分|章节|内容))?",
+    re.I,
+)
+_MOVE = re.compile(
+    rf"{_POLITE}(?:move|put) (.+?) (?:(?:to|at) the (?P<end>top|start|beginning|front|end|bottom)"
+    r"|(?P<edge>first|last)|(?P<side>before|after) (?P<other>.+))",
+    re.I,
+)
 _ORDINALS = ["first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth", "tenth"]
 _CARDINALS = ["one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"]
 _NUMBERS = {
@@ -94,25 +113,47 @@ def _without_pleasantries(message: str) -> str:
 
 
 def _revision(message: str, earlier: Turn) -> Revision | None:
-    scale = next((scale for scale, words in _SCALES.items() if re.search(words, message, re.I)), None)
-    if scale is None:
+    """Every clause must be an edit, or the message is a question."""
+    edits = [_edit(clause.rstrip(".?!。？！ "), earlier) for clause in _NEXT_EDIT.split(message)]
+    return Revision(edits=[edit for edit in edits if edit]) if all(edits) else None
+
+
+def _edit(clause: str, earlier: Turn) -> Edit | None:
+    if added := _ADD.fullmatch(clause):
+        topic = added[1] or added[2]
+        return Edit(action="add", title=topic[0].upper() + topic[1:], instruction=topic)
+    if moved := _MOVE.fullmatch(clause):
+        sections, other = _sections_named(moved[1], earlier), _sections_named(moved["other"] or "", earlier)
+        if not sections or (moved["side"] and not other):
+            return None
+        before = other[0] + (moved["side"].lower() == "after") if other else 1
+        last = (moved["end"] or moved["edge"] or "").lower() in ("end", "bottom", "last")
+        return Edit(
+            action="move", sections=sections, before=0 if last or before > len(earlier.sections) else before
+        )
+    scale = next((scale for scale, words in _SCALES.items() if re.search(words, clause, re.I)), None)
+    if scale is None or re.match(r"(?:what|which|who|when|where|why|how|is|are|does)\b", clause, re.I):
         return None
-    numbers = ["".join(groups).lower() for groups in _NUMBER.findall(message)]
+    summary, sections = bool(_SUMMARY.search(clause)), _sections_named(_SUMMARY.sub(" ", clause), earlier)
+    if sections is None or (scale == 0 and not (sections or summary)):
+        return None
+    action: Literal["rewrite", "drop"] = "rewrite" if scale else "drop"
+    return Edit(action=action, sections=sections, summary=summary, scale=scale, instruction=clause)
+
+
+def _sections_named(text: str, earlier: Turn) -> list[int] | None:
+    numbers = ["".join(groups).lower() for groups in _NUMBER.findall(text)]
     sections = [_NUMBERS.get(number) or int(number) for number in numbers]
-    if re.search(r"\blast (?:section|part|one)\b|最后", message, re.I):
+    if re.search(r"\blast (?:section|part|one)\b|最后", text, re.I):
         sections.append(len(earlier.sections))
     # Any other word must name a section, or this is a question such as "can we delete an account?".
-    rest = set(subject_terms(_REVISING_ZH.sub(" ", _NUMBER.sub(" ", message)))) - _REVISING
+    rest = set(subject_terms(_REVISING_ZH.sub(" ", _NUMBER.sub(" ", text)))) - _REVISING
     if rest:
         named = [n for n, title in enumerate(earlier.sections, 1) if rest <= set(terms(title))]
-        if not named or not re.search(r"\b(?:section|part)\b|部分|[节章]", message, re.I):
+        if not named or not re.search(r"\b(?:section|part)\b|部分|[节章]", text, re.I):
             return None
         sections += named
-    if scale == 0 and not sections:
-        return None
-    if re.match(r"(?:what|which|who|when|where|why|how|is|are|does)\b", message, re.I):
-        return None
-    return Revision(sections=sorted(set(sections)), scale=scale, instruction=message)
+    return sorted(set(sections))
 
 
 def _standing_alone(message: str, earlier: Turn, search: Search) -> str | None:

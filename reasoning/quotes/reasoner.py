@@ -3,6 +3,7 @@
 from asyncio import to_thread
 from collections.abc import Mapping, Sequence
 from functools import partial
+from itertools import accumulate
 
 from ...evidence import Claim, Evidence
 from ...language.questions import as_part, is_comparison, parts, split, subject
@@ -10,7 +11,7 @@ from ...library import Library, Scope
 from ...plans import Clarification, ExecutionRecord, Plan, Reflection, Task
 from ...report.structure import Outline, SectionPlan, Written
 from ...retrieval import ANSWER, Query, Retriever
-from ...retrieval.excerpts import Excerpt
+from ...retrieval.excerpts import Excerpt, word_count
 from ...settings import Settings
 from ..protocol import Brief, Reading, Turn
 from . import clarifying, conversation, searching, writing
@@ -67,6 +68,11 @@ class QuoteReasoner:
     async def key_points(self, query: str, groups: Sequence[Sequence[Evidence]]) -> list[list[Evidence]]:
         return await to_thread(self._key_points, query, groups)
 
+    async def unanswered(
+        self, brief: Brief, parts: Sequence[str], records: Sequence[ExecutionRecord], readings: int
+    ) -> dict[str, str] | None:
+        return None
+
     async def tasks_for(self, brief: Brief, uncovered: Sequence[str], plan: Plan) -> list[Task]:
         return await to_thread(self._planner.tasks_for, brief, uncovered, plan)
 
@@ -75,6 +81,16 @@ class QuoteReasoner:
     ) -> tuple[Outline, list[str]]:
         outliner = Outliner(brief, self._library, self._scope, self._settings.words)
         return await to_thread(outliner.outline, plan, records, given)
+
+    async def search_again(
+        self, sections: Sequence[SectionPlan], known: Mapping[str, Evidence]
+    ) -> list[Evidence]:
+        return []  # each section is one of the plan's searches
+
+    async def polish(
+        self, brief: Brief, claims: Sequence[Claim], evidence: Mapping[str, Evidence]
+    ) -> list[Claim]:
+        return list(claims)  # a quotation keeps its words, and the outline gave each point to one section
 
     async def write(self, brief: Brief, section: SectionPlan, evidence: Mapping[str, Evidence]) -> Written:
         return await to_thread(self._write, brief, section, evidence)
@@ -130,7 +146,11 @@ class QuoteReasoner:
         # A survey opens with its overview, and one line from each side would be no comparison.
         if is_comparison(brief.query) or (is_broad(brief.query) and len(split(brief.query)) == 1):
             return Written()
-        return Written(claims=abstract(claims, evidence))
+        chosen = abstract(claims, evidence)
+        if planned := brief.outline.summary:
+            lengths = accumulate(word_count(claim.text) for claim in chosen)
+            chosen = chosen[: max(1, sum(length <= planned.words for length in lengths))]
+        return Written(claims=chosen)
 
 
 def _narrowed(excerpt: Excerpt) -> Evidence:

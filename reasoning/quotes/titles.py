@@ -6,14 +6,11 @@ from collections.abc import Sequence
 
 from ...evidence import Evidence
 from ...language.detect import language_of
-from ...language.questions import as_part, is_question, split
-from ...language.terms import terms
+from ...language.questions import as_part, split
 from ...retrieval.excerpts import word_count
 from .phrases import phrase
 
 _TITLE_WORDS = 16
-_TOPIC_WORDS = 6
-_TOPICS = 3
 _NUMBERING = re.compile(
     r"^(?:(?:[A-Z]|\d[\w.]*)[.)] |\d+(?:\.\d+)+\b|[一二三四五六七八九十]+、|第.{1,3}[章节条]) *"
 )
@@ -33,7 +30,7 @@ _REQUEST = re.compile(
 
 
 def title_of(question: str, leading: Sequence[Evidence], doubtful: bool = False) -> str:
-    """A short question is its own title. A long one is named by its situation, or by what answers it."""
+    """A short question is its own title. A long one is named by its situation, or by its main source."""
     asked = as_part(question).asked
     if requested := _REQUEST.fullmatch(asked.rstrip(".")):
         if leading and leading[0].title and leading[0].name.endswith(requested[1]):
@@ -49,16 +46,8 @@ def title_of(question: str, leading: Sequence[Evidence], doubtful: bool = False)
         return asked
     sources = Counter(found.title or found.name for found in leading)
     source, times = sources.most_common(1)[0]
-    if doubtful:  # a stray passage's heading would misname the report
-        return source if times > max(1, len(leading) / 2) else asked
-    distinct = {frozenset(terms(_short_topic(found))): found for found in leading}
-    topics = [(_short_topic(found), found) for found in distinct.values()][:_TOPICS]
-    if len(sources) == 1 or sum(word_count(topic) for topic, _ in topics) > _TITLE_WORDS - 6:
-        return source
-    *first, last = [topics[0][0], *(_in_mid_sentence(*topic) for topic in topics[1:])]
-    language = language_of(question)
-    listed = phrase("comma", language).join(first)
-    return phrase("and", language, first=listed, last=last) if first else last
+    # One stray passage's document would misname the report.
+    return source if times > max(int(doubtful), len(leading) / 2) else asked
 
 
 def topic_of(evidence: Evidence) -> str:
@@ -84,15 +73,3 @@ def joint_heading(first: str, second: str) -> str:
     if first.endswith(("?", "？")):
         return f"{first}{' ' * first.endswith('?')}{second}"
     return phrase("and", language_of(first), first=first, last=second)
-
-
-def _short_topic(evidence: Evidence) -> str:
-    topic = topic_of(evidence)
-    is_label = word_count(topic) <= _TOPIC_WORDS and not is_question(topic)
-    return topic if is_label else evidence.title or evidence.name
-
-
-def _in_mid_sentence(topic: str, evidence: Evidence) -> str:
-    """Without its capital, if the text shows that the word is no name."""
-    first, _, rest = topic.partition(" ")
-    return topic.lower() if rest == rest.lower() and first.lower()[:5] in evidence.text else topic

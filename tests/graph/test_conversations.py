@@ -39,7 +39,7 @@ def test_one_section_is_made_shorter_and_the_others_stay(book, handbook, model, 
         for n, city in enumerate(["Oslo", "Rome", "Lima", "Doha"], 150)
     )
     edit(handbook / "expenses.md", "Receipts must", f"{more} Receipts must")
-    revision = {"kind": "revise", "question": "", "sections": [2], "scale": 0.3}
+    revision = {"kind": "revise", "question": "", "edits": [{"sections": [2], "scale": 0.3}]}
     model.respond = lambda request: revision if request.schema == "FollowUp" else author(request)
     settings = model.settings if mode == "model" else {}
     before = book.ask_with_trace(THREE_PARTS, thread_id="t", sources=[handbook], **settings)

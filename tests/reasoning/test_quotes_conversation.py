@@ -84,5 +84,5 @@ def test_a_fresh_question_inherits_nothing(message):
     ],
 )
 def test_a_request_to_reshape_the_report(message, sections, scale):
-    revision = read(message, EARLIER).revision
-    assert (revision.sections, revision.scale) == (sections, scale)
+    [edit] = read(message, EARLIER).revision.edits
+    assert (edit.sections, edit.scale) == (sections, scale)

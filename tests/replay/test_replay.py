@@ -8,6 +8,7 @@ from support.handbook import EXAMPLES, assert_exact, claims_of
 
 HERE = Path(__file__).parent
 KEYED = re.compile(r'<source key="(E\d+)"[^>]*>(.*?)</source>', re.S)
+LISTED = re.compile(r"^D(\d+)\. (.{1,40})", re.M)
 NUMBERED = re.compile(r"^(\d+)\. (.*)$", re.M)
 
 
@@ -18,18 +19,29 @@ def subject(user):
 def renumbered(exchange, user):
     """Scores differ a little between processors, so the same passages may come in another order."""
     reply = exchange["reply"]
+    if '"documents"' in reply:
+        reply = recatalogued(exchange, user)
     if '"judgements"' in reply:
         return rejudged(exchange, user)
-    if '"passages"' in reply:
-        now = {gist: int(number) for number, gist in NUMBERED.findall(user)}
-        moved = {int(number): now.get(gist) for number, gist in NUMBERED.findall(exchange["user"])}
-        outline = json.loads(reply)
-        for section in outline["sections"]:
-            section["passages"] = [moved[number] for number in section["passages"] if moved[number]]
-        return outline
     now = {text: key for key, text in KEYED.findall(user)}
     moved = {key: now.get(text, "E0") for key, text in KEYED.findall(exchange["user"])}
+    if '"passages"' in reply:
+        outline = json.loads(reply)
+        for section in outline["sections"]:
+            section["passages"] = [int(moved[f"E{number}"][1:]) for number in section["passages"]]
+        return outline
     return re.sub(r"\bE\d+\b", lambda key: moved.get(key[0], key[0]), reply)
+
+
+def recatalogued(exchange, user):
+    """Documents are matched by their line in the catalogue."""
+    now = {line: number for number, line in LISTED.findall(user)}
+    moved = {number: now[line] for number, line in LISTED.findall(exchange["user"])}
+    return re.sub(
+        r'(?<="documents":\[)[\d,]+',
+        lambda numbers: ",".join(moved[number] for number in numbers[0].split(",")),
+        exchange["reply"],
+    )
 
 
 def rejudged(exchange, user):

@@ -95,3 +95,10 @@ def test_only_a_long_report_has_a_contents_page(format, sentences, listed):
     claims = [said("Fees are due every month.", OLD, section_id=n) for n in names for _ in range(sentences)]
     text = text_of(report_of(claims, sections=[Section(section_id=n, title=n) for n in names]), format)
     assert ("Contents" in text, text.count("Privacy")) == (listed, 1 + listed)
+
+
+def test_a_lead_in_does_not_show_the_citation_of_one_item():
+    items = [said("Fees.", RULES[0], form="item", block=1), said("Caps.", RULES[1], form="item", block=2)]
+    assert to_markdown(report_of([said("The risks:", RULES[0]), *items])).startswith(
+        "The risks:\n\n- Fees. [1]"
+    )

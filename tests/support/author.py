@@ -35,7 +35,10 @@ def author(request):
     if is_writing(request):
         return _section(request)
     if findings := re.findall(r"^.*\[E\d+\]$", request.user, re.M):
-        return " ".join(sorted(findings, key=lambda text: -_overlap(field(request, "question"), text))[:3])
+        count = min(3, int(field(request, "words") or 99) // 10)
+        return " ".join(
+            sorted(findings, key=lambda text: -_overlap(field(request, "question"), text))[:count]
+        )
     return "The stock lasts the winter." if sources(request) else "Hello! Ask me about your documents."
 
 
@@ -54,10 +57,9 @@ def _outline(request):
     asked = [line.split(". ", 1)[1] for line in field(request, "parts").splitlines()]
     if headings := field(request, "headings"):
         asked = [line.split(": ")[0] for line in headings.splitlines()]
-    gists = re.findall(r"^(\d+)\. (.*)$", re.sub(r"<parts>.*?</parts>", "", request.user, flags=re.S), re.M)
     chosen = {part: [] for part in asked}
-    for number, gist in gists:
-        chosen[max(asked, key=lambda part: (_overlap(part, gist), -len(chosen[part])))].append(int(number))
+    for key, text in re.findall(r'<source key="E(\d+)" (.*?)</source>', request.user, re.S):
+        chosen[max(asked, key=lambda part: (_overlap(part, text), -len(chosen[part])))].append(int(key))
     sections = [{"title": p.rstrip("?"), "question": p, "passages": found} for p, found in chosen.items()]
     return {"title": "Findings", "sections": sections, "unanswered": []}
 
@@ -129,14 +131,25 @@ def _cells(request):
     return {"cells": cells}
 
 
+def _coverage(request):
+    texts = sources(request).values()
+    asked = re.findall(r"^(\d+)\. (.*)$", field(request, "parts"), re.M)
+    return {
+        "unanswered": [{"part": int(n)} for n, part in asked if max(_overlap(part, t) for t in texts) < 2]
+    }
+
+
 _STRUCTURED = {
+    "Coverage": _coverage,
+    "Polish": lambda request: {"repeats": []},
+    "Relevance": lambda request: {"scores": []},
     "Answers": _cells,
     "Judgements": _judgements,
     "Understanding": _plan,
     "PlannedOutline": _outline,
     "Numbers": _numbers,
     "Queries": lambda request: {"queries": []},
-    "TableReply": lambda request: {},
+    "TableReply": lambda request: {"complete": False},
     "MoreTasks": lambda request: {"tasks": []},
     "Rewrites": lambda request: {"rewrites": []},
     "FollowUp": lambda request: {"kind": "new", "question": field(request, "message")},

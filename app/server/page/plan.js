@@ -78,13 +78,15 @@ export function planEditor([{ data }], answer, fault, typed) {
     return task ? `task ${numberOf(task)}` : whole;
   });
   const { tokens, cost_usd: cost } = data.estimate;
+  const byEffort = Object.entries(data.estimates ?? {}).filter(([effort]) => effort !== data.effort)
+    .map(([effort, other]) => ` · ${effort}: ${count(other.tokens, "token")}`).join("");
   change(() => {});
   return h("form.card", { onsubmit: answer(decision, numbered) },
     h("h2.label", "Waiting for your approval"),
     h("p.asked", "Here is the plan. Change anything before it runs."),
     preview, list, fault,
     h(".actions", adder,
-      h("small.estimate", tokens > 0 && `As first planned: about ${count(tokens, "token")}${cost === null ? "" : `, ${dollars(cost)}`}`),
+      h("small.estimate", tokens > 0 && `As first planned: about ${count(tokens, "token")}${cost === null ? "" : `, ${dollars(cost)}`}${byEffort}`),
       h("button.quiet", { type: "button", onclick: answer(() => ({ action: "reject" })) }, "Reject"),
       h("button.primary", "Run the plan")));
 }

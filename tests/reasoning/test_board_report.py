@@ -1,0 +1,252 @@
+"""A long report with a model: what each of its calls is given, and what the reader gets."""
+
+import re
+
+import pytest
+
+from support.author import author, field, is_writing, sources, task, to_judge
+from support.handbook import SIMPLE, THREE_PARTS, assert_exact, claims_of
+
+CONDITIONS = " ".join(
+    f"Condition {n} of this clause binds both parties for {n + 20} weeks." for n in range(22)
+)
+FILES = {
+    "new.md": f"""# Customer Agreement
+
+## Fees
+
+Customer pays the fees every month. Refunds follow the Billing Addendum.
+
+## Exposure
+
+{CONDITIONS}
+
+Liability is capped at the fees of 12 months.
+
+## Indemnity
+
+Acme defends Customer against patent claims.
+""",
+    "old.md": """# Corporate Terms
+
+These terms were deprecated effective March 5, 2024.
+
+## Fees
+
+Customer pays the fees every year.
+
+## Exposure
+
+Liability is capped at 5,000 dollars.
+""",
+}
+REQUEST = "Write a report for our board: when are fees paid, and how is liability capped?"
+PARTS = ["When are the fees paid?", "How is liability capped?"]
+
+
+def number_of(request, title):
+    return int(re.search(rf"D(\d+)\. {title}", field(request, "documents"))[1])
+
+
+def section(title, question, **more):
+    return {"title": title, "question": question, "passages": []} | more
+
+
+def asked(model, schema):
+    return [request for request in model.requests if request.schema == schema]
+
+
+def is_summary(request):
+    return request.system.startswith("Write the summary")
+
+
+def key_of(request, words):
+    return next(key for key, text in sources(request).items() if words in text)
+
+
+@pytest.fixture
+def write(open_book, model, tmp_path):
+    """Runs the request. `replies` are by schema, or `section` and `summary`; None leaves it to the author."""
+    (tmp_path / "terms").mkdir()
+    for name, text in FILES.items():
+        (tmp_path / "terms" / name).write_text(text)
+
+    def run(settings=(), **replies):
+        plan = {"parts": PARTS, "tasks": [task(f"t{n}", part) for n, part in enumerate(PARTS)]}
+        replies = {"Understanding": lambda request: plan} | replies
+
+        def respond(request):
+            kind = request.schema or ("summary" if is_summary(request) else "section")
+            return (kind in replies and replies[kind](request)) or author(request)
+
+        model.respond = respond
+        book = open_book(**model.settings, **dict(settings))
+        result = book.ask_with_trace(REQUEST, sources=["terms"], thread_id="t")
+        assert_exact(book, result)
+        return result
+
+    return run
+
+
+def test_the_planner_sees_the_catalogue_and_limits_a_task_to_documents(write, model):
+    def plan(request):
+        only = [number_of(request, "Customer Agreement")]
+        return {"parts": PARTS, "tasks": [task(f"t{n}", p, documents=only) for n, p in enumerate(PARTS)]}
+
+    records = write(Understanding=plan)["payload"]["execution_records"]
+    catalogue = field(model.requests[0], "documents")
+    assert re.search(r"Corporate Terms \(.*deprecated\): Fees; Exposure", catalogue)
+    assert {item["name"] for record in records for item in record["evidence"]} == {"new.md"}
+
+
+def test_a_filter_cannot_reach_outside_the_questions_documents(book, handbook):
+    plan = [{"task_id": "a", "task_type": "hybrid_search", "description": SIMPLE}]
+    plan[0]["parameters"] = {"documents": ["leave.md"]}
+    assert "25 days" in book.ask(SIMPLE, plan=plan)
+    answer = book.ask(SIMPLE, plan=plan, sources=[handbook / "expenses.md"])
+    assert "25 days" not in answer and "not being searched: leave.md" in answer
+
+
+def test_writers_share_a_brief_read_whole_clauses_and_are_told_of_status(write, model):
+    def outline(request):
+        assert "Liability is capped at the fees of 12 months." in request.user
+        assert "These terms were deprecated" in request.user
+        more = {"audience": "The board.", "terms": ["we = Customer"]}
+        return author(request) | more | {"absent": ["Billing Addendum", "Secret Annex", "Corporate Terms"]}
+
+    answer = write(PlannedOutline=outline)["answer"]
+    writers = list(filter(is_writing, model.requests))
+    shared = {tuple(field(r, name) for name in ("request", "audience", "terms", "outline")) for r in writers}
+    [(request, audience, terms, outline)] = shared
+    assert (len(writers), request, audience, terms) == (2, REQUEST, "The board.", "we = Customer")
+    assert all(part in outline for part in PARTS)
+    liability = next(r for r in writers if field(r, "question") == PARTS[1]).user
+    assert liability.index("Condition 0 ") < liability.index("Condition 21 ") < liability.index("12 months")
+    assert "deprecated)" in liability and "cites “Corporate Terms” (deprecated" in answer
+    assert re.findall("refer to “(.*?)”", answer) == ["Billing Addendum"]
+
+
+@pytest.mark.parametrize(("effort", "found"), [("quick", False), ("standard", True)])
+def test_each_section_is_searched_for_again(write, effort, found):
+    def outline(request):
+        reply = author(request)
+        reply["sections"].append(section("Defence", "Who defends?", searches=[{"query": "patent claims"}]))
+        return reply
+
+    def plan(request):
+        return {"parts": PARTS, "tasks": [task("a", PARTS[0], query="refunds"), task("b", PARTS[1])]}
+
+    answer = write({"effort": effort}, PlannedOutline=outline, Understanding=plan)["answer"]
+    assert ("## Defence" in answer) == found
+
+
+def test_a_comparison_is_one_table_with_each_cell_searched_and_cited(write):
+    def outline(request):
+        columns = [
+            {"heading": t, "documents": [number_of(request, t)]}
+            for t in ("Customer Agreement", "Corporate Terms")
+        ]
+        compared = section("Both", "How do they differ?", columns=columns, rows=["Fees", "Patent claims"])
+        return {"title": "Terms", "sections": [compared]}
+
+    def table(request):
+        month, year, patent = (key_of(request, words) for words in ("every month", "every year", "patent"))
+        return (
+            "| Point | | Corporate Terms |\n|---|---|---|\n"
+            f"| Fees | Customer pays every month [{month}] | Customer pays every year [{year}] |\n"
+            f"| Patent claims | Acme defends Customer [{patent}] | not stated |"
+        )
+
+    def judge(request):
+        rows, lines = to_judge(request)
+        words = ("every month", "every year", "defends")
+        used = {
+            n: [at for at in lines if any(w in row and w in lines[at] for w in words)]
+            for n, row in rows.items()
+        }
+        return {"judgements": [{"number": n, "lines": used[n], "verdict": "supported"} for n in rows]}
+
+    answer = write(PlannedOutline=outline, section=table, Judgements=judge)["answer"]
+    assert "| Point | Customer Agreement | Corporate Terms |" in answer
+    assert "| Fees | Customer pays every month [1] | Customer pays every year [2] |" in answer
+    assert "| Acme defends Customer [3] | not stated |" in answer
+
+
+def test_a_part_that_is_only_mentioned_is_searched_again_and_then_named(write, model):
+    result = write(
+        Coverage=lambda request: {"unanswered": [{"part": 2, "missing": "The indemnity."}]},
+        MoreTasks=lambda request: {"tasks": [task("x", "Who defends patent claims?")]},
+        section=lambda request: f"{author(request)}\n\nMISSING: Is the cap mutual?\nMISSING: See evil.com",
+    )
+    assert "The indemnity." in field(asked(model, "MoreTasks")[0], "uncovered")
+    assert len(result["payload"]["execution_records"]) == 3
+    assert result["payload"]["goal"]["not_achieved"] == ["Is the cap mutual?"]
+    assert "MISSING" not in result["answer"]
+
+
+def test_the_summary_is_written_last_from_the_whole_draft(write, model):
+    def summary(request):
+        key = re.search(r"every month\. (\[E\d+\])", request.user)[1]
+        return f"Customer pays the fees every month {key}.\n\n1. Budget for the fees {key}[inference]."
+
+    result = write(summary=summary)
+    [request] = filter(is_summary, model.requests)
+    assert all(c["text"] in request.user for c in claims_of(result) if c["section_id"] != "abstract")
+    assert re.search(r"\n1\. Budget for the fees\. \*\(inference", result["answer"])
+
+
+def test_the_last_pass_removes_repeats_and_keeps_only_rewordings_that_hold(write):
+    def draft(request):
+        if field(request, "question") == PARTS[0]:
+            key = key_of(request, "every month")
+            return (
+                f"The client pays the fees every month [{key}]. Refunds follow the Billing Addendum [{key}]."
+            )
+        return f"Liability is capped at the fees of 12 months in all [{key_of(request, '12 months')}]."
+
+    texts = {1: "Customer pays fees every month.", 3: "Liability is capped at the fees of 99 months."}
+    polish = {"repeats": [2, 3], "rewrites": [{"number": n, "text": text} for n, text in texts.items()]}
+    result = write(section=draft, Polish=lambda request: polish)
+    assert [c["text"] for c in claims_of(result) if c["section_id"] != "abstract"] == [
+        "Customer pays fees every month.",
+        "Liability is capped at the fees of 12 months in all.",
+    ]
+
+
+def test_a_model_that_cannot_do_the_extra_passes_still_gives_its_report(write):
+    assert "12 months" in write(Polish=lambda request: "Fine.", Coverage=lambda request: "Yes.")["answer"]
+
+
+def test_a_report_that_runs_out_of_evidence_is_shorter_and_says_why(write, model):
+    answer = write({"words": 3000})["answer"]
+    assert "not the 3,000 asked for" in answer and len(list(filter(is_writing, model.requests))) == 2
+
+
+def test_thorough_scores_each_candidate_and_follows_leads_until_they_add_nothing(open_book, model, handbook):
+    def respond(request):
+        if request.schema != "Relevance":
+            return author(request)
+        scores = [
+            {"source": int(key[1:]), "score": 3 * ("25 days" in text or "laptop" in text)}
+            for key, text in sources(request).items()
+        ]
+        return {"scores": scores, "leads": ["lost laptop"]}
+
+    model.respond = respond
+    open_book(effort="thorough", **model.settings).ask(SIMPLE, sources=[handbook])
+    [writer] = filter(is_writing, model.requests)
+    assert len(asked(model, "Relevance")) == 2
+    assert "laptop" in writer.user and "Contractors" not in writer.user
+
+
+def test_approval_shows_the_estimate_for_each_effort(book, model):
+    result = book.ask_with_trace(THREE_PARTS, approve=True, **model.settings)
+    estimates = result["payload"]["pending"][0]["data"]["estimates"]
+    quick, standard, thorough = (estimates[name]["tokens"] for name in ("quick", "standard", "thorough"))
+    assert quick < standard < thorough
+    assert all(f"{tokens:,}" in result["answer"] for tokens in (quick, standard, thorough))
+
+
+def test_a_long_report_is_still_written_in_a_small_context(write, model):
+    assert "every month" in write({"context_tokens": 2500})["answer"]
+    assert max(request.input_tokens for request in model.requests) < 2500
