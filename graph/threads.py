@@ -7,6 +7,7 @@ from contextlib import ExitStack, aclosing, asynccontextmanager, suppress
 from typing import Any, Literal, NamedTuple
 
 from langchain_core.runnables import RunnableConfig
+from langgraph.constants import START
 from langgraph.types import Command
 
 from ..errors import SourcebookError, StorageError, UsageError
@@ -259,8 +260,11 @@ class Threads:
         if checkpoint.interrupts:
             return Position("waiting", state, True)
         # Only `finish` leaves a payload with nothing to follow.
-        finished = state.get("payload") and not checkpoint.tasks
-        return Position("finished" if finished else "unfinished", state, bool(checkpoint.tasks))
+        due = {task.name for task in checkpoint.tasks}
+        if (checkpoint.metadata or {}).get("reopens") and state.get("payload") and due <= {START, "begin"}:
+            due = set()  # a refresh was killed before it began, so the run before it stands
+        finished = state.get("payload") and not due
+        return Position("finished" if finished else "unfinished", state, bool(due))
 
     @asynccontextmanager
     async def _turn(self, thread_id: str, listener: Listener | None) -> AsyncIterator[EventLog]:
@@ -282,6 +286,7 @@ class Threads:
 
     async def _stream(self, log: EventLog, input: Any, context: Context) -> Result:
         config: RunnableConfig = {"configurable": {"thread_id": log.thread.thread_id}}
+        config["metadata"] = {"reopens": bool(context.reopen)}
         async with aclosing(
             self.graph.astream(input, config, context=context, stream_mode="custom")
         ) as events:  # type: ignore[type-var]

@@ -53,4 +53,7 @@ def use_of_tables(question: str, library: Library, scope: Scope, with_model: boo
     has_statements = any(
         source.frame and any(fact.years for fact in source.facts) for source in subject.sources
     )
-    return "beside" if solution.probability >= UNSURE or (subject.wants_a_figure and has_statements) else "no"
+    # A figure that prose states outright is the writer's to read.
+    needs_code = solution.is_computed or any(source.frame for source in subject.sources)
+    is_likely = needs_code and solution.probability >= UNSURE
+    return "beside" if is_likely or (subject.wants_a_figure and has_statements) else "no"

@@ -144,6 +144,7 @@ def test_langgraphs_own_concurrency_limit_does_not_deadlock():
 def test_the_input_form_shows_only_what_a_user_fills_in():
     schema = graph.get_input_jsonschema()
     options = {"sources", "report_type", "assumptions", "plan", "outline", "approve", "web", "settings"}
+    options.add("columns")
     assert (set(schema["properties"]), schema["required"]) == ({"query", *options}, ["query"])
 
 

@@ -9,7 +9,7 @@ import pytest
 
 from sourcebook import SourcebookError
 from sourcebook.graph import edges
-from support.handbook import SIMPLE, fact, statuses, task
+from support.handbook import SIMPLE, edit, fact, statuses, task
 from support.processes import until
 
 PLAN = [task("a"), task("b", after=["a"]), task("c"), task("d", after=["b", "c"])]
@@ -94,3 +94,18 @@ def test_a_run_that_is_stopped_between_a_node_and_its_edge_goes_on(book, monkeyp
     monkeypatch.setattr(edges, "after_gather", slow_edge)
     asyncio.run(stop_there())
     assert "25 days" in book.resume("t")["answer"]
+
+
+def test_a_refresh_that_is_stopped_before_it_begins_can_be_asked_for_again(book, handbook, monkeypatch):
+    async def stopped(*_):
+        raise SourcebookError("Stopped.")
+
+    book.ask(SIMPLE, thread_id="t")
+    edit(handbook / "leave.md", "25 days", "28 days")
+    with monkeypatch.context() as patch, pytest.raises(SourcebookError, match="Stopped"):
+        patch.setattr("sourcebook.graph.phases.begin_again", stopped)
+        book.refresh("t")
+    with pytest.raises(SourcebookError, match="already finished"):
+        book.resume("t")
+    result = book.refresh("t")
+    assert result["payload"]["version"] == 2 and "28 days" in result["answer"]

@@ -64,7 +64,8 @@ def test_an_edited_plan_runs_and_its_answer_is_not_cached(graph, question):
     assert set(graph.get_state(THREAD).next) == {"execute"}
     edited = graph.invoke(None, THREAD, interrupt_before=["execute"])
     assert "14 characters" in edited["answer"] and "annual leave" not in edited["answer"]
-    assert edited["payload"]["goal"]["not_achieved"] == []
+    parts = edited["payload"]["planner"]["acceptance_criteria"]["completion_conditions"]
+    assert PASSWORDS in parts and SIMPLE not in parts and not edited["payload"]["report"]["gaps"]
 
     afresh = graph.invoke({"query": question}, {"configurable": {"thread_id": "other"}})
     assert "25 days" in afresh["answer"] and "14 characters" not in afresh["answer"]

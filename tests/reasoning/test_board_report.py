@@ -250,3 +250,13 @@ def test_approval_shows_the_estimate_for_each_effort(book, model):
 def test_a_long_report_is_still_written_in_a_small_context(write, model):
     assert "every month" in write({"context_tokens": 2500})["answer"]
     assert max(request.input_tokens for request in model.requests) < 2500
+
+
+def test_a_notice_of_retirement_is_not_itself_marked_as_superseded(open_book, tmp_path):
+    (old := tmp_path / "old.md").write_text(FILES["old.md"])
+    questions = ("When were these terms deprecated?", "When does Customer pay the fees?")
+    first = [claims_of(open_book().ask_with_trace(question, sources=[old]))[0] for question in questions]
+    assert [(claim["text"][:5], claim["superseded"]) for claim in first] == [
+        ("These", False),
+        ("Custo", True),
+    ]

@@ -186,7 +186,8 @@ def test_a_long_report_reaches_its_length_in_one_pass_a_section_and_keeps_checkp
     with book.graph.checkpointer.cursor() as cursor:
         query = """SELECT (SELECT sum(length(checkpoint) + length(metadata)) FROM checkpoints)
                         + (SELECT sum(length(value)) FROM writes)"""
-        assert cursor.execute(query).fetchone()[0] < 1_000_000
+        # The state holds the sections and the report, so only the last few checkpoints are large.
+        assert cursor.execute(query).fetchone()[0] < 15 * len(json.dumps(claims_of(result)))
 
 
 def test_a_limit_on_the_passages_of_a_pass_is_obeyed(open_book, model, manual):

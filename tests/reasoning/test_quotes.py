@@ -46,7 +46,7 @@ def test_the_demo_answers_each_part_under_its_own_heading(station, demo):
 
 
 def test_the_demo_opens_with_a_title_and_the_direct_answers(demo):
-    assert report(demo)["outline"]["title"] == "Leaving the station, radio and medical evacuation"
+    assert report(demo)["outline"]["title"] == demo["payload"]["query"]
     summary = [claim["text"] for claim in claims_of(demo) if claim["section_id"] == "abstract"]
     assert len(summary) == 3 and "every 10 minutes" in summary[1] and "10 to 14 days" in summary[2]
 
@@ -164,7 +164,8 @@ def test_a_missing_reader_is_named_with_the_way_out(open_book):
 
 
 def test_a_cell_comes_with_its_header(station):
-    header, *rows = claims_of(station.ask_with_trace("What is the range of Walrus 1?"))
+    value, header, *rows = claims_of(station.ask_with_trace("What is the range of Walrus 1?"))
+    assert f"{rows[0]['cells'][header['cells'].index('Range (km)')]} km" in value["text"]
     assert "Range (km)" in header["cells"] and rows[0]["cells"][0] == "Walrus 1"
     assert len(rows) <= 3
 

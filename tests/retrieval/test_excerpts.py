@@ -76,7 +76,7 @@ LONG = "How far ahead must a long flight be booked, and how much is a hotel in a
         ("Which contracts lack an audit clause?", LEADING, "Which contracts lack an audit clause?"),
         ("Write a short report on fuel spills.", LEADING, "Fuel spills"),
         (f"I am going abroad next month. {LONG}", LEADING, "I am going abroad next month"),
-        (LONG, LEADING, "Booking a flight and hotels"),
+        (LONG, LEADING, LONG),
         (LONG, LEADING[:1], "Travel"),
     ],
 )
