@@ -93,7 +93,8 @@ def test_on_a_phone_the_sentence_stays_in_view_and_print_drops_the_panel(show):
 def test_without_scripts_a_citation_leads_to_its_reference(show):
     page = show(result_of(long_report()), java_script_enabled=False)
     page.locator(".cite").first.click()
-    assert "field-travel.pdf" in page.inner_text(":target")
+    assert page.inner_text(":target") == "[1] Leaving the station, p. 3"
+    assert "field-travel.pdf" in page.inner_text("li:has(:target)")
 
 
 def test_a_row_is_shown_under_its_header_and_a_long_passage_is_cut(show):
