@@ -89,6 +89,7 @@ _INSTRUCTION = re.compile(
     r"(?:^|, (?:then )?)(?:please |kindly )?(?:assume|imagine|pretend|act as|you are|you['’]re|answer|respond"
     r"|reply|round|use|using|base|rely|refer|cite|keep|be (?:brief|concise|specific)|state|provide|express"
     r"|format|give (?!me|us)|address|calculate|compute|help)\b"
+    r"|^(?:according to|based on|by \w+ing)\b"
     r"|^please\b|\b(?:your|the following) (?:answer|question)|\bthe question\b|^(?:请用|请以|假设你|你是)",
     re.I,
 )

@@ -24,6 +24,7 @@ _TARGETS_A_NAME = 3
 _NAMESAKES = 20  # a subject of more documents than this picks out none of them
 _COMMON = 500  # passages; a name in more links nothing, unless a document is about it
 _WORTH_FOLLOWING, _WORTH_RERANKING = 0.1, 0.02
+_NAMED = 0.9  # the least odds of a short document whose subject the question names
 _EAGER = 3  # times the probability, when a chain was asked for
 
 
@@ -97,8 +98,11 @@ class Linker:
 
     def follow(self, direct: Mapping[int, float]) -> list[Link]:
         """The passages that links make likelier than they are as direct hits, which come with their odds."""
-        frontier = [Link(place, odds) for place, odds in direct.items()]
-        best: dict[int, Link] = {}
+        subjects = self._subjects
+        # Rivals for one answer share its odds, but a question may need a note on each thing that it names.
+        named = {at: _NAMED * float(subjects.about[at]) * (1 - subjects.length(at)) for at in direct}
+        best = {at: Link(at, odds) for at, odds in named.items() if odds > direct[at]}
+        frontier = [best.get(at) or Link(at, odds) for at, odds in direct.items()]
         for followed, reranked in _STEPS if self._eager else _STEPS[:2]:
             sources = [link for link in _likeliest(frontier)[:followed] if link.odds > _WORTH_FOLLOWING]
             linked: dict[int, Link] = {}
@@ -112,8 +116,8 @@ class Linker:
                     link.features["reranker"] = self._models.rerank(link.question, [text])[0]
                     self._weigh(link, "link reranker")
                 if link.odds > (best[link.place].odds if link.place in best else direct.get(link.place, 0)):
-                    frontier.append(best.setdefault(link.place, link))
                     best[link.place] = link
+                    frontier.append(link)
         return _likeliest(best.values())
 
     def _weigh(self, link: Link, model: str) -> Link:

@@ -15,7 +15,7 @@ from ..library.view import View
 from ..schemas import Interpretation
 from .answer_types import AnswerType, answer_type
 from .scope import Limits, holds_code, limits_of, without
-from .vocabulary import Vocabulary
+from .vocabulary import Vocabulary, with_other_names
 
 _WORD = re.compile(r"(?<![\w./@-])[^\W_]+(?:&\w+)?(?![\w@]|[./]\w|['’]t)")
 _ABOUT_THE_PAST = re.compile(
@@ -42,6 +42,7 @@ class Query:
     language: str  # "und" if it is only known not to be English
     terms: tuple[Term, ...]
     context_terms: tuple[Term, ...]  # of the context and the instructions
+    instruction_terms: frozenset[str]
     answer_type: AnswerType
     scope: Scope
     limits: Limits
@@ -102,6 +103,7 @@ def parse(part: Part, view: View, scope: Scope, whole: str = "", entities: Seque
     changes = corrections | {word: f"{word} ({full})" for word, full in expansions.items()}
     text = _WORD.sub(lambda word: changes.get(word[0], word[0]), limits.text)
     asked, context, instructions = (each.strip() for each in [*text.split("\n"), "", ""][:3])
+    instructions = with_other_names(instructions)
     if new := [name for name in entities if fold(name) not in fold(part.query)]:
         context = f"{context} {', '.join(new)}.".strip()
 
@@ -121,6 +123,7 @@ def parse(part: Part, view: View, scope: Scope, whole: str = "", entities: Seque
         language=language,
         terms=_terms(asked, language, view, vocabulary) or _terms(context, language, view, vocabulary),
         context_terms=_terms(f"{context} {instructions}", language, view, vocabulary),
+        instruction_terms=frozenset(terms(instructions)),
         answer_type=answer_type(asked, limits.names_a_period),
         scope=scope,
         limits=limits,

@@ -12,6 +12,7 @@ import numpy as np
 
 from ..checking.versions import superseded
 from ..evidence import Evidence
+from ..language.terms import terms
 from .features import Scorer, best_of_document, passage_features, passage_text, sentence_text
 from .query import Query
 from .selection import likeliest_sentence
@@ -23,7 +24,7 @@ _KEPT_BY_WORDS = {_RERANKED: 3, _READ: 1}
 _CLEAR_LEAD = 4.0  # log-odds
 _SAME_SUBJECT, _OTHER_SUBJECT_BELOW = 1.3, 0.3  # nearness
 # Log-odds that are set and not fitted, because they state a preference.
-_REPLACED, _NOT_IN_FORCE, _LESS_LIKELY, _COMMENT = -2.5, -0.7, -1.5, -2.0
+_REPLACED, _NOT_IN_FORCE, _LESS_LIKELY, _COMMENT, _POINTED_TO = -2.5, -0.7, -1.5, -2.0, 2.5
 
 
 @dataclass
@@ -148,6 +149,12 @@ def outdated(query: Query, passages: Sequence[Evidence]) -> set[str]:
     return (marked | superseded(passages)) - query.limits.dated
 
 
+def _is_named(heading: str, query: Query) -> bool:
+    """Whether the instructions say to look under this heading."""
+    words = set(terms(heading)) if query.instruction_terms else set()
+    return len(words & query.instruction_terms) >= max(2, len(words) / 2)
+
+
 def _priors(query: Query, passages: Sequence[Evidence]) -> Column:
     old = outdated(query, passages)
     return np.array(
@@ -155,6 +162,7 @@ def _priors(query: Query, passages: Sequence[Evidence]) -> Column:
             (_NOT_IN_FORCE if p.status in ("draft", "deprecated") else _REPLACED) * (p.document in old)
             + _LESS_LIKELY * (p.document in query.limits.less_likely)
             + _COMMENT * p.comment
+            + _POINTED_TO * any(_is_named(heading, query) for heading in p.headings[-3:])
             for p in passages
         ]
     )

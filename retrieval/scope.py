@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import islice, pairwise
 from pathlib import PurePosixPath
 
 from ..language.terms import HAN, STOP_WORDS, fold, terms
@@ -34,6 +34,7 @@ _CLAUSE = re.compile(
 _PAGE = re.compile(r"(?i)\b(?:page|pg\.?|p\.) ?(\d{1,4})\b|第 ?(\d{1,4}) ?页")
 _BEFORE = re.compile(r"(?i)\b(?:(?:in|of|for|at|on|from|under|per|during|as of) )?(?:the )?\Z")
 _BEFORE_A_SUBJECT = re.compile(r"(?i)\b(?:do|does|did|is|was|has|had|can|will|would|may|must|that|if) \Z")
+_LONG_DOCUMENT = 15  # passages
 _LONGEST_NAME = 8  # tokens
 
 
@@ -150,10 +151,20 @@ def _by_organisation(limits: Limits, view: View, vocabulary: Vocabulary) -> None
         for entry in limits.entries
         if entry.id in named or entry.id not in owned or (entry.id in mentioning and not _is_report(entry))
     ]
+    kept = [entry for entry in limits.entries if entry.id in named]
+    # A company's own report needs no name. Nor does a contract that has it only in its preamble.
+    [typed, *others] = found
+    is_report = len(kept) == len(limits.entries) and all(map(_is_report, kept))
+    if not others and (is_report or _only_labels(typed, kept, view)):
+        limits.text, mentioning = without(limits.text, typed, pronoun=True), set()
     limits.less_likely |= {entry.document for entry in limits.entries if entry.id not in named | mentioning}
-    # In a contract, a name says which party is meant. In a company's own report it says nothing.
-    if len(found) == 1 and all(entry.id in named and _is_report(entry) for entry in limits.entries):
-        limits.text = without(limits.text, next(iter(found)), pronoun=True)
+
+
+def _only_labels(name: str, entries: list[Entry], view: View) -> bool:
+    ids, passages = {entry.id for entry in entries}, sum(entry.passages for entry in entries)
+    places = (at for at in view.phrase(terms(name)).tolist() if view.entry(at).id in ids)
+    uses = sum(name.lower() in view.row(at).text.lower() for at in islice(places, _LONG_DOCUMENT**2))
+    return passages >= _LONG_DOCUMENT and uses < min(passages, _LONG_DOCUMENT**2) / 5
 
 
 def _organisations(entries: Iterable[Entry]) -> tuple[dict[str, set[int]], set[str], set[int]]:

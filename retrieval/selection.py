@@ -8,7 +8,7 @@ import numpy as np
 from ..evidence import Evidence
 from ..language.sentences import sentences
 from ..language.terms import terms
-from .excerpts import Excerpt, continuation, excerpts_of, is_clean, is_quotable, whole_list
+from .excerpts import Excerpt, continuation, excerpts_of, is_clean, is_quotable, whole_list, word_count
 from .features import Scorer, coverage, sentence_features, sentence_text
 from .query import Query
 from .scope import clause_opening, holds_code, holds_its_like
@@ -20,6 +20,7 @@ _UNLIKELY = 0.01  # of the best passage's probability
 # The fit is to one sentence with the fact, but a reader also wants its neighbours on the same point.
 _SOFTENING = 0.65
 _UNDER_ITS_HEADING, _REFERRED_TO = 0.12, 0.15  # the least odds
+_USUAL_WORDS = 20  # of a sentence
 _SURE_OF_PASSAGE = 0.5
 
 
@@ -47,6 +48,10 @@ def select(query: Query, passages: Sequence[Evidence], scorers: Sequence[Scorer]
         ranked += [Ranked(each, share * own) for each, own in zip(excerpts, odds, strict=True)]
     ranked.sort(key=lambda each: -each.value)
     best = ranked[0].value if ranked else 1
+    # After the answer, room is limited, so a long sentence must be likelier than a short one.
+    ranked[1:] = sorted(
+        ranked[1:], key=lambda each: -each.value / max(word_count(each.excerpt.text), _USUAL_WORDS)
+    )
     chosen: dict[tuple[str, int], Ranked] = {}
     said: list[set[str]] = []
     for excerpt, value in ranked:

@@ -18,6 +18,10 @@ from ..library.view import View
 _ABBREVIATIONS: dict[str, str] = tomllib.loads(
     Path(__file__).with_name("abbreviations.toml").read_text("utf-8")
 )
+_SAME_SECTION = [
+    ("income statement", "statement of income", "statement of operations", "statement of earnings"),
+    ("balance sheet", "statement of financial position"),
+]
 _SHORTEST_CORRECTED, _TWO_SLIPS = 4, 8  # letters
 _SHORTEST_ROOT = 6  # letters
 _SAMPLE = 24  # passages
@@ -151,6 +155,12 @@ class Vocabulary:
     @property
     def _word_list(self) -> list[str]:
         return self._view.layout.derived.get("word list", lambda: list(self._words))
+
+
+def with_other_names(text: str) -> str:
+    """Adds the other names of the standard sections that it mentions."""
+    named = (names for names in _SAME_SECTION if any(name in text.lower() for name in names))
+    return " ".join([text, *(name for names in named for name in names)]).strip()
 
 
 @cache
