@@ -147,6 +147,7 @@ def parse_for_each(question: str, view: View) -> Query:
         language=language,
         terms=_terms(asked, language, view, vocabulary),
         context_terms=(),
+        instruction_terms=frozenset(),
         answer_type=answer_type(asked),
         scope=None,
         limits=Limits(asked, []),
