@@ -16,7 +16,7 @@ from support.author import author
 from support.handbook import SIMPLE, THREE_PARTS, claims_of, edit, fact, statuses, task
 
 THREAD = {"configurable": {"thread_id": "t"}}
-PASSWORDS = "How long must passwords be?"
+PASSWORDS = "Must passwords be at least 14 characters?"
 
 
 class Caller:
