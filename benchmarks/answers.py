@@ -13,7 +13,7 @@ import statistics
 import time
 from pathlib import Path
 
-from domains import TYPED, plain, rows, sources, typed
+from domains import TYPED, UNSEEN, plain, rows, sources, typed
 from model_cache import cache_models
 
 from sourcebook import Sourcebook
@@ -64,7 +64,8 @@ class Asker:
         WEIGHTS.update(json.loads(held_out.read_bytes()) if left_out else SHIPPED)
         models = not options.no_local_models
         self.book = Sourcebook(options.work / "home", library, cache=False, local_models=models)
-        self.book.add(sources(library, options.shared / "data"), vectors=models and library != "filings")
+        files = sources(library, options.shared / "data", options.work)
+        self.book.add(files, vectors=models and library != "filings")
         stored = self.book._library
         self.baseline = plain_bm25([p for info in stored.documents() for p in stored.passages(info.document)])
         self.show = options.show
@@ -96,7 +97,7 @@ class Asker:
 
 
 def typed_questions(domain, options):
-    asker, ours, theirs, absent, lengths = Asker(domain, domain, options), [], [], [], []
+    asker, ours, theirs, absent, lengths = Asker(domain, domain in TYPED and domain, options), [], [], [], []
     for case in typed(domain):
         outcome, claims = asker.ask(case.part.asked)
         if not case.facts:
@@ -208,7 +209,7 @@ def speed(options):
     print(f"  a brief takes {seconds[0]:.1f} s, {seconds[0] / seconds[1]:.1f} times as long as one search")
 
 
-SETS = {domain: lambda options, domain=domain: typed_questions(domain, options) for domain in TYPED}
+SETS = {domain: lambda options, domain=domain: typed_questions(domain, options) for domain in (*TYPED, *UNSEEN)}
 SETS |= {each.__name__: each for each in (analysts, languages, reports, stories, clapnq)}
 
 

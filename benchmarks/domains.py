@@ -10,6 +10,7 @@ from sourcebook.language.terms import terms
 
 HERE = Path(__file__).parent
 TYPED = ("station", "policies", "peps", "contracts", "filings")
+UNSEEN = ("constitution", "papers", "handbook")  # from debian_documents.sh, and never fitted on
 DOMAINS = (*TYPED, "clapnq", "multi-hop", "languages")
 
 
@@ -38,7 +39,9 @@ def rows(path):
     return [json.loads(line) for line in path.read_text("utf-8").split("\n") if line]
 
 
-def sources(library, data):
+def sources(library, data, work):
+    if library in UNSEEN:
+        return [work / "debian" / library]
     if library == "station":
         return [HERE.parent / "examples/documents"]
     if library == "peps":

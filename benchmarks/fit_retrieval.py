@@ -45,7 +45,7 @@ class Example(NamedTuple):
 def open_library(name, data, work, **settings):
     library = Library(Settings(home=work / "home", library=name, **settings))
     # Filings are embedded as questions name them, as they are for a user.
-    library.add(*sources(name, data), vectors=name != "filings" and library.models.enabled)
+    library.add(*sources(name, data, work), vectors=name != "filings" and library.models.enabled)
     return library
 
 

@@ -8,7 +8,8 @@ _HAN_NUMBER = "[一二三四五六七八九十百零〇\\d]+"
 _NUMBERED = re.compile(
     r"(?:(?P<part>(?i:article|chapter|part|schedule|annex|appendix|exhibit) (?:\d+|[IVXL]+|[A-Z])\b[.:]?"
     rf"|第{_HAN_NUMBER}(?:章|编|部分))"
-    r"|(?:(?i:section|clause) |§ ?)?(?P<digits>\d{1,2}(?:\.\d{1,2}){0,4})(?:[.:)]? |[.、](?=[^\x00-\x7f]))"
+    r"|(?:(?i:section|clause) |§ ?)?(?P<digits>(?:\d{1,2}|[A-Z](?=\.\d))(?:\.\d{1,2}){0,4})"
+    r"(?:[.:)]? |[.、](?=[^\x00-\x7f]))"
     rf"|(?:[A-Z]|[IVX]+)\. |第{_HAN_NUMBER}[节条]|{_HAN_NUMBER}、)\s*(?:[-–—] )?(?P<name>.*)"
 )
 _SENTENCE_MARK = re.compile(r"[,;，；。！!]$|[。；，]|[.:] +\S|\.{3}|[=@]|\d$")
@@ -19,14 +20,17 @@ _MOST_WORDS = 12
 
 def promote_headings(blocks: list[Block], numbered: bool = True) -> None:
     """Ranks each under the last marked heading. With `numbered` off, only bold lines count."""
-    marked = 0
+    marked = section = 0
     has_parts = False
     for index, block in enumerate(blocks[:-1]):
         if block.kind == "heading":
-            marked, has_parts = block.level, False
+            marked, has_parts, section = block.level, False, 0
         elif (numbered or block.bold) and len(block.text) <= _LONGEST and block.kind in ("paragraph", "item"):
             depth = _depth(block, blocks[index - 1] if index else None, blocks[index + 1])
-            if depth is not None:
+            number = int(top[0]) if (top := re.match(r"\d+", block.text)) else 0
+            # Sections count upwards or start again. A "2." in section 6 is an item of a list.
+            if depth is not None and not (depth == 1 and 1 < number < section and not block.bold):
+                section = number
                 has_parts = has_parts or depth == 0
                 block.kind, block.level = "heading", marked + depth + has_parts
 
@@ -50,6 +54,12 @@ def has_strayed_clause(blocks: list[Block]) -> bool:
         ):
             return True
     return False
+
+
+def is_title(line: str) -> bool:
+    """Whether a text's opening line names it."""
+    named = len(line) <= _LONGEST and _is_name(line) and not line.endswith((".", ":", "?"))
+    return named and line.isascii() and " " in line and _in_title_case(line) and not _NUMBERED.match(line)
 
 
 def is_numbered_heading(line: str) -> bool:
@@ -76,6 +86,8 @@ def _depth(block: Block, before: Block | None, after: Block) -> int | None:
         return None
     if block.bold:
         return depth
+    if re.match(rf"{re.escape(match['digits'] or text[0])}\.[01]\b", after.text):
+        return depth  # its first subsection follows
     # In a list, the neighbours are numbered alike or a colon leads in.
     in_list = any(
         other is not None

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from .characters import CJK, fix_hyphens, join_lines, unwrap
 from .document import Block, Content
-from .headings import is_numbered_heading, promote_headings
+from .headings import is_numbered_heading, is_title, promote_headings
 from .table_builder import table_blocks
 
 BULLETS = "-*+•◦▪▫‣⁃·●○■□►➢✓–\uf0b7\uf0a7\uf0d8\uf0fc"
@@ -32,6 +32,10 @@ def read_plain(text: str) -> Content:
             _read_chunk(chunk.strip("\n").rstrip().split("\n"), blocks)
     fix_hyphens(blocks)
     promote_headings(blocks)
+    if len(blocks) > 2 and blocks[0].kind == "paragraph" and is_title(blocks[0].text):
+        for block in blocks:
+            block.level += block.kind == "heading"
+        blocks[0].kind, blocks[0].level = "heading", 1
     return Content(blocks)
 
 
@@ -85,10 +89,11 @@ def _read_chunk(lines: list[str], blocks: list[Block]) -> None:
                 close()
                 blocks.append(Block("heading", unwrap(heading[2]), len(heading[1])))
                 continue
-        if open_lines and not _continues(open_lines, line, width):
+        indent = len(raw) - len(raw.lstrip())
+        hangs = bool(open_lines and MARKER.match(open_lines[0])) and indent > indents[-1]
+        if open_lines and not _continues(open_lines, line, width, hangs):
             close()
         if not open_lines and MARKER.match(line):
-            indent = len(raw) - len(raw.lstrip())
             indents = [*(other for other in indents if other < indent), indent]
             depth = len(indents) - 1
         open_lines.append(line)
@@ -108,12 +113,14 @@ def _rows(lines: list[str]) -> list[list[str]]:
     return []
 
 
-def _continues(lines: list[str], line: str, width: int) -> bool:
-    """Whether the break before `line` is only a wrap."""
+def _continues(lines: list[str], line: str, width: int, hangs: bool) -> bool:
+    """Whether the break before `line` is only a wrap. It `hangs` if it is indented under a list item."""
     last = lines[-1]
     if MARKER.match(line) or (len(lines) == 1 and not line[0].islower() and is_numbered_heading(last)):
         return False
     ended = last.endswith(_ENDS)
+    if hangs and ended:
+        return True
     if line[0].islower() and not ended and (last[-1] == "-" or (len(last) > 20 and " " in last)):
         return True
     if _WIDE.match(last[-1]):

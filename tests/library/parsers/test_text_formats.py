@@ -178,3 +178,21 @@ def test_any_mix_of_markup_is_read(suffix):
     for seed in range(150):
         document = read("Start here.\n\n" + "".join(random.Random(seed).choices(tokens, k=80)), suffix)
         assert document.text[: split(document)[0].end].startswith("Start here.")
+
+
+def test_a_numbered_code_in_plain_text_keeps_its_title_sections_and_items():
+    text = (
+        "          Rules of the Rowing Club\n\n"
+        "1. Members\n\n   A member may\n    1. take out a boat;\n    2. vote.\n\n"
+        "2. The Captain\n\n  2.1. Powers\n\n   The Captain may:\n"
+        "    1. Close the river.\n       A notice says for how long.\n    2. Pick the crews.\n\n"
+        "A. Meetings\n\n  A.1. Notice\n\n   Members are told a week before.\n"
+    )
+    document = read(text.encode(), ".txt")
+    assert document.title == "Rules of the Rowing Club"
+    assert [piece.headings[1:] for piece in split(document)] == [
+        ["1. Members"],
+        ["2. The Captain", "2.1. Powers"],
+        ["A. Meetings", "A.1. Notice"],
+    ]
+    assert "1. Close the river. A notice says for how long.\n2. Pick" in document.text
