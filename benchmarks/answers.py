@@ -209,7 +209,9 @@ def speed(options):
     print(f"  a brief takes {seconds[0]:.1f} s, {seconds[0] / seconds[1]:.1f} times as long as one search")
 
 
-SETS = {domain: lambda options, domain=domain: typed_questions(domain, options) for domain in (*TYPED, *UNSEEN)}
+SETS = {
+    domain: lambda options, domain=domain: typed_questions(domain, options) for domain in (*TYPED, *UNSEEN)
+}
 SETS |= {each.__name__: each for each in (analysts, languages, reports, stories, clapnq)}
 
 

@@ -26,6 +26,10 @@ _LOOSE_ACCENT = re.compile("([¨´ˆ˜ˇ˚])([A-Za-z])")
 _ACCENTS = dict(zip("¨´ˆ˜ˇ˚", "\u0308\u0301\u0302\u0303\u030c\u030a", strict=True))
 # Radicals that some fonts put for common Chinese characters, and the letters of formulas.
 _LOOKALIKES = re.compile("[\u2f00-\u2fd5\u210e\U0001d400-\U0001d7ff]")
+# TeX's bitmap fonts have no map to Unicode, so these come through as the control codes of its T1 encoding.
+_TEX_GLYPHS = str.maketrans(
+    dict(zip("\x10\x11\x15\x16\x1b\x1c\x1d\x1e\x1f", [*"“”–—", "ff", "fi", "fl", "ffi", "ffl"], strict=True))
+)
 
 
 def _by_address(function: Any, result: Any, *arguments: Any) -> Any:
@@ -206,6 +210,8 @@ def tidy(word: str) -> str:
         return word
     if word[-1] in "\x02\ufffe\xad":  # a hyphen at the end of a line
         word = word[:-1] + "-"
+    if re.search("[a-z]|\\d[\x15\x16]\\d", word):  # alone, such a code is as likely a part of a formula
+        word = word.translate(_TEX_GLYPHS)
     word = word.encode("utf-16", "surrogatepass").decode("utf-16", "ignore")
     word = _LOOSE_ACCENT.sub(lambda m: m[0] if m[0] == "´s" else m[2] + _ACCENTS[m[1]], word)
     word = _LOOKALIKES.sub(lambda match: unicodedata.normalize("NFKC", match[0]), word)

@@ -269,3 +269,9 @@ def test_page_numbers_left_in_the_middle_of_a_page_go():
     assert read(pdf(page), ".pdf").text + " " == "".join(
         f"and so part {at} of it goes on " * 20 for at in range(4)
     )
+
+
+def test_the_ligatures_of_a_tex_bitmap_font_are_letters():
+    assert text_of(
+        flowing(72, 100, ("The \x1crst \x10e\x1eciency\x11 test found a \x1daw on pages 3\x155.",))
+    ) == ("The first “efficiency” test found a flaw on pages 3–5.")
