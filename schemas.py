@@ -193,6 +193,7 @@ class FindingData(TypedDict):
     sentence: str
     detail: str
     repair: str
+    correction: NotRequired[str]
 
 
 class SectionPlanData(TypedDict):
@@ -214,6 +215,7 @@ class OutlineData(TypedDict, total=False):
     sections: list[SectionPlanData]
     audience: str
     terms: list[str]
+    recommends: bool
     absent: list[str]
     summary: SectionPlanData | None
 
@@ -225,6 +227,7 @@ class SectionData(TypedDict, total=False):
     claims: list[ClaimData]
     findings: list[FindingData]
     gaps: list[str]  # what its sources leave open
+    draft: Json  # a model's text, until `check` has judged it
     out_of_budget: str  # the cap that cut it short
     missing: str  # what that cost it, in the report's words
     checked: list[str]  # a digest of each claim as it was checked, so that an edited one is checked again

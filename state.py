@@ -77,6 +77,11 @@ class RequestData(TypedDict):
     web: bool
 
 
+class RunVersion(TypedDict):
+    run_id: str
+    version: int
+
+
 class RunHeader(TypedDict):
     """All that a node needs to open its run's services in a new process."""
 
@@ -85,6 +90,7 @@ class RunHeader(TypedDict):
     thread_id: str
     query: str
     version: int
+    edits: NotRequired[RunVersion]  # the report that it edits, whose version numbers it continues
     uses_model: bool
     tool_settings: list[str]  # those that were given, and cannot be stored
     settings: Json  # those of the process that began the run, without secrets
@@ -93,11 +99,6 @@ class RunHeader(TypedDict):
     scope: list[str] | None  # the files and folders that the question is limited to
     urls: list[str]
     web: bool
-
-
-class RunVersion(TypedDict):
-    run_id: str
-    version: int
 
 
 class Branch(TypedDict):

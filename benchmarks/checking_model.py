@@ -17,7 +17,7 @@ from fit_checker import parser
 from langgraph.store.memory import InMemoryStore
 
 from sourcebook.checking.checker import Checker
-from sourcebook.checking.repair import check_draft
+from sourcebook.checking.repair import KeyedDraft, check_drafts
 from sourcebook.models.gateway import Gateway
 from sourcebook.models.local import LocalModels
 from sourcebook.reasoning.model.editor import ModelEditor
@@ -46,7 +46,8 @@ async def outcomes(section, checker, editor):
     passages = sorted({e.key: e for case in section for e in case.evidence}.values(), key=lambda e: e.start)
     keyed = {f"E{number}": item for number, item in enumerate(passages, 1)}
     draft = "\n\n".join(f"{case.claim} [E1-E{len(keyed)}]" for case in section)
-    verdicts = {c.text: c.verdict for c in (await check_draft("s", draft, keyed, checker, editor)).claims}
+    [written] = await check_drafts([KeyedDraft("s", draft, keyed)], checker, editor)
+    verdicts = {claim.text: claim.verdict for claim in written.claims}
     return [(c.kind == "true", c.claim in verdicts, verdicts.get(c.claim) == "supported") for c in section]
 
 

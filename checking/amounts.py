@@ -127,11 +127,13 @@ def _other_cell(mention: Mention, spare: Sequence[Mention], alignment: Alignment
     for other in spare:
         if other.cell is None or other.statement.evidence.document != home.evidence.document:
             continue
-        if other.statement is home and (own.figure.unit == "percent") == (other.figure.unit == "percent"):
+        if (own.figure.unit == "percent") != (other.figure.unit == "percent"):
+            continue
+        if other.statement is home:
             named, rival = (_header_keys(cell.column) for cell in (own, other.cell))
             if named & wanted < rival & wanted and named - rival - wanted and not _compares(alignment):
                 return other
-        elif other.cell.column == own.column and other.statement is not home:
+        elif other.cell.column == own.column:
             label, rival = keys_of(own.row), keys_of(other.cell.row)
             if rival and rival <= wanted and label and not (label - rival) & wanted and label - wanted:
                 return other

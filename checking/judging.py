@@ -13,21 +13,22 @@ class Case(NamedTuple):
     text: str
     follows: str = ""  # the sentence that it refers back to
     inferred: bool = False
-    fault: str = ""  # for one that is to be rewritten
+    fault: str = ""  # what an exact check found, which only a correction can remove
+    written: str = ""  # without its lead-in or its columns' names: the form that a correction must have
 
 
 class Judgement(NamedTuple):
     verdict: Outcome
     statements: list[Statement]
     reason: str = ""
+    correction: str = ""  # of an unsupported sentence, if the statements allow one
 
 
 class Editor(Protocol):
+    tokens: int  # the most for one call: its sentences, their sources and the reply
+
     async def judge(self, cases: Sequence[Case], statements: Sequence[Statement]) -> list[Judgement | None]:
         """In one call. None for a case that the model left out."""
-
-    async def rewrite(self, cases: Sequence[Case], statements: Sequence[Statement]) -> list[str]:
-        """For each case, a sentence that the statements support, or an empty text."""
 
 
 def case_of(sentence: Sentence, inferred: bool) -> Case:
@@ -37,7 +38,7 @@ def case_of(sentence: Sentence, inferred: bool) -> Case:
 
 def examination_of(judgement: Judgement, closest: Sequence[Statement]) -> Examination:
     """A tick needs a passage to open, so one that the model gave without any is unchecked."""
-    verdict, statements, reason = judgement
+    verdict, statements, reason, _ = judgement
     if verdict == "supported" and statements:
         return Examination(verdict, "The model found it in the source.", Stance(1, 0, 0), statements)
     if verdict == "unsupported" and statements:

@@ -15,6 +15,7 @@ from .words import keys_of, words_of
 
 Kind = Literal["fact_error", "citation_missing", "data_mismatch"]
 
+_NEXT_TO = 10  # characters between passages
 _LABEL_WORDS = 2  # a column's name with more words than this may be a statement
 
 
@@ -39,18 +40,31 @@ class Review:
 
     @property
     def case(self) -> Case:
-        if self.pending:
-            return case_of(self.sentence, self._inferred)
-        return Case(self.sentence.text, fault=self.found.reason)
+        fault = "" if self.pending else self.found.reason
+        return case_of(self.sentence, self._inferred)._replace(fault=fault, written=self.sentence.text)
 
-    def judged(self, judgement: Judgement | None) -> None:
-        """Without the model's judgement, the local checker's stands."""
-        if judgement is None:
+    @property
+    def sources(self) -> list[Evidence]:
+        """What its judge reads: what it cites, with the passages next to that, and what it resembles."""
+        cited, closest = self._cited, [statement.evidence for statement in self.found.statements]
+        if not (cited or (closest and (self._inferred or self.sentence.introduces))):
+            return list(self._keyed.values())
+        return [e for e in self._keyed.values() if e in closest or any(_adjoins(e, other) for other in cited)]
+
+    def judged(self, judgement: Judgement | None, corrects: bool = False) -> None:
+        """Without the model's judgement, the local checker's stands. None overrules an exact check."""
+        if judgement is None and not self.pending:
+            self._given_up = True
+        elif judgement is None:
             self._settle(self._checker.examine(self.sentence.in_context, self._evidence))
-        elif self.sentence.introduces and judgement.verdict == "supported" and not judgement.statements:
-            self._settle(Examination("unchecked", ""))  # it takes its items' verdict
-        else:
-            self._settle(examination_of(judgement, self.found.statements))
+        elif self.pending:
+            # A lead-in that states nothing takes its items' verdict.
+            bare = self.sentence.introduces and judgement.verdict == "supported" and not judgement.statements
+            self._settle(
+                Examination("unchecked", "") if bare else examination_of(judgement, self.found.statements)
+            )
+        if self.repairable and corrects and judgement:
+            self._correct(judgement)
 
     def give_up(self) -> None:
         """The budget is spent: only what the local checker confirms is kept."""
@@ -60,8 +74,8 @@ class Review:
                 self.verdict = "unsupported"
                 self._note("fact_error", self.found.reason)
 
-    def rewritten(self, text: str) -> None:
-        old, new = self.sentence, read_draft(text)
+    def _correct(self, judgement: Judgement) -> None:
+        old, new = self.sentence, read_draft(judgement.correction)
         is_row = old.form == "row"
         if not new or len(new[0].cells) != len(old.cells) or (not is_row and new[0].introduces):
             self._given_up = True
@@ -72,6 +86,13 @@ class Review:
             return
         self.sentence, self._inferred = replace(old, text=whole, cells=new[0].cells, inferred=False), False
         self._check_exactly()
+        # The judge wrote it from these passages. If the local checker agrees, it needs no further call.
+        if self.pending and (
+            named := list({s.evidence.key: s.evidence for s in judgement.statements}.values())
+        ):
+            found = self._checker.examine(self.sentence.in_context, named)
+            if found.supported:
+                self._settle(found)
 
     def claim(self, section_id: str) -> Claim:
         sentence = self.sentence
@@ -104,6 +125,7 @@ class Review:
             sentence=self.original.text,
             detail=detail,
             repair=repair,
+            correction=self.sentence.text if repair == "rewritten" else "",
         )
 
     @property
@@ -168,6 +190,11 @@ class Review:
             if states or invention(cell.lower(), evidence):
                 header.cells[column] = ""
         header.text = f"| {' | '.join(header.cells)} |"
+
+
+def _adjoins(one: Evidence, other: Evidence) -> bool:
+    apart = max(one.start - other.end, other.start - one.end)
+    return (one.document, one.headings) == (other.document, other.headings) and apart <= _NEXT_TO
 
 
 def tidy(reviews: Sequence[Review]) -> list[Review]:

@@ -95,7 +95,7 @@ def _shown(sources: list[Source]) -> list[Source]:
 
 
 def _as_evidence(claim: Claim) -> Evidence:
-    """So that a model may cite a computed figure. `nodes/table_answers.py` puts its inputs in its place."""
+    """So that a model may cite a computed figure. `with_calculations` puts its inputs in its place."""
     assert claim.calculation
     calculation = claim.calculation.model_copy(update={"more_rows": []})
     return Evidence(

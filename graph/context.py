@@ -25,7 +25,7 @@ from ..settings import Settings
 from ..state import RunHeader, RunVersion
 from ..storage.checkpointer import HomeStore
 from ..storage.migrations import require_known_format
-from ..storage.run_store import UNFINISHED, RunEntry, RunStore
+from ..storage.run_store import UNFINISHED, RunEntry, RunStore, inherited_versions
 
 _SECONDS_A_TICK = 5
 
@@ -114,7 +114,8 @@ class Context:
         if not entry and "task" in state:
             raise StorageError("The store has lost this run's journal: resume with the store it began on.")
         if entry and info and _is_fork(header, entry, info.task_id):
-            header = {**header, "id": digest(header["id"], info.checkpoint_id)[:12], "version": 1}
+            fork = digest(header["id"], info.checkpoint_id)[:12]
+            header = {**header, "id": fork, "version": inherited_versions(header) + 1}
         status = state["status"] if state.get("pending") else "running"
         entry = await thread.update(
             header["id"], status=status, error=None, query=header["query"], library=settings.library
@@ -127,7 +128,7 @@ class Context:
         elif self.refresh:  # it compares two states of the sources, so the second must hold still
             library = await asyncio.to_thread(self.closing.enter_context, library.snapshot())
         seconds = entry.get("seconds", 0.0) if entry["version"] in (0, header["version"]) else 0.0
-        if clock := await thread.journal(header["id"], header["version"]).steps.get("clock"):
+        if clock := await thread.journal_of(header).steps.get("clock"):
             seconds = max(seconds, clock["seconds"])
         seconds = earlier.earlier_seconds if earlier else seconds
         run = Run(

@@ -20,7 +20,7 @@ from ..storage.run_store import RunStore
 async def with_judge(verify: Callable[[Judge], list[Claim]], settings: Settings) -> list[Claim]:
     loop, calls = asyncio.get_running_loop(), RunStore(InMemoryStore(), "verify").journal("draft", 1).calls
     async with Gateway(settings, calls, warnings.warn) as gateway:
-        editor = ModelEditor(gateway)
+        editor = ModelEditor(gateway, corrects=False)
 
         def judge(cases: Sequence[Case], statements: Sequence[Statement]) -> Sequence[Judgement | None]:
             try:

@@ -1,17 +1,19 @@
 """Any LangChain chat model as a provider."""
 
 import json
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from langchain_core import exceptions
+from langchain_core.callbacks import BaseCallbackHandler, BaseCallbackManager
 from langchain_core.messages import AIMessage, BaseMessage, convert_to_messages
 from langchain_core.runnables import RunnableConfig
 from pydantic import SecretStr
 
 from .exchange import Capabilities, ChatRequest, Message, RawToolCall, Reply
 from .failures import Failure, FailureKind, classify
+from .redaction import without_keys
 
 _LENGTH_FIELDS = ("max_tokens", "max_output_tokens", "num_predict", "max_new_tokens")
 _FINISH_FIELDS = ("normalized_finish_reason", "finish_reason", "stop_reason", "stopReason", "done_reason")
@@ -70,7 +72,8 @@ class LangChainModel:
         except (NotImplementedError, AttributeError, TypeError, ValueError) as error:
             return Reply(failure=Failure("rejected", f"it cannot call tools ({error!r})", sent=False))
         try:
-            answer = await chat.ainvoke([to_langchain(each) for each in request.messages], config)
+            messages = [to_langchain(each) for each in request.messages]
+            answer = await chat.ainvoke(messages, _KeyRemover(self.secrets).first_in(config))
         except Exception as error:  # each integration raises its own SDK's classes
             failure = failure_of(error)
             if failure.asks_for_responses_api and "use_responses_api" in self._fields:
@@ -82,6 +85,43 @@ class LangChainModel:
 
     async def close(self) -> None:
         """The model's clients belong to LangChain."""
+
+
+class _KeyRemover(BaseCallbackHandler):
+    """A provider may quote the key in an error. This takes it out before any other handler sees that."""
+
+    run_inline = True
+
+    def __init__(self, secrets: Sequence[str]) -> None:
+        self._secrets = secrets
+
+    def first_in(self, config: RunnableConfig) -> RunnableConfig:
+        callbacks = config.get("callbacks") or []
+        if isinstance(callbacks, BaseCallbackManager):
+            callbacks = callbacks.copy()
+            callbacks.handlers.insert(0, self)
+        else:
+            callbacks = [self, *callbacks]
+        return {**config, "callbacks": callbacks}
+
+    def on_llm_error(self, error: BaseException, **details: Any) -> None:
+        seen: list[BaseException] = []
+        cause: BaseException | None = error
+        while cause and cause not in seen:
+            seen.append(cause)
+            cause.args = tuple(self._clean(list(cause.args)))
+            vars(cause).update(self._clean(vars(cause)))
+            cause = cause.__cause__ or cause.__context__
+        for generations in getattr(details.get("response"), "generations", []):
+            for generation in generations:  # LangChain copies the response's body and headers here
+                generation.message.response_metadata = self._clean(generation.message.response_metadata)
+
+    def _clean(self, value: Any) -> Any:
+        if type(value) is dict:
+            return {name: self._clean(each) for name, each in value.items()}
+        if type(value) is list:
+            return [self._clean(each) for each in value]
+        return without_keys(value, self._secrets) if type(value) is str else value
 
 
 def is_set_to_think(chat: Any) -> bool | None:

@@ -38,6 +38,10 @@ class StopError(ModelError):
     """No other call to this provider would fare better."""
 
 
+class ContextError(ModelError):
+    """The request cannot be made to fit the model's context."""
+
+
 class NoUsableReplyError(ModelError):
     """The model answers, but not with what was asked for."""
 
@@ -227,7 +231,7 @@ class Retries(Generic[T]):
         if _total_tokens(self.request()) > 0.9 * _total_tokens(request):
             self._ceiling = int(request.tokens * 0.6)
         if self._shrinks > MOST_SHRINKS or _total_tokens(self.request()) >= _total_tokens(request):
-            raise ModelError(
+            raise ContextError(
                 f"{self._who} has too small a context, even with the evidence shortened ({said}). "
                 "Give it a larger one, or use another model."
             )

@@ -1,4 +1,4 @@
-"""Check the sections against each other, send back those that disagree, and assemble the report."""
+"""Judge the drafts, send back sections that disagree with each other, and assemble the report."""
 
 import asyncio
 
@@ -16,6 +16,7 @@ from ..report.structure import ABSTRACT, Conflict, Finding, Outline, Report, Sec
 from ..schemas import plain
 from ..state import DELETE, PlanExecuteState, Writing
 from .fan_out import brief_of, current_plan, due_sections
+from .judge import is_edited, judge_drafts, search_gaps
 from .run import Run
 from .text_edits import rechecked
 from .write import mark_superseded
@@ -26,7 +27,16 @@ MAX_REPAIRS = 2
 async def check(state: PlanExecuteState, run: Run) -> Writing:
     if due_sections(state):
         return {}
-    outline, evidence = _outline_of(state), await run.evidence(state)
+    outline = _outline_of(state)
+    if again := await search_gaps(outline, state, run):
+        return again
+    judged = await judge_drafts(outline, state, run)
+    update = await _assemble(outline, {**state, "sections": state["sections"] | judged}, run)
+    return {**update, "sections": judged | update.get("sections", {})} if judged else update
+
+
+async def _assemble(outline: Outline, state: PlanExecuteState, run: Run) -> Writing:
+    evidence = await run.evidence(state)
     sections = {s.section_id: await _section(s.section_id, evidence, state, run) for s in outline.sections}
     claims = [claim for written in sections.values() for claim in written.claims]
     findings = [finding for written in sections.values() for finding in written.findings]
@@ -38,7 +48,7 @@ async def check(state: PlanExecuteState, run: Run) -> Writing:
     # A quotation cannot be reworded. Where two disagree, the sources do, and that is shown.
     reworded = {claim.text for claim in claims if claim.verdict != "quoted"}
     faulty = [f for f in disagreements if f.repair == "none" and f.sentence in reworded]
-    faulty = [f for f in faulty if not _is_edited(f.section_id, state)]  # nor is a person's text written over
+    faulty = [f for f in faulty if not is_edited(state["sections"][f.section_id])]  # nor a person's text
     if faulty and state["repairs"] < MAX_REPAIRS and not state["refreshing"]:
         return _send_back(faulty, outline, sections, state)
     remaining = {finding.sentence for finding in disagreements}
@@ -68,11 +78,6 @@ def _outline_of(state: PlanExecuteState) -> Outline:
     for section in outline.sections:
         section.title = state["sections"][section.section_id].get("title", section.title)
     return outline
-
-
-def _is_edited(name: str, state: PlanExecuteState) -> bool:
-    section = state["sections"][name]
-    return [claim.digest for claim in Written.model_validate(section).claims] != section.get("checked")
 
 
 async def _section(name: str, evidence: dict[str, Evidence], state: PlanExecuteState, run: Run) -> Written:
@@ -127,8 +132,7 @@ async def _complete(
         try:
             brief = await run.brief(brief_of(state))
             brief.outline, brief.gaps = report.outline, report.gaps
-            report.claims = await _polished(brief, report.claims, evidence, state, run)
-            abstract = await _abstract(brief, report.claims, evidence, state, run)
+            abstract = await _abstract(brief, report, evidence, state, run)
         except BudgetError as error:
             abstract = Written(out_of_budget=str(error))
         out_of_budget = abstract.out_of_budget or out_of_budget
@@ -163,26 +167,20 @@ def _is_survey(claim: Claim) -> bool:
     return claim.section_id.startswith(table_id(""))
 
 
-async def _polished(
-    brief: Brief, claims: list[Claim], evidence: dict[str, Evidence], state: PlanExecuteState, run: Run
-) -> list[Claim]:
-    """Only a first draft: text that was published, or that a person edited, stays word for word."""
-    if state["refreshing"] or state["revision"] or any(_is_edited(name, state) for name in state["sections"]):
-        return claims
-    tables = [claim for claim in claims if _is_survey(claim)]
-    prose = await run.reasoner.polish(brief, [claim for claim in claims if not _is_survey(claim)], evidence)
-    order = [section.section_id for section in brief.outline.sections]
-    return sorted([*tables, *prose], key=lambda claim: order.index(claim.section_id))
-
-
 async def _abstract(
-    brief: Brief, claims: list[Claim], evidence: dict[str, Evidence], state: PlanExecuteState, run: Run
+    brief: Brief, report: Report, evidence: dict[str, Evidence], state: PlanExecuteState, run: Run
 ) -> Written:
+    """The last pass that comes with it is applied to the report."""
     if ABSTRACT in state["sections"]:
         return await _section(ABSTRACT, evidence, state, run)
-    prose = [c for c in claims if c.verdict != "unsupported" and not _is_survey(c)]
+    published = state["refreshing"] or state["revision"]
+    brief.first_draft = not (published or any(map(is_edited, state["sections"].values())))
+    told = [c for c in report.claims if not _is_survey(c) or (run.gateway and c.calculation)]
+    prose = [claim for claim in told if claim.verdict != "unsupported"]
     dropped = brief.outline.summary and not brief.outline.summary.words
     written = await run.reasoner.abstract(brief, prose, evidence) if prose and not dropped else Written()
+    changed = {id(prose[at]): claim for at, claim in written.last_pass.items()}
+    report.claims = [new for claim in report.claims if (new := changed.get(id(claim), claim))]
     standing = [Claim.model_validate(claim) for claim in state["standing"].get(ABSTRACT, [])]
     written.claims = with_standing(standing, written.claims)
     return written

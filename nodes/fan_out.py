@@ -10,7 +10,7 @@ from ..events import emit
 from ..evidence import digest
 from ..executors.plan_checks import malformed, refuse, with_dependants
 from ..plans import Plan, Task
-from ..schemas import EvidenceRef, ExecutionRecordData, plain
+from ..schemas import EvidenceRef, ExecutionRecordData, SectionPlanData, plain
 from ..state import BriefData, PlanExecuteState, SectionInput, TaskInput
 from .branches import later_steps
 from .plan_edits import as_edited, is_edited
@@ -86,7 +86,11 @@ def announce_tasks(state: PlanExecuteState, everything: bool = False) -> None:
 
 def due_sections(state: PlanExecuteState) -> list[SectionInput]:
     """The outline's sections that are not in the state yet."""
-    due = [s for s in state["report_outline"].get("sections", []) if s["section_id"] not in state["sections"]]
+    planned = state["report_outline"].get("sections", [])
+    return section_inputs([s for s in planned if s["section_id"] not in state["sections"]], state)
+
+
+def section_inputs(due: list[SectionPlanData], state: PlanExecuteState) -> list[SectionInput]:
     refs: defaultdict[str, list[EvidenceRef]] = defaultdict(list)
     for ref in evidence_refs(state) if due else ():
         refs[ref["key"]] = [ref]

@@ -80,6 +80,7 @@ async def finish(state: PlanExecuteState, run: Run) -> Progress:
         finished_by=info.task_id if (info := get_runtime().execution_info) else "",
         seconds=run.seconds,
         turn=plain(turn_of(state, report)) if state["status"] in _ANSWERED else None,
+        **({"edits": run.header["edits"]} if "edits" in run.header else {}),
     )
     return {"answer": state["answer"], "payload": payload, "status": state["status"]}
 

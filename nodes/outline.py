@@ -5,6 +5,7 @@ import asyncio
 from ..checking.versions import superseded
 from ..errors import BudgetError
 from ..events import emit, think
+from ..evidence import Evidence
 from ..language.terms import terms
 from ..plans import ExecutionRecord, Plan
 from ..reasoning.protocol import Brief
@@ -85,9 +86,13 @@ async def start_writing(writing: WritingPlan, state: PlanExecuteState, run: Run)
         "gaps": writing.gaps,
         "sections": kept,
         "carried": carried,
-        "superseded": sorted(await asyncio.to_thread(superseded, list(evidence.values()))),
+        "superseded": await superseded_in(evidence),
         "standing": {name: [plain(claim) for claim in claims] for name, claims in writing.standing.items()},
     }
+
+
+async def superseded_in(evidence: dict[str, Evidence]) -> list[str]:
+    return sorted(await asyncio.to_thread(superseded, list(evidence.values())))
 
 
 async def _refreshed(

@@ -95,10 +95,10 @@ def _salvage(tasks: list[Task], state: PlanExecuteState, run: Run, notes: list[s
         tasks = list({task.task_id: task for task in reversed(tasks) if task.task_id not in bad}.values())[
             ::-1
         ]
-    if not tasks:
-        return []
     if dropped and settings.strict_plan_signal:
         raise SourcebookError(f"The planner could not make a valid plan: {listed(dropped)}.")
+    if not tasks:
+        return []
     tasks = merged(tasks, redundant(tasks))
     while len(tasks) > settings.planner_max_tasks:
         leaves = [t for t in tasks if not any(t.task_id in other.depends_on for other in tasks)]

@@ -72,6 +72,10 @@ async def route(state: PlanExecuteState, run: Run) -> PlanExecuteState:
         update["report"], update["notes"] = await run.save_report(review.answer), review.answer.notes
     header = state["run"].copy()
     header["web"], header["urls"] = request.web, request.urls
+    if revision and previous and "edits" not in header:
+        version = previous["payload"]["version"]
+        header["edits"] = {"run_id": previous["payload"]["run_id"], "version": version}
+        header["version"] = version + 1
     if not settings.words and not revision and (words := _words_asked_for(message)):
         header["overrides"] = header["overrides"] | {"words": words}
     if request.sources:

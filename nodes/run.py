@@ -51,7 +51,7 @@ class Run:
     def __post_init__(self) -> None:
         self.thread = RunStore(self.store, self.header["thread_id"])
         self.artifacts = self.thread.artifacts
-        self.journal = self.thread.journal(self.header["id"], self.header["version"])
+        self.journal = self.thread.journal_of(self.header)
 
     @property
     def scope(self) -> Scope:

@@ -1,10 +1,9 @@
 """Put table queries into a plan, and their answers into the report."""
 
 import asyncio
-from collections.abc import Mapping, Sequence
 
 from ..events import think
-from ..evidence import Claim, Evidence
+from ..evidence import Evidence
 from ..language.terms import terms
 from ..plans import ExecutionRecord, Plan, Task
 from ..refresh.sections import WritingPlan
@@ -114,20 +113,6 @@ def add_table_answers(writing: WritingPlan, done: Done, titled: bool) -> None:
             f"{t.task_id}-table" != task.task_id for t, _ in done
         ):
             writing.gaps = list(dict.fromkeys([*writing.gaps, task.description]))
-
-
-def with_calculations(claims: Sequence[Claim], evidence: Mapping[str, Evidence]) -> None:
-    """A sentence that cites a computed figure gets its calculation, and cites the inputs."""
-    for claim in claims:
-        cited = [
-            (c, evidence[c.passage].calculation if c.passage in evidence else None) for c in claim.citations
-        ]
-        if calculations := [calculation for _, calculation in cited if calculation]:
-            citations = [
-                each for c, calculation in cited for each in (calculation.inputs if calculation else [c])
-            ]
-            claim.citations = list({(c.passage, c.start, c.end): c for c in citations}.values())
-            claim.calculation = calculations[0] if claim.verdict != "unsupported" else None
 
 
 def _is_outdone(task: Task, record: ExecutionRecord, done: Done) -> bool:

@@ -1,10 +1,11 @@
-"""Write and check one section."""
+"""Write one section. If a model must judge it, `check` does that for all sections together."""
 
 from collections.abc import Mapping
 
 from ..errors import BudgetError, UsageError
 from ..events import emit
 from ..evidence import Citation, Claim, Evidence
+from ..reasoning.calculations import with_calculations
 from ..refresh.standing import with_standing
 from ..report.labels import label
 from ..report.structure import SectionPlan, Written
@@ -12,7 +13,6 @@ from ..schemas import SectionData, plain
 from ..state import SectionInput, Sections
 from .fan_out import evidence_keys
 from .run import Run
-from .table_answers import with_calculations
 
 
 async def write(sent: SectionInput, run: Run) -> Sections:
@@ -20,13 +20,26 @@ async def write(sent: SectionInput, run: Run) -> Sections:
     passages, keys = await run.resolve(sent["evidence"]), evidence_keys(section.evidence)
     if unknown := set(keys) - passages.keys():
         raise UsageError(f"Section '{section.section_id}' names evidence that no task found: {min(unknown)}.")
-    evidence = {key: passages[key] for key in keys}
     try:
-        written = await run.reasoner.write(brief, section, evidence)
+        written = await run.reasoner.write(brief, section, {key: passages[key] for key in keys})
     except BudgetError as error:
         written = Written(out_of_budget=str(error))
+    data = (
+        section_data(section.title, written)
+        if written.draft
+        else await finished(sent, written, passages, run)
+    )
+    return {"sections": {section.section_id: data}}
+
+
+async def finished(
+    sent: SectionInput, written: Written, passages: Mapping[str, Evidence], run: Run
+) -> SectionData:
+    """A checked section, as the state keeps it. It is streamed now."""
+    section, brief = SectionPlan.model_validate(sent["section"]), await run.brief(sent["brief"])
     cap, loss = written.out_of_budget, "budget_repair" if written.claims else "budget_quotes"
     if cap and not written.claims:  # the report will be `partial`, and say that this section is quotations
+        evidence = {key: passages[key] for key in evidence_keys(section.evidence)}
         written = await run.local.write(brief, section, evidence)
 
     with_calculations(written.claims, passages)
@@ -38,7 +51,7 @@ async def write(sent: SectionInput, run: Run) -> Sections:
         data["missing"] = label(loss, brief.language, section=section.title or section.question)
     if not sent["private"]:
         announce_section(section.section_id, data, passages)
-    return {"sections": {section.section_id: data}}
+    return data
 
 
 def mark_superseded(claims: list[Claim], documents: list[str], evidence: Mapping[str, Evidence]) -> None:
@@ -54,13 +67,16 @@ def mark_superseded(claims: list[Claim], documents: list[str], evidence: Mapping
 
 
 def section_data(title: str, written: Written) -> SectionData:
-    return {
+    data: SectionData = {
         "title": title,
         "claims": [plain(claim) for claim in written.claims],
         "findings": [plain(finding) for finding in written.findings],
         "gaps": written.gaps,
         "checked": [claim.digest for claim in written.claims],
     }
+    if written.draft:
+        data["draft"] = plain(written.draft)
+    return data
 
 
 def announce_section(section_id: str, section: SectionData, evidence: Mapping[str, Evidence]) -> None:

@@ -75,6 +75,7 @@ class Brief(BaseModel):
     instructions: str = ""  # the chosen skill's Markdown
     outline: Outline = Outline()  # once there is one
     gaps: list[str] = []  # what the sections leave open
+    first_draft: bool = False  # no sentence has been published or edited, so a last pass may change any
 
 
 class Reasoner(Protocol):
@@ -133,13 +134,16 @@ class Reasoner(Protocol):
     ) -> list[Evidence]:
         """Complete each section's evidence, now that its question is known. Returns the new passages."""
 
-    async def polish(
-        self, brief: Brief, claims: Sequence[Claim], evidence: Mapping[str, Evidence]
-    ) -> list[Claim]:
-        """The whole draft, without repeats and in even terms."""
-
     async def write(self, brief: Brief, section: SectionPlan, evidence: Mapping[str, Evidence]) -> Written:
-        """Write one section from its evidence, every claim with a verdict."""
+        """Write one section from its evidence. One that comes with its `draft` still needs the next two."""
+
+    async def search_gaps(self, section: SectionPlan, written: Written) -> list[Evidence]:
+        """Passages that its writer has not read, on what it found missing."""
+
+    async def check(
+        self, brief: Brief, sections: Mapping[str, Written], evidence: Mapping[str, Evidence]
+    ) -> list[Written]:
+        """Judge and repair the drafts of these sections, by id, together."""
 
     async def abstract(
         self, brief: Brief, claims: Sequence[Claim], evidence: Mapping[str, Evidence]

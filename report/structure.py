@@ -36,6 +36,7 @@ class Outline(BaseModel):
     sections: list[SectionPlan] = []
     audience: str = ""
     terms: list[str] = []  # what every writer calls each party
+    recommends: bool = False  # its summary ends with recommendations
     absent: list[str] = []  # documents that the sources rely on, and the library lacks
     summary: SectionPlan | None = None  # what a follow-up asked of it; 0 words drops it
 
@@ -55,6 +56,7 @@ class Finding(BaseModel):
     sentence: str
     detail: str
     repair: Literal["recited", "rewritten", "removed", "marked", "none"] = "none"
+    correction: str = ""  # what it was rewritten as
 
 
 class Conflict(BaseModel):
@@ -79,6 +81,13 @@ class Searched(BaseModel):
     leads: list[Lead] = []
 
 
+class Draft(BaseModel):
+    """A model's text, as it wrote it."""
+
+    text: str
+    passages: list[str]  # the key of the evidence that it calls E1, E2 and so on
+
+
 class Written(BaseModel):
     """One section, written and checked."""
 
@@ -86,6 +95,9 @@ class Written(BaseModel):
     findings: list[Finding] = []
     gaps: list[str] = []  # what its sources leave open
     out_of_budget: str = ""  # why its repair was cut short
+    draft: Draft | None = None  # until its sentences have been judged, and its gaps searched for
+    # Of a summary: what the last pass made of the claims that it was written from, by their index.
+    last_pass: dict[int, Claim | None] = {}
 
 
 class Change(BaseModel):

@@ -10,7 +10,7 @@ from ..schemas import Event, Result, RunSummary
 from .cache import Cache
 from .checkpointer import HomeSaver, HomeStore
 from .namespace import in_storage_thread
-from .run_store import WAITING, RunEntry, RunStore, Snapshot, all_runs
+from .run_store import WAITING, RunEntry, RunStore, Snapshot, all_runs, inherited_versions
 
 _SECONDS_BETWEEN_EXPIRIES = 3600
 
@@ -44,7 +44,9 @@ class Archive:
         # A message that was refused does not hide the report before it.
         taken = [e for e in runs if not (e["status"] == "failed" and e.get("refused"))]
         entry = taken[-1] if taken else await thread.entry(run_id)
-        journal = thread.journal(entry["run_id"], entry["version"] + 1)
+        if version and version <= inherited_versions(entry):
+            return await self.result(thread_id, entry["edits"]["run_id"], version)
+        journal = thread.journal(entry["run_id"], entry["version"] - inherited_versions(entry) + 1)
         if entry["status"] in WAITING and version is None and (pause := await journal.pauses.get("pause")):
             return pause
         if snapshot := await thread.find_snapshot(entry["run_id"], version or entry["version"]):

@@ -9,7 +9,7 @@ from typing_extensions import TypedDict
 from ..errors import NotFoundError, StorageError
 from ..evidence import digest
 from ..schemas import Event, ExecutionRecordData, Json, ReportData, Result, RunSummary, TurnData
-from ..state import STATE_FORMAT, PlanExecuteState, RunVersion
+from ..state import STATE_FORMAT, PlanExecuteState, RunHeader, RunVersion
 from .artifacts import Artifacts
 from .migrations import require_known_format, upgrade_fields
 from .namespace import Namespace
@@ -23,6 +23,7 @@ class RunEntry(RunSummary, total=False):
     seconds: float
     refused: bool  # it failed because of what was asked
     has_table: bool  # its newest version holds a review table
+    edits: RunVersion  # as in its header
     turn: TurnData | None
     finished_by: str | None  # the LangGraph task that published `version`; None while that is taken up again
 
@@ -50,6 +51,11 @@ class Snapshot(Result):
 
 def now() -> str:
     return datetime.now(UTC).isoformat(timespec="microseconds")
+
+
+def inherited_versions(run: RunHeader | RunEntry) -> int:
+    """How many versions of its report belong to earlier runs. Its journals count only its own."""
+    return run["edits"]["version"] if "edits" in run else 0
 
 
 async def all_runs(store: BaseStore) -> list[RunEntry]:
@@ -106,6 +112,9 @@ class RunStore:
 
     async def save_snapshot(self, run_id: str, version: int, snapshot: Snapshot) -> None:
         await (self.data / run_id / "versions").put(str(version), snapshot)
+
+    def journal_of(self, header: RunHeader) -> "Journal":
+        return self.journal(header["id"], header["version"] - inherited_versions(header))
 
     def journal(self, run_id: str, version: int) -> "Journal":
         return Journal(self.data / run_id / f"v{version}")

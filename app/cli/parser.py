@@ -185,5 +185,5 @@ def _with_run_flags(sub: argparse.ArgumentParser) -> argparse.ArgumentParser:
 def _with_version_flags(sub: argparse.ArgumentParser) -> argparse.ArgumentParser:
     sub.add_argument("thread")
     sub.add_argument("--run", metavar="ID", help="a run other than the latest")
-    sub.add_argument("--version", type=int, help="a version before the last refresh")
+    sub.add_argument("--version", type=int, help="a version before the last refresh or edit")
     return sub

@@ -1,4 +1,4 @@
-"""The model's part in checking: it judges a section's sentences, and rewrites the wrong ones."""
+"""The model's part in checking: it judges sentences, and corrects the wrong ones in the same reply."""
 
 from collections.abc import Sequence
 from itertools import count, groupby
@@ -7,11 +7,14 @@ from typing import Annotated, Literal
 from pydantic import BaseModel, Field
 
 from ...checking.judging import Case, Judgement
+from ...checking.repair import MOST_CASES, TOKENS_A_JUDGEMENT
 from ...checking.statements import Statement
 from ...checking.versions import superseded
-from ...models.gateway import Gateway, Prompt
+from ...models.gateway import Gateway
 from .prompting import origin, prompt, require_room, tagged
-from .replies import Rewrites
+
+_MOST_TOKENS = 45_000  # of one call, however large the context: a judge reads a longer prompt less closely
+_CONTEXT_SHARE = 0.75
 
 
 class JudgedSentence(BaseModel):
@@ -19,24 +22,31 @@ class JudgedSentence(BaseModel):
     lines: list[int] = Field(default=[], max_length=20)
     reason: Annotated[str, Field(max_length=400)] = ""
     verdict: Literal["supported", "unsupported", "unchecked"]
+    correction: Annotated[str, Field(max_length=800)] = ""
 
 
 class Judgements(BaseModel):
-    judgements: list[JudgedSentence] = Field(max_length=100)
+    judgements: list[JudgedSentence] = Field(max_length=MOST_CASES)
 
 
 class ModelEditor:
-    def __init__(self, gateway: Gateway) -> None:
-        self._gateway = gateway
+    def __init__(self, gateway: Gateway, terms: Sequence[str] = (), corrects: bool = True) -> None:
+        """`terms` are what the writers were told to call each party."""
+        self._gateway, self._terms, self._corrects = gateway, terms, corrects
+        context = gateway.context_tokens("checker")
+        self.tokens = min(_MOST_TOKENS, int(context * _CONTEXT_SHARE)) if context else _MOST_TOKENS
 
     async def judge(self, cases: Sequence[Case], statements: Sequence[Statement]) -> list[Judgement | None]:
-        asked, room = _prompt("judge", cases, statements), 100 + 80 * len(cases)
+        fields = {"terms": self._terms, "sentences": [_case(at, cases) for at in range(len(cases))]}
+        asked = prompt("judge", fields, _sources(statements), ["correct"] * self._corrects)
+        room = 200 + TOKENS_A_JUDGEMENT * len(cases)
         reply = await self._gateway.structured("checker", asked, Judgements, max_tokens=room, final=True)
         judged = {
             each.number: Judgement(
                 each.verdict,
                 [statements[line - 1] for line in dict.fromkeys(each.lines) if 0 < line <= len(statements)],
                 " ".join(each.reason.split()),
+                each.correction,
             )
             for each in reply.judgements
         }
@@ -56,14 +66,8 @@ class ModelEditor:
                     judgements[at] = second
         return judgements
 
-    async def rewrite(self, cases: Sequence[Case], statements: Sequence[Statement]) -> list[str]:
-        asked, room = _prompt("rewrite", cases, statements), 100 + 120 * len(cases)
-        reply = await self._gateway.structured("checker", asked, Rewrites, max_tokens=room, final=True)
-        texts = {rewrite.number: rewrite.text for rewrite in reply.rewrites}
-        return [texts.get(number, "") for number in range(1, len(cases) + 1)]
 
-
-def _prompt(role: str, cases: Sequence[Case], statements: Sequence[Statement]) -> Prompt:
+def _sources(statements: Sequence[Statement]) -> list[str]:
     old = superseded([statement.evidence for statement in statements])
     sources, numbers = [], count(1)
     for passage in _passages(statements):
@@ -75,7 +79,7 @@ def _prompt(role: str, cases: Sequence[Case], statements: Sequence[Statement]) -
         ]
         lines = [*filter(None, around), *(f"{next(numbers)}. {_line(statement)}" for statement in passage)]
         sources.append(tagged("source", "\n".join(["", *lines, ""]), f' from="{origin(item, old)}"'))
-    return prompt(role, {"sentences": [_case(number, case) for number, case in enumerate(cases, 1)]}, sources)
+    return sources
 
 
 def _passages(statements: Sequence[Statement]) -> list[list[Statement]]:
@@ -88,10 +92,12 @@ def _line(statement: Statement) -> str:
     return f"{'# ' if piece.is_heading else '- ' * is_item}{piece.text}"
 
 
-def _case(number: int, case: Case) -> str:
+def _case(at: int, cases: Sequence[Case]) -> str:
+    case = cases[at]
     notes = [
         "inference" * case.inferred,
-        case.follows and f"follows: {case.follows}",
+        f"follows: {case.follows}" * (case.follows not in ("", cases[at - 1].written if at else "")),
+        f"written as: {case.written}" * (case.written not in ("", case.text)),
         case.fault and f"fault: {case.fault}",
     ]
-    return " ".join([f"{number}. {case.text}", *(f"[{note}]" for note in notes if note)])
+    return " ".join([f"{at + 1}. {case.text}", *(f"[{note}]" for note in notes if note)])

@@ -20,6 +20,7 @@ _A_DOCUMENT, _A_PASSAGE, _A_CELL = 300, 190, 70  # of a review: its instructions
 _PASSAGES_A_COLUMN = 6
 _INSTRUCTIONS, _FOUND_A_TASK = 500, 2200
 _FILLED = 0.7  # of the room for a section's evidence
+_CITED = 0.7  # of that evidence, which the checker reads
 _JUDGED_A_WORD = 1.3  # tokens of a checker's reply
 _TOKENS_A_WORD = 1.6
 
@@ -69,7 +70,7 @@ def _writing(
     draft = round(words * _TOKENS_A_WORD)
     calls: list[tuple[Role, int, int]] = [
         ("writer", read, draft),
-        ("checker", read + draft, round(words * _JUDGED_A_WORD)),
+        ("checker", round(_CITED * read) + draft, round(words * _JUDGED_A_WORD)),
     ]
     if effort.scorings:
         calls.append(("researcher", read, 300 * sections))

@@ -1,6 +1,7 @@
 """The evidence for a model: the best that fits, in whole clauses, searched again for each section."""
 
 import asyncio
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import zip_longest
 
@@ -10,7 +11,7 @@ from ...models.gateway import Gateway
 from ...models.tokens import count_tokens
 from ...plans import ExecutionRecord
 from ...report.structure import Search, SectionPlan
-from ...retrieval import Retriever
+from ...retrieval import UNSURE, Retriever
 from ...settings import Settings
 from .effort import effort_of, is_chosen
 from .prompting import Field, optional, origin, prompt, source_blocks
@@ -19,9 +20,11 @@ from .replies import Relevance
 # Below this a search has plainly found nothing. Above it, the model decides.
 _WORTH_READING = 0.1
 _LEADING = 3  # of each task's passages, which come before any score does
+_MAIN_DOCUMENTS, _MAIN_FROM = 6, 3  # at most, and the passages that make a document one
 _FOR_A_CELL = 2
+_FOR_A_GAP = 3
 _CLAUSE_TOKENS = 900
-_BEFORE_WIDENING = 0.65  # of a section's tokens
+_BEFORE_WIDENING = 0.8  # of a section's tokens
 _TOKENS_READ_A_WORD = 8
 
 
@@ -51,6 +54,11 @@ def candidates(records: Sequence[ExecutionRecord]) -> list[Evidence]:
     return _distinct([*_in_turns(ranking[:_LEADING] for ranking in rankings), *rest])
 
 
+def main_documents(found: Sequence[Evidence]) -> list[str]:
+    counts = Counter(item.document for item in found if item.kind == "document")
+    return [document for document, count in counts.most_common(_MAIN_DOCUMENTS) if count >= _MAIN_FROM]
+
+
 class Gatherer:
     def __init__(self, gateway: Gateway, library: Library, scope: Scope, settings: Settings) -> None:
         self._gateway, self._library, self._scope, self._settings = gateway, library, scope, settings
@@ -64,13 +72,15 @@ class Gatherer:
         found = []
         for section in sections:  # in turn, so that a passage always goes to the same section
             own = [known[key] for key in section.evidence if key in known]
-            cells, again = await asyncio.to_thread(self._searched, section)
-            again = [
+            cells, rankings = await asyncio.to_thread(self._searched, section)
+            # Sections share only a search's best passage: one table may serve two of them.
+            best = [ranking[0] for ranking in rankings if ranking]
+            others = [
                 item
-                for item in again
+                for item in _in_turns(rankings)
                 if owners.setdefault(item.key, section.section_id) == section.section_id
             ]
-            found.append((cells, _in_turns([own, again])))
+            found.append((cells, _distinct([*_in_turns([own, best]), *others])))
         scored = await asyncio.gather(
             *(self._scored(section, rest) for section, (_, rest) in zip(sections, found, strict=True))
         )
@@ -81,15 +91,29 @@ class Gatherer:
             evidence += chosen
         return _distinct(evidence)
 
-    def with_notices(self, found: Sequence[Evidence]) -> list[Evidence]:
-        """After a retired document's first passage comes its own notice, which may say what replaced it."""
+    def for_gaps(self, section: SectionPlan, queries: Sequence[str]) -> list[Evidence]:
+        """Likely passages that the section does not have, in whole clauses."""
+        read = set(section.evidence)
+        found = _in_turns(self._search(Search(query=query), _FOR_A_GAP) for query in queries)
+        likely = [item for item in found if item.score >= UNSURE and item.key not in read]
+        around = [each for item in likely for each in self._clause(item) if each.key not in read]
+        tokens = effort_of(self._settings, self._gateway).answer / 2
+        kept = {item.key for item in fitting(_distinct([*likely, *around]), tokens)}
+        return [item for item in _distinct(around) if item.key in kept]
+
+    def with_notices(self, found: Sequence[Evidence], main: Sequence[str] = ()) -> list[Evidence]:
+        """After a document's first passage comes what it says of itself.
+
+        A retired one's notice may name what replaced it, and a `main` one's opening gives its scope.
+        """
         evidence: list[Evidence] = []
         seen: set[str] = set()
         for item in found:
             evidence.append(item)
-            if item.status != "current" and item.document not in seen:
+            if item.document not in seen and (item.status != "current" or item.document in main):
                 seen.add(item.document)
-                evidence += [each for each in self._of(item.document) if each.notice][:1]
+                own = self._of(item.document)
+                evidence += [each for each in own if each.notice][:1] or own[: item.document in main]
         return _distinct(evidence)
 
     def whole_library(self, tokens: int) -> list[Evidence]:
@@ -101,7 +125,7 @@ class Gatherer:
                 return []
         return passages
 
-    def _searched(self, section: SectionPlan) -> tuple[list[Evidence], list[Evidence]]:
+    def _searched(self, section: SectionPlan) -> tuple[list[Evidence], list[list[Evidence]]]:
         """What a search for each cell of its table finds, and what its own searches find."""
         count = effort_of(self._settings, self._gateway).found_again
         cells = [
@@ -111,7 +135,7 @@ class Gatherer:
         ]
         # A short answer has no title, and its task has just searched for its question.
         searches = section.searches or [Search(query=section.question)] * bool(section.title and not cells)
-        return _in_turns(cells), _in_turns(self._search(search, count) for search in searches if count)
+        return _in_turns(cells), [self._search(search, count) for search in searches if count]
 
     def _search(self, search: Search, count: int, floor: float = _WORTH_READING) -> list[Evidence]:
         scope = self._library.narrowed(self._scope, search.documents) if search.documents else self._scope

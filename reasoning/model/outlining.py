@@ -17,7 +17,7 @@ from .prompting import Field, known_text, numbered, prompt, safe_label, source_b
 from .replies import PlannedOutline, PlannedSection
 
 _WORDS_A_SECTION = 330
-_SEARCHES_A_SECTION = 4
+_SEARCHES_A_SECTION = 6
 
 
 def short_outline(brief: Brief, found: Sequence[Evidence], settings: Settings) -> Outline:
@@ -61,7 +61,7 @@ async def long_outline(
         "writer",
         request,
         PlannedOutline,
-        max_tokens=300 + 160 * most + 4 * len(found),
+        max_tokens=300 + 280 * most + 4 * len(found),
         final=True,
         constraints={
             "sections": {"maxItems": most},
@@ -95,7 +95,7 @@ async def long_outline(
             gaps.append(own.question)
 
     words = target_words(settings, brief.report_type, len(sections))
-    words -= summary_words(settings, words) if len(sections) > 1 and settings.words else 0
+    words -= summary_words(settings, words, reply.recommends) if len(sections) > 1 and settings.words else 0
     for section, weight in zip(sections, weights, strict=True):
         if not given or "words" not in section.model_fields_set:
             section.words = round(words * weight / sum(weights))
@@ -104,6 +104,7 @@ async def long_outline(
         sections=sections,
         audience=reply.audience,
         terms=reply.terms,
+        recommends=reply.recommends,
         absent=_absent(reply.absent, found, catalogue),
     )
     return outline, list(dict.fromkeys(gaps if sections else gaps or parts))

@@ -5,9 +5,9 @@ from collections.abc import Awaitable, Collection, Iterable, Mapping, Sequence
 from contextvars import ContextVar
 from typing import TypeVar
 
-from ...errors import ModelError
 from ...evidence import Evidence
 from ...models.gateway import Gateway, NoUsableReplyError, Prompt
+from ...models.retry import ContextError
 from ...prompts import TEMPLATES
 from .markup import TaggedPrompt, as_text, tagged
 
@@ -72,7 +72,7 @@ async def optional(call: Awaitable[_Reply], step: str, gateway: Gateway) -> _Rep
 def require_room(request: Prompt) -> None:
     """Call it before taking a reply to mean that the evidence holds nothing."""
     if request.evidence and request.left_out == len(request.evidence):
-        raise ModelError(
+        raise ContextError(
             "The evidence does not fit the model's context, so the model could not read it. "
             "Give it a larger context and set `context_tokens` to that, or use another model."
         )
@@ -91,11 +91,14 @@ def origin(item: Evidence, old: Collection[str] = ()) -> str:
 
 
 def source_blocks(
-    evidence: Iterable[Evidence], texts: Mapping[str, str] | None = None, old: Collection[str] = ()
+    evidence: Iterable[Evidence],
+    texts: Mapping[str, str] | None = None,
+    old: Collection[str] = (),
+    first: int = 1,
 ) -> list[str]:
     """Sources keyed E1, E2 and so on. `texts` are condensed forms to show, by evidence key."""
     blocks = []
-    for number, item in enumerate(evidence, 1):
+    for number, item in enumerate(evidence, first):
         text = (texts or {}).get(item.key, item.text)
         text = f"{item.lead.text}\n{text}" if item.lead else text
         blocks.append(tagged("source", text, f' key="E{number}" from="{origin(item, old)}"'))

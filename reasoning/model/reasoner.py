@@ -12,12 +12,13 @@ from ...models.schemas import Constraints
 from ...plans import AcceptanceCriteria, Clarification, ExecutionRecord, Plan, Reflection, Task
 from ...report.markdown import escape
 from ...report.structure import Outline, SectionPlan, Written
+from ...retrieval import UNSURE
 from ...settings import Settings
 from ..protocol import Brief, Reading, Reasoner, Revision, Turn
 from .catalogue import Catalogue, catalogue_of
 from .effort import effort_of
 from .finishing import Finisher
-from .gathering import Gatherer, candidates, fitting
+from .gathering import Gatherer, candidates, fitting, main_documents
 from .outlining import long_outline, short_outline
 from .prompting import Field, current_task, numbered, optional, prompt, source_blocks
 from .replies import Coverage, FollowUp, MoreTasks, PlannedEdit, Queries, Understanding
@@ -45,7 +46,7 @@ class ModelReasoner:
         self._finisher = Finisher(gateway, checker, settings)
         self._gatherer = Gatherer(gateway, library, scope, settings)
         self._catalogues: dict[str, Catalogue] = {}
-        self._read_whole: list[Evidence] = []  # a small library, which the outliner was given
+        self._outlined: dict[str, Evidence] = {}  # what the outliner was given, some of which no task found
 
     async def read(self, message: str, history: Sequence[Turn]) -> Reading:
         alone = await self._local.read(message, [])
@@ -166,11 +167,16 @@ class ModelReasoner:
         return await self._local.judge(query, evidence)
 
     async def rephrase(self, query: str, tried: Sequence[str], evidence: Sequence[Evidence]) -> str | None:
-        """One call gives the wordings for every retry."""
-        wordings = await self._queries(
-            prompt("rephrase", {"question": query, "documents": await self._titles(query)})
-        )
-        return next((wording for wording in wordings if wording not in tried), None)
+        """Passages that are worth reading are read first: whoever reads them can say what is missing."""
+        ranked = evidence and all(item.kind == "document" and item.query for item in evidence)
+        if ranked and (await self.judge(query, evidence)).confidence >= UNSURE:
+            return None
+        return next((wording for wording in await self._wordings(query) if wording not in tried), None)
+
+    async def _wordings(self, query: str) -> list[str]:
+        """One call gives them for every retry."""
+        fields: dict[str, Field] = {"question": query, "documents": await self._titles(query)}
+        return await self._queries(prompt("rephrase", fields))
 
     async def still_missing(self, query: str, evidence: Sequence[Evidence]) -> list[str]:
         return await self._queries(
@@ -200,10 +206,11 @@ class ModelReasoner:
         self, brief: Brief, parts: Sequence[str], records: Sequence[ExecutionRecord], readings: int
     ) -> dict[str, str] | None:
         effort = effort_of(self._settings, self._gateway, "planner")
-        found = fitting(candidates(records), effort.outline)
+        found = candidates(records)
         # A table of every document answers in rows that are not among the evidence.
         if readings >= effort.readings or not found or any(record.documents for record in records):
             return None
+        found = fitting(await asyncio.to_thread(self._gatherer.with_notices, found), effort.outline)
         catalogue = await self._catalogue(brief)
         fields: dict[str, Field] = {
             "question": brief.query,
@@ -242,11 +249,16 @@ class ModelReasoner:
     ) -> tuple[Outline, list[str]]:
         effort, found = effort_of(self._settings, self._gateway), candidates(records)
         if given or brief.report_type == "long_document":
-            found = await asyncio.to_thread(self._gatherer.with_notices, found)
+            main = main_documents(found) if effort.found_again else []
+            found = await asyncio.to_thread(self._gatherer.with_notices, found, main)
             if effort.scorings:
-                self._read_whole = await asyncio.to_thread(self._gatherer.whole_library, effort.outline)
-            found = fitting({item.key: item for item in (*found, *self._read_whole)}.values(), effort.outline)
+                found += await asyncio.to_thread(self._gatherer.whole_library, effort.outline)
+            found = fitting({item.key: item for item in found}.values(), effort.outline)
+            self._outlined = {item.key: item for item in found}
             old, catalogue = await asyncio.to_thread(superseded, found), await self._catalogue(brief)
+            catalogue = await asyncio.to_thread(
+                catalogue.with_contents, main, self._library, effort.catalogue // 3
+            )
             return await long_outline(
                 brief, plan, records, given, found, old, catalogue, self._gateway, self._settings
             )
@@ -259,14 +271,21 @@ class ModelReasoner:
     async def search_again(
         self, sections: Sequence[SectionPlan], known: Mapping[str, Evidence]
     ) -> list[Evidence]:
-        whole = {item.key: item for item in self._read_whole}
-        chosen = await self._gatherer.for_sections(sections, {**whole, **known})
+        chosen = await self._gatherer.for_sections(sections, {**self._outlined, **known})
         return [item for item in chosen if item.key not in known]
 
-    async def polish(
-        self, brief: Brief, claims: Sequence[Claim], evidence: Mapping[str, Evidence]
-    ) -> list[Claim]:
-        return await self._finisher.polish(brief, claims, evidence)
+    async def search_gaps(self, section: SectionPlan, written: Written) -> list[Evidence]:
+        if section.title and not effort_of(self._settings, self._gateway).found_again:
+            return []
+        queries = written.gaps
+        if not (queries or written.claims or written.findings):  # no source bore on its question
+            queries = await self._wordings(section.question)
+        return await asyncio.to_thread(self._gatherer.for_gaps, section, queries)
+
+    async def check(
+        self, brief: Brief, sections: Mapping[str, Written], evidence: Mapping[str, Evidence]
+    ) -> list[Written]:
+        return await self._writer.check(brief, sections, evidence)
 
     async def write(self, brief: Brief, section: SectionPlan, evidence: Mapping[str, Evidence]) -> Written:
         return await self._writer.section(brief, section, evidence)

@@ -123,6 +123,7 @@ class PlannedOutline(BaseModel):
     audience: Line = ""
     terms: list[Line] = Field(default=[], max_length=8)
     sections: list[PlannedSection] = Field(max_length=50)
+    recommends: bool = False
     unanswered: list[int] = Field(default=[], max_length=50)
     absent: list[Name] = Field(default=[], max_length=6)
 
@@ -130,10 +131,6 @@ class PlannedOutline(BaseModel):
 class Rewrite(BaseModel):
     number: int
     text: Annotated[str, Field(max_length=800)]
-
-
-class Rewrites(BaseModel):
-    rewrites: list[Rewrite] = Field(max_length=50)
 
 
 class Polish(BaseModel):

@@ -1,21 +1,23 @@
-"""Write one section from its evidence and the brief that all writers share, and check every sentence."""
+"""Write each section from its evidence and the brief that all writers share, and check them together."""
 
 import asyncio
 import re
 from collections.abc import Mapping, Sequence
 
 from ...checking.checker import Checker
-from ...checking.repair import check_draft
+from ...checking.drafts import read_draft
+from ...checking.repair import KeyedDraft, check_drafts, check_exactly
 from ...checking.versions import superseded
 from ...evidence import Claim, Evidence
 from ...models.gateway import Gateway
 from ...models.tokens import count_tokens
-from ...report.structure import SectionPlan, Written
+from ...report.structure import Draft, SectionPlan, Written
+from ...retrieval import ANSWER
 from ...settings import Settings
 from ..protocol import Brief
 from .editor import ModelEditor
 from .effort import is_chosen
-from .lengths import count_words, reply_tokens
+from .lengths import count_words, reply_tokens, statements_in
 from .prompting import Field, known_text, prompt, require_room, safe_label, source_blocks, with_reminder
 from .selecting import select
 
@@ -46,31 +48,48 @@ class Writer:
         items, texts = await self._condensed(section, list(evidence.values()))
         limited = "section_max_evidence" in self._settings.model_fields_set and not section.rows
         size = self._settings.section_max_evidence if limited else max(1, len(items))
-        passes = [items[start : start + size] for start in range(0, len(items), size)]
-        written = Written()
+        passes = [range(start, min(start + size, len(items))) for start in range(0, len(items), size)]
+        draft, gaps = Draft(text="", passages=[item.key for item in items]), list[str]()
         for done, batch in enumerate(passes):
-            words = section.words - sum(count_words(claim.text) for claim in written.claims)
-            await self._pass(brief, section, batch, texts, words // (len(passes) - done), written)
-            if written.out_of_budget and written.claims:
-                break
-        if len(passes) > 1:  # one pass's sources may answer what another's left open
-            written.gaps = []
+            words = (section.words - count_words(_prose(draft))) // (len(passes) - done)
+            gaps = await self._pass(brief, section, items, batch, texts, words, draft)
+        keyed = _keyed(section, draft, evidence)
+        written, waits = await asyncio.to_thread(check_exactly, keyed, self._checker)
+        _complete_table(written.claims, section, keyed)
+        written.gaps = (
+            gaps if len(passes) == 1 else []
+        )  # one pass's sources may answer what another's left open
+        written.draft = draft if waits or written.gaps or not draft.text else None
         return written
+
+    async def check(
+        self, brief: Brief, sections: Mapping[str, Written], evidence: Mapping[str, Evidence]
+    ) -> list[Written]:
+        plans = {section.section_id: section for section in brief.outline.sections}
+        drafts = [_keyed(plans[name], each.draft, evidence) for name, each in sections.items() if each.draft]
+        checked = await check_drafts(drafts, self._checker, ModelEditor(self._gateway, brief.outline.terms))
+        for draft, written in zip(drafts, checked, strict=True):
+            _complete_table(written.claims, plans[draft.section_id], draft)
+            written.gaps = sections[draft.section_id].gaps if written.claims else []
+        return checked
 
     async def _pass(
         self,
         brief: Brief,
         section: SectionPlan,
-        batch: Sequence[Evidence],
+        items: Sequence[Evidence],
+        places: range,
         texts: Mapping[str, str],
         words: int,
-        written: Written,
-    ) -> None:
+        draft: Draft,
+    ) -> list[str]:
+        """Add to the draft from the items at these places. Returns what they leave open."""
+        batch = [items[place] for place in places]
         words, carry = max(words, 15), self._settings.section_max_context_chars
         question = section.question or brief.query
         changes: dict[str, Field] = {
-            "so_far": " ".join(claim.text for claim in written.claims)[-carry:] if carry else "",
-            "draft": "" if written.claims else section.draft,
+            "so_far": _prose(draft)[-carry:] if carry else "",
+            "draft": "" if draft.text else section.draft,
             "change": section.instruction,
         }
         fields: dict[str, Field] = {
@@ -84,36 +103,30 @@ class Writer:
             "assumptions": brief.assumptions,
             "language": brief.language,
             "words": words,
+            "statements": statements_in(words) if section.title else 0,
         }
-        sources = source_blocks(batch, texts, await asyncio.to_thread(superseded, batch))
-        wanted = {"section": section.title, "compare": section.rows, "continue": any(changes.values())}
+        sources = source_blocks(batch, texts, await asyncio.to_thread(superseded, batch), places.start + 1)
+        wanted = {
+            "section": section.title,
+            "compare": section.rows,
+            "gaps": section.title or all(item.query and item.score < ANSWER for item in batch[:1]),
+            "continue": any(changes.values()),
+        }
         also = [name for name, applies in wanted.items() if applies]
         request = with_reminder(prompt("write", fields | changes, sources, also), question)
         room = reply_tokens(words) + _TOKENS_A_CELL * len(section.rows) * len(section.columns)
         reply = await self._gateway.text("writer", request, max_tokens=room, final=True)
-        draft = _MISSING.sub("", reply)
-        if _NOTHING.fullmatch(draft):
+        text = _MISSING.sub("", reply).strip()
+        if _NOTHING.fullmatch(text):
             # "Nothing" holds only for the sources that the model saw.
             require_room(request)
             if request.left_out:
-                await self._pass(brief, section, batch[-request.left_out :], texts, words, written)
-            return
-        keyed = {f"E{number}": item for number, item in enumerate(batch, 1)}
-        editor = ModelEditor(self._gateway)
-        checked = await check_draft(section.section_id, draft, keyed, self._checker, editor, section.title)
-        _complete_table(checked.claims, section, draft, keyed)
-        offset, said = max((c.block + 1 for c in written.claims), default=0), {c.text for c in written.claims}
-        written.claims += [
-            claim.model_copy(update={"block": claim.block + offset})
-            for claim in checked.claims
-            if claim.text not in said or claim.form == "header"
-        ]
-        written.findings += checked.findings
-        written.out_of_budget = checked.out_of_budget
-        if checked.claims and not request.left_out:
-            known = known_text(batch, brief.query, question)
-            gaps = (safe_label(line, known, "") for line in _MISSING.findall(reply))
-            written.gaps = [gap for gap in gaps if gap][:_GAPS_A_SECTION]
+                await self._pass(brief, section, items, places[-request.left_out :], texts, words, draft)
+        else:
+            draft.text = f"{draft.text}\n\n{text}".strip()
+        known = known_text(batch, brief.query, question)
+        gaps = (safe_label(line, known, "") for line in _MISSING.findall(reply) if not request.left_out)
+        return [gap for gap in gaps if gap][:_GAPS_A_SECTION]
 
     async def _condensed(
         self, section: SectionPlan, items: list[Evidence]
@@ -136,13 +149,19 @@ class Writer:
         return [item for item in items if item.key in texts], texts
 
 
-def _complete_table(
-    claims: list[Claim], section: SectionPlan, draft: str, keyed: Mapping[str, Evidence]
-) -> None:
+def _prose(draft: Draft) -> str:
+    return " ".join(sentence.text for sentence in read_draft(draft.text))
+
+
+def _keyed(section: SectionPlan, draft: Draft, evidence: Mapping[str, Evidence]) -> KeyedDraft:
+    keyed = {f"E{n}": evidence[key] for n, key in enumerate(draft.passages, 1) if key in evidence}
+    return KeyedDraft(section.section_id, draft.text, keyed, section.title)
+
+
+def _complete_table(claims: list[Claim], section: SectionPlan, draft: KeyedDraft) -> None:
     """Give a comparison its planned headings, and each cell its own citations."""
-    rows = [
-        line.strip().strip("|").split("|") for line in draft.splitlines() if line.lstrip().startswith("|")
-    ]
+    keyed, lines = draft.keyed, draft.text.splitlines()
+    rows = [line.strip().strip("|").split("|") for line in lines if line.lstrip().startswith("|")]
     by_label = {tuple(re.findall(r"\w+", re.sub(r"\[E.*?\]", "", row[0]))): row for row in rows}
     for claim in claims:
         if claim.form == "header" and len(claim.cells) == len(section.columns) + 1 > 1:

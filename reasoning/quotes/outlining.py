@@ -19,7 +19,7 @@ from ..protocol import Brief
 from .intent import broad_subject, is_about_library, is_broad
 from .phrases import phrase
 from .summarising import leading_lines
-from .titles import joint_heading, title_of, topic_of
+from .titles import title_of, topic_of
 from .topics import Topic, topics_of
 from .writing import Choice, choose, whole_excerpts, within_budget
 
@@ -201,7 +201,7 @@ def _merged(drafts: list[_Draft]) -> list[_Draft]:
         if not last or draft.supplied:
             merged.append(draft)
             continue
-        last.section.title = joint_heading(last.section.title, draft.section.title)
+        last.section.title = topic_of(last.choice.needed[0].evidence)
         last.choice = Choice(*map(_alternating, last.choice, draft.choice))
         last.parts += 1
     return merged

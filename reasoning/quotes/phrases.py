@@ -12,7 +12,6 @@ _PHRASES = {
     "every_meaning": ("Every meaning of “{term}” is covered.", "涵盖“{term}”的各种含义。"),
     "main_themes": ("What are the main themes of the documents?", "这些文档的主要主题是什么？"),
     "themes_assumed": ("The question is about the documents as a whole.", "问题针对全部文档。"),
-    "and": ("{first} and {last}", "{first}与{last}"),
     "comma": (", ", "、"),
     "closest": ("{part} (closest passages)", "{part}（最接近的内容）"),
     "closest_only": (

@@ -87,10 +87,13 @@ class QuoteReasoner:
     ) -> list[Evidence]:
         return []  # each section is one of the plan's searches
 
-    async def polish(
-        self, brief: Brief, claims: Sequence[Claim], evidence: Mapping[str, Evidence]
-    ) -> list[Claim]:
-        return list(claims)  # a quotation keeps its words, and the outline gave each point to one section
+    async def search_gaps(self, section: SectionPlan, written: Written) -> list[Evidence]:
+        return []
+
+    async def check(
+        self, brief: Brief, sections: Mapping[str, Written], evidence: Mapping[str, Evidence]
+    ) -> list[Written]:
+        return list(sections.values())  # a quotation needs no judge
 
     async def write(self, brief: Brief, section: SectionPlan, evidence: Mapping[str, Evidence]) -> Written:
         return await to_thread(self._write, brief, section, evidence)

@@ -6,9 +6,10 @@ from collections.abc import Sequence
 
 from ...evidence import Evidence
 from ...language.detect import language_of
-from ...language.questions import as_part, split
+from ...language.questions import as_part, split, subject
+from ...language.terms import terms
+from ...report.labels import label
 from ...retrieval.excerpts import word_count
-from .phrases import phrase
 
 _TITLE_WORDS = 16
 _NUMBERING = re.compile(
@@ -30,7 +31,7 @@ _REQUEST = re.compile(
 
 
 def title_of(question: str, leading: Sequence[Evidence], doubtful: bool = False) -> str:
-    """A short question is its own title. A long one is named by its situation, or by its main source."""
+    """A short question is its own title. A long one is named by its situation, main source or main phrase."""
     asked = as_part(question).asked
     if requested := _REQUEST.fullmatch(asked.rstrip(".")):
         if leading and leading[0].title and leading[0].name.endswith(requested[1]):
@@ -47,7 +48,22 @@ def title_of(question: str, leading: Sequence[Evidence], doubtful: bool = False)
     sources = Counter(found.title or found.name for found in leading)
     source, times = sources.most_common(1)[0]
     # One stray passage's document would misname the report.
-    return source if times > max(int(doubtful), len(leading) / 2) else asked
+    if times > max(int(doubtful), len(leading) / 2):
+        return source
+    return _shared_phrase(asked, leading) or label("findings", language_of(question))
+
+
+def _shared_phrase(question: str, leading: Sequence[Evidence]) -> str:
+    """The longest run of the question's subject words that most of the passages have, if it is a phrase."""
+    texts = [f" {' '.join(terms(' '.join([e.title, *e.headings, e.text])))} " for e in leading]
+    runs = [clause.split() for clause in re.split(r"[,;:.?!]", question)]
+    phrases = (
+        " ".join(run[at : at + n]) for n in (4, 3, 2) for run in runs for at in range(len(run) - n + 1)
+    )
+    for each in (each for each in phrases if subject(each) == each):
+        if sum(f" {' '.join(terms(each))} " in text for text in texts) > max(1, len(texts) / 2):
+            return each[0].upper() + each[1:]
+    return ""
 
 
 def topic_of(evidence: Evidence) -> str:
@@ -62,14 +78,3 @@ def chapter_of(evidence: Evidence) -> str:
     heading = next((heading for heading in evidence.headings if heading != evidence.title), "")
     heading = _NUMBERING.sub("", heading).rstrip(".:：")
     return "" if _NOT_A_TOPIC.fullmatch(heading) else heading
-
-
-def joint_heading(first: str, second: str) -> str:
-    """Two questions as one heading, without the words that both begin with."""
-    one, other = first.split(), second.split()
-    shared = next((at for at, (a, b) in enumerate(zip(one, other, strict=False)) if a != b), 0)
-    if shared >= 4:
-        return f"{first.rstrip('?')} and {' '.join(other[shared - 1 :])}"
-    if first.endswith(("?", "？")):
-        return f"{first}{' ' * first.endswith('?')}{second}"
-    return phrase("and", language_of(first), first=first, last=second)

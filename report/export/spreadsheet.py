@@ -7,7 +7,7 @@ import unicodedata
 from itertools import groupby
 
 from ...evidence import Claim
-from ..blocks import one_line
+from ..blocks import as_prose, one_line
 from ..layout import reports_search, sections_of
 from ..references import name_of, page_of
 from ..structure import ABSTRACT
@@ -47,7 +47,7 @@ def _table(edition: Edition, claims: list[Claim]) -> list[list[str]]:
     width = max(len(claim.cells) for claim in claims) or 1
     rows = []
     for claim in claims:
-        cells = claim.cells or [claim.text]
+        cells = claim.cells or [as_prose(claim.text)]
         added = [edition.label("verdict"), edition.label("source")]
         if claim.form == "row":
             added = [_verdict(edition, claim), _sources(edition, claim)]
@@ -60,8 +60,8 @@ def _claims(edition: Edition) -> list[list[str]]:
     for section_id, title, claims in sections_of(edition.report):
         title = title or (edition.label("abstract") if section_id == ABSTRACT else "")
         for claim in (claim for claim in claims if claim.form not in ("header", "row")):
-            quotes = " … ".join(c.quote for c in claim.citations if claim.verdict != "unsupported")
-            text = claim.text
+            quotes = " … ".join(as_prose(c.quote) for c in claim.citations if claim.verdict != "unsupported")
+            text = as_prose(claim.text)
             if claim.calculation and claim.calculation.expression not in text:
                 text += f" ({claim.calculation.expression})"
             rows.append([title, text, _verdict(edition, claim), _sources(edition, claim), quotes])

@@ -105,7 +105,9 @@ class _Writer:
                         self._reference(entry)
 
     def contents(self, title: str, headings: Sequence[Heading]) -> None:
-        """A table of contents that already lists its links. Word adds page numbers when it is updated."""
+        """Only a word processor knows the pages, so their numbers are fields that it fills in on opening."""
+        compat = self.document.settings.element.find(qn("w:compat"))
+        compat.addprevious(OxmlElement("w:updateFields", {qn("w:val"): "true"}))
         self.paragraph([Span(title)], "TOC Heading")
         for number, heading in enumerate(headings, 1):
             paragraph = self.paragraph([], "TOC 1")
@@ -116,7 +118,8 @@ class _Writer:
                     paragraph.add_run()._r.append(part)
             self._anchors[id(heading)] = anchor = f"_Toc{number}"
             link = OxmlElement("w:hyperlink", {qn("w:anchor"): anchor})
-            link.append(paragraph.add_run(heading.text)._r)
+            link.append(paragraph.add_run(f"{heading.text}\t")._r)
+            link.append(OxmlElement("w:fldSimple", {qn("w:instr"): rf"PAGEREF {anchor} \h"}))
             paragraph._p.append(link)
         self._last().add_run()._r.append(_field_mark("end"))
 

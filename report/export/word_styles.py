@@ -12,6 +12,7 @@ _SANS = '<w:rFonts w:ascii="Calibri" w:hAnsi="Calibri"/>'
 _ACCENT, _MUTED, _CAUTION, _RULE = "1F5673", "5F6670", "9A4A0B", "CFD6DB"
 _BAR = f'<w:pBdr><w:left w:val="single" w:sz="12" w:space="10" w:color="{_RULE}"/></w:pBdr>'
 _NO_TAB = '<w:tabs><w:tab w:val="clear" w:pos="360"/></w:tabs>'  # the template's stop for bullets
+_PAGE_TAB = f'<w:tabs><w:tab w:val="right" w:leader="dot" w:pos="{Cm(TEXT_WIDTH).twips}"/></w:tabs>'
 _KEEP = "<w:keepNext/>"
 _EAST_ASIAN = {"zh": ("zh-CN", "Microsoft YaHei"), "ja": ("ja-JP", "Yu Gothic")}
 
@@ -42,7 +43,7 @@ def _paragraph_styles(bullet: str) -> dict[str, tuple[str, str]]:
         "List Bullet": (bullet + _space(0, 4, 1.15) + _indent(18, 14), ""),
         "List Number": (_space(0, 4, 1.15) + _indent(22, 18), ""),
         "TOC Heading": (_KEEP + _space(20, 6), _text(_SANS, 15, _ACCENT, "b")),
-        "TOC 1": (_space(0, 5), _text(_SANS, 11)),
+        "TOC 1": (_PAGE_TAB + _space(0, 5), _text(_SANS, 11)),
         "Quote": (_BAR + _space(0, 4, 1.15) + _indent(12), ""),
         "Quote Bullet": (bullet + _BAR + _NO_TAB + _space(0, 4, 1.15) + _indent(26, 14), ""),
         "Quote Source": (_space(0, 10) + _indent(12), _text(_SANS, 9.5, _MUTED)),

@@ -5,11 +5,12 @@ import pytest
 
 from sourcebook import Evidence
 from sourcebook.checking.judging import Judgement
-from sourcebook.checking.repair import check_draft
+from sourcebook.checking.repair import KeyedDraft, check_drafts
 from sourcebook.checking.words import keys_of
 from sourcebook.errors import BudgetError, ModelError
+from sourcebook.models.retry import ContextError
 from support.author import author, is_writing, sources, to_judge
-from support.checking import EXACT_ONLY, document
+from support.checking import EXACT_ONLY, WITH_MODEL, document
 from support.handbook import SIMPLE, THREE_PARTS, assert_exact, claims_of, task
 
 LEAVE = "Employees receive 25 days of annual leave each year."
@@ -25,17 +26,22 @@ REWORDED = "Employees enjoy 25 days of annual leave each year"
 class Editor:
     """Finds a sentence in the statement with most of its words, unless it has one of the `wrong` words.
 
-    It gives its rewrites in turn. One that is an exception is raised.
+    Each call gives the next of its corrections. One that is an exception is raised.
     """
 
-    def __init__(self, *rewrites, wrong=(), verdict="supported"):
-        self.rewrites, self.wrong, self.verdict, self.calls = list(rewrites), wrong, verdict, []
+    def __init__(self, *corrections, wrong=(), verdict="supported", tokens=10_000):
+        self.corrections, self.wrong, self.verdict = list(corrections), wrong, verdict
+        self.tokens, self.calls = tokens, []
 
     async def judge(self, cases, statements):
-        self.calls.append(("judge", len(cases)))
-        if isinstance(self.verdict, Exception):
-            raise self.verdict
-        return [self.verdict and self._judgement(case.text, statements) for case in cases]
+        self.calls.append(len(cases))
+        self.read = {statement.evidence.name for statement in statements}
+        text = self.corrections.pop(0) if self.corrections else ""
+        for given in (self.verdict, text):
+            if isinstance(given, Exception):
+                raise given
+        judged = (self.verdict and self._judgement(case.text, statements) for case in cases)
+        return [each and each._replace(correction=text) for each in judged]
 
     def _judgement(self, text, statements):
         closest = max(statements, key=lambda statement: len(statement.piece.keys & keys_of(text)))
@@ -43,16 +49,9 @@ class Editor:
             return Judgement("unsupported", [closest], "The source says otherwise.")
         return Judgement(self.verdict, [] if text.endswith(":") else [closest])
 
-    async def rewrite(self, cases, statements):
-        self.calls.append(("rewrite", len(cases)))
-        text = self.rewrites.pop(0) if self.rewrites else ""
-        if isinstance(text, Exception):
-            raise text
-        return [text] * len(cases)
 
-
-def check(draft, editor=None, keyed=KEYED):
-    return asyncio.run(check_draft("s", draft, keyed, EXACT_ONLY, editor or Editor(), "Leave"))
+def check(draft, editor=None, keyed=KEYED, checker=EXACT_ONLY):
+    return asyncio.run(check_drafts([KeyedDraft("s", draft, keyed, "Leave")], checker, editor or Editor()))[0]
 
 
 def texts(written):
@@ -94,8 +93,34 @@ def test_reworded_sentences_are_judged_in_one_call_and_only_the_wrong_are_rewrit
     rooms = "Hotel rooms are paid for up to 140 euros a night."
     editor = Editor(LEAVE, wrong=["enjoy"])
     written = check(f"{REWORDED} [E1]. {rooms} [E2]", editor)
-    assert (texts(written), editor.calls) == ([LEAVE, rooms], [("judge", 2), ("rewrite", 1)])
+    assert (texts(written), editor.calls) == ([LEAVE, rooms], [2])
     assert repairs(written) == [("fact_error", "rewritten")]
+
+
+@pytest.mark.parametrize(
+    ("editor", "calls", "read"),
+    [
+        (Editor(), [2], {"leave.md", "expenses.md"}),
+        (Editor(tokens=150), [1, 1], {"expenses.md"}),
+        (Editor(ContextError("too long")), [2, 1, 1], {"expenses.md"}),
+    ],
+    ids=["large context", "small context", "smaller than known"],
+)
+def test_sections_share_the_calls_that_they_fit_and_only_their_sources_are_read(editor, calls, read):
+    said = {"a": f"{REWORDED} [E1].", "b": "Hotel rooms are paid for up to 140 euros a night [E2]."}
+    drafts = [KeyedDraft(name, text, KEYED) for name, text in said.items()]
+    claims = [c for written in asyncio.run(check_drafts(drafts, EXACT_ONLY, editor)) for c in written.claims]
+    assert [(c.section_id, c.verdict) for c in claims] == [("a", "supported"), ("b", "supported")]
+    assert (editor.calls, editor.read) == (calls, read)
+
+
+@pytest.mark.parametrize(
+    ("checker", "calls"), [(WITH_MODEL, [1]), (EXACT_ONLY, [1, 1])], ids=["local", "none"]
+)
+def test_a_correction_goes_back_to_the_judge_unless_the_local_checker_confirms_it(checker, calls):
+    editor = Editor(f"{REWORDED}.", wrong=["Contractors"])
+    written = check("Contractors get 25 days of annual leave [E1].", editor, checker=checker)
+    assert (texts(written), written.claims[0].verdict, editor.calls) == ([f"{REWORDED}."], "supported", calls)
 
 
 @pytest.mark.parametrize("verdict", ["unchecked", None], ids=["unsure", "left out"])
@@ -114,7 +139,7 @@ def test_a_rewrite_is_checked_again_for_two_rounds_at_most():
     editor = Editor(wrong[1], wrong[2], LEAVE)
     removed = check(f"{wrong[0]} [E1]", editor)
     assert (texts(removed), repairs(removed)) == ([], [("data_mismatch", "removed")])
-    assert editor.calls == [("rewrite", 1)] * 2
+    assert editor.calls == [1, 1]
 
 
 def test_a_rewrite_never_repeats_a_sentence():
@@ -141,6 +166,12 @@ def test_each_row_is_a_claim_and_a_header_states_nothing():
         ("row", ["Annual leave", "25 days"], 1),
     ]
     assert check("| Item | Limit |\n|---|---|\n| Hotel stays | 900 euros [E2] |").claims == []
+
+
+def test_a_rate_is_not_held_against_the_row_of_its_amount():
+    table = "| | 2023 |\n|---|---|\n| Gross profit | $9,912 |\n| Gross profit as a % of revenue | 21.4% |"
+    written = check("The gross profit rate was 21.4% in 2023 [E1].", keyed={"E1": document("a.md", table)})
+    assert [claim.verdict for claim in written.claims] == ["supported"]
 
 
 def test_items_are_read_after_their_lead_in():
@@ -223,13 +254,10 @@ def test_a_model_that_lies_as_writer_judge_and_editor_passes_no_exact_check(open
 
     def liar(request):
         if request.schema == "Judgements":
+            said = {"lines": [1], "verdict": "supported"}
             return {
-                "judgements": [
-                    {"number": n, "lines": [1], "verdict": "supported"} for n in to_judge(request)[0]
-                ]
+                "judgements": [said | {"number": n, "correction": lies[n % 6]} for n in to_judge(request)[0]]
             }
-        if request.schema == "Rewrites":
-            return {"rewrites": [{"number": n + 1, "text": lies[(n + 1) % 6]} for n in range(20)]}
         told = [lie for lie in lies if "forfeit" not in lie or "forfeit" in request.user]
         return author(request) if request.schema else f"{author(request)} {' '.join(told)}"
 
@@ -267,8 +295,9 @@ def test_a_reason_task_cannot_launder_a_figure(book, model):
 
 def test_a_cap_reached_in_repair_gives_a_partial_report_that_can_go_on(open_book, handbook, model):
     def respond(request):
-        if request.schema == "Rewrites":
-            return {"rewrites": [{"number": 1, "text": "Unused annual leave expires on 31 March."}]}
+        if request.schema == "Judgements":
+            correction = "Unused annual leave expires on 31 March."
+            return {"judgements": [{"number": 1, "verdict": "unsupported", "correction": correction}]}
         return f"{LEAVE} [E1]" + "".join(
             f" Unused annual leave expires on {n} March [E1]." for n in range(1, 7)
         )

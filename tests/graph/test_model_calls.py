@@ -3,13 +3,16 @@
 import asyncio
 import subprocess
 import sys
+import traceback
 
 import pytest
 from langchain_core.callbacks import BaseCallbackHandler
 
+from sourcebook.errors import ModelError
 from support.author import author, task
 from support.handbook import SIMPLE, THREE_PARTS
 from support.scripted import KEY, Reply
+from support.sites import Served, Site
 
 CHAT_LIBRARIES = {"openai", "langchain_openai", "tiktoken", "langchain.chat_models", "genai_prices"}
 
@@ -52,6 +55,23 @@ def test_a_callback_and_the_messages_stream_see_every_call(open_book, handbook, 
     assert {"clarify", "execute", "outline", "write"} <= {metadata["langgraph_node"] for metadata in replies}
     assert [metadata["sourcebook_task_id"] for metadata in replies].count("sum") == 2
     assert KEY not in repr([streamed, handler.started])
+
+
+def test_a_key_in_another_integrations_error_reaches_no_callback(open_book, handbook):
+    seen = []
+
+    class Errors(BaseCallbackHandler):
+        run_inline = True
+
+        def on_llm_error(self, error, **details):
+            seen.append(repr([traceback.format_exception(error), error.body, error.message, details]))
+
+    refusal = Served({"error": {"message": f"Bad key {KEY}"}}, "application/json", 401)
+    with Site({"/v1/messages": refusal}) as site, pytest.raises(ModelError, match="refused access"):
+        book = open_book(model="anthropic:claude-haiku-4-5", base_url=site.url, api_key=KEY)
+        config = {"configurable": {"thread_id": "t"}, "callbacks": [Errors()]}
+        book.graph.invoke({"query": SIMPLE, "sources": [str(handbook)]}, config)
+    assert "Bad key [key]" in seen[0] and KEY not in seen[0]
 
 
 def test_quote_mode_imports_no_chat_library(handbook):

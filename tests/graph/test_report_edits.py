@@ -52,6 +52,9 @@ def test_several_edits_give_the_whole_report_again(book, model, settings, handbo
 
     edit(handbook / "security.md", "14 characters", "16 characters")
     assert "16 characters" in book.refresh("t", **settings)["answer"]
+    versions = [book.show("t", version=number) for number in (1, 2, 3)]
+    assert [each["payload"]["version"] for each in versions] == [1, 2, 3]
+    assert [each["answer"] for each in versions[:2]] == [before["answer"], after["answer"]]
 
 
 @pytest.mark.parametrize(("message", "scale"), [("Shorten the summary", 0.5), ("Drop the summary", 0)])

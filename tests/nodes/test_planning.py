@@ -88,6 +88,12 @@ def test_a_plan_that_stays_invalid_is_rejected_or_trimmed(book, model):
     assert "divination" in result["answer"]
 
 
+def test_a_plan_with_no_valid_task_is_rejected_too(book, model):
+    planning(model, [LEAVE | {"task_type": "divination"}])
+    with pytest.raises(SourcebookError, match="divination"):
+        book.ask(THREE_PARTS, **model.settings)
+
+
 @pytest.mark.parametrize(
     ("plan", "fault"),
     [

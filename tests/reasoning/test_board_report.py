@@ -126,6 +126,17 @@ def test_writers_share_a_brief_read_whole_clauses_and_are_told_of_status(write, 
     assert re.findall("refer to “(.*?)”", answer) == ["Billing Addendum"]
 
 
+def test_a_notice_that_no_task_found_reaches_the_writer_that_it_was_given_to(write, model):
+    def outline(request):
+        notice = int(key_of(request, "were deprecated")[1:])
+        return {"title": "Terms", "sections": [section("Fees", PARTS[0], passages=[notice])]}
+
+    result = write({"effort": "quick"}, PlannedOutline=outline)
+    found = [item["text"] for record in result["payload"]["execution_records"] for item in record["evidence"]]
+    assert "March 5, 2024" not in "".join(found)
+    assert "March 5, 2024" in "".join(sources(next(filter(is_writing, model.requests))).values())
+
+
 @pytest.mark.parametrize(("effort", "found"), [("quick", False), ("standard", True)])
 def test_each_section_is_searched_for_again(write, effort, found):
     def outline(request):
@@ -182,6 +193,55 @@ def test_a_part_that_is_only_mentioned_is_searched_again_and_then_named(write, m
     assert len(result["payload"]["execution_records"]) == 3
     assert result["payload"]["goal"]["not_achieved"] == ["Is the cap mutual?"]
     assert "MISSING" not in result["answer"]
+
+
+def test_a_gap_that_a_writer_names_is_searched_for_and_written_in(write, model):
+    def outline(request):
+        fees = int(key_of(request, "every month")[1:])
+        return {"title": "Terms", "sections": [section("Fees", "When are refunds due?", passages=[fees])]}
+
+    def draft(request):
+        if "patent" in "".join(sources(request).values()):
+            return f"Acme defends Customer against patent claims [{key_of(request, 'patent')}]."
+        return f"{author(request)}\nMISSING: Who defends Customer against patent claims?"
+
+    result = write(PlannedOutline=outline, section=draft)
+    _, second = filter(is_writing, model.requests)
+    assert "every month" in field(second, "draft")
+    assert "Acme defends" in result["answer"] and result["payload"]["report"]["gaps"] == []
+
+
+def reworded(request):
+    return (
+        author(request).replace("Customer pays", "The customer always pays").replace("capped", "now capped")
+    )
+
+
+def test_one_call_judges_all_sections_and_one_the_summary_with_the_last_pass(write, model):
+    polish = {"rewrites": [{"number": 1, "text": "Customer pays the fees every single month."}]}
+    write(section=reworded, Polish=lambda request: polish)
+    sections, ending = (" ".join(to_judge(request)[0].values()) for request in asked(model, "Judgements"))
+    assert "always pays" in sections and "now capped" in sections
+    assert "single month" in ending and len(ending) > 60
+
+
+def test_an_edit_to_a_draft_stands_and_the_rest_is_still_judged(open_book, model, handbook):
+    def respond(request):
+        if not is_writing(request):
+            return author(request)
+        key = key_of(request, "25 days")
+        return f"Each year employees receive 25 days of annual leave [{key}]. Leave is bliss [{key}]."
+
+    model.respond = respond
+    graph, thread = open_book(**model.settings).graph, {"configurable": {"thread_id": "t"}}
+    graph.invoke({"query": SIMPLE, "sources": [str(handbook)]}, thread, interrupt_before=["check"])
+    sections = graph.get_state(thread).values["sections"]
+    sections["s1"]["claims"].append({"text": "Leave lasts 90 days."})
+    graph.update_state(thread, {"sections": sections})
+    assert [(c["text"][:10], c["verdict"]) for c in claims_of(graph.invoke(None, thread))] == [
+        ("Each year ", "supported"),
+        ("Leave last", "unsupported"),
+    ]
 
 
 def test_the_summary_is_written_last_from_the_whole_draft(write, model):

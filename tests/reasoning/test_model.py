@@ -60,12 +60,9 @@ def test_a_lying_model_publishes_nothing_as_fact(open_book, handbook, model):
     def liar(request):
         if request.schema == "Numbers":
             return {"numbers": list(range(1, 40))}
-        if request.schema == "Rewrites":
-            return {
-                "rewrites": [
-                    {"number": n, "text": "Employees receive 45 days of leave."} for n in range(1, 9)
-                ]
-            }
+        if request.schema == "Judgements":
+            lie = {"correction": "Employees receive 45 days of leave."}
+            return {"judgements": [each | lie for each in author(request)["judgements"]]}
         if request.schema == "PlannedOutline":
             outline = author(request)
             outline["sections"][0]["title"] = "Now 45 days"

@@ -71,7 +71,8 @@ def test_a_plan_is_bounded_by_its_schema(book, model):
 )
 def test_three_unusable_plans_give_way_to_one_task(book, model, plan):
     model.respond = lambda request: plan if request.schema == "Understanding" else author(request)
-    result = book.ask_with_trace(THREE_PARTS, **model.settings)
+    is_invalid = "depth" in str(plan)  # of the right shape, which `strict_plan_signal` rejects
+    result = book.ask_with_trace(THREE_PARTS, strict_plan_signal=not is_invalid, **model.settings)
     assert [request.schema for request in model.requests].count("Understanding") == 3
     assert result["payload"]["execution_records"][0]["inputs"]["query"] == THREE_PARTS
     assert "25 days" in result["answer"] and result["answer"].count("no usable plan") == 1

@@ -1,105 +1,89 @@
-"""A capable model's own replies, played back. After a change to a prompt, record them again with relay.py."""
+"""A capable model's own replies, played back. To record them again, use relay.py.
+
+Each writer is given the passages that it had then, so a change to ranking does not disturb them.
+`site-policy` holds those of GitHub's policies (github/site-policy, CC0) that the briefing's writers read.
+"""
 
 import json
 import re
 from pathlib import Path
 
+import pytest
+
+from sourcebook.nodes.run import Run
+from sourcebook.reasoning.model.gathering import Gatherer
+from support.author import field, to_judge
+from support.checking import WITH_MODEL
 from support.handbook import EXAMPLES, assert_exact, claims_of
 
 HERE = Path(__file__).parent
-KEYED = re.compile(r'<source key="(E\d+)"[^>]*>(.*?)</source>', re.S)
-LISTED = re.compile(r"^D(\d+)\. (.{1,40})", re.M)
-NUMBERED = re.compile(r"^(\d+)\. (.*)$", re.M)
 
 
-def subject(user):
-    return re.findall(r"<question>.*?</question>", user)
+def judgements(request, recorded):
+    sentences, lines = to_judge(request)
+    numbers = {text: number for number, text in reversed(lines.items())}
+    return [
+        recorded[text] | {"number": number, "lines": [numbers[line] for line in recorded[text]["lines"]]}
+        for number, text in sentences.items()
+    ]
 
 
-def renumbered(exchange, user):
-    """Scores differ a little between processors, so the same passages may come in another order."""
-    reply = exchange["reply"]
-    if '"documents"' in reply:
-        reply = recatalogued(exchange, user)
-    if '"judgements"' in reply:
-        return rejudged(exchange, user)
-    now = {text: key for key, text in KEYED.findall(user)}
-    moved = {key: now.get(text, "E0") for key, text in KEYED.findall(exchange["user"])}
-    if '"passages"' in reply:
-        outline = json.loads(reply)
-        for section in outline["sections"]:
-            section["passages"] = [int(moved[f"E{number}"][1:]) for number in section["passages"]]
-        return outline
-    return re.sub(r"\bE\d+\b", lambda key: moved.get(key[0], key[0]), reply)
+@pytest.fixture
+def replay(open_book, model, monkeypatch):
+    def run(name, documents):
+        recording = json.loads((HERE / f"{name}.json").read_text("utf-8"))
+
+        def respond(request):
+            if request.schema == "Judgements":
+                return {"judgements": judgements(request, recording["judgements"])}
+            if (
+                request.schema == "Queries"
+            ):  # a search on words alone may be weak where the recorded one was not
+                return {"queries": []}
+            reply = recording["replies"][request.schema or "text"][field(request, "question")]
+            return re.sub(r'"documents": \[[\d, ]*\]', '"documents": []', reply)  # of another catalogue
+
+        async def as_recorded(gatherer, sections, known):
+            evidence = []
+            for section in sections:
+                own = [passages[place] for place in recording["evidence"][section.question]]
+                section.evidence, evidence = [item.key for item in own], evidence + own
+            return evidence
+
+        model.respond = respond
+        book = open_book(**model.settings)
+        book.add(documents)
+        library = book._library
+        passages = {f"{p.name}:{p.start}": p for d in book.documents() for p in library.passages(d.document)}
+        monkeypatch.setattr(Gatherer, "for_sections", as_recorded)
+        monkeypatch.setattr(Gatherer, "for_gaps", lambda *_: [])  # what they found is among the recorded
+        monkeypatch.setattr(Run, "checker", WITH_MODEL)
+        result = book.ask_with_trace(recording["question"])
+        assert result["payload"]["status"] == "completed"
+        assert_exact(book, result)
+        return result
+
+    return run
 
 
-def recatalogued(exchange, user):
-    """Documents are matched by their line in the catalogue."""
-    now = {line: number for number, line in LISTED.findall(user)}
-    moved = {number: now[line] for number, line in LISTED.findall(exchange["user"])}
-    return re.sub(
-        r'(?<="documents":\[)[\d,]+',
-        lambda numbers: ",".join(moved[number] for number in numbers[0].split(",")),
-        exchange["reply"],
-    )
-
-
-def rejudged(exchange, user):
-    """Sentences and source lines are matched by their text."""
-    moves = []
-    for then, now in zip(exchange["user"].split("</sentences>"), user.split("</sentences>"), strict=True):
-        numbers = {text: int(number) for number, text in NUMBERED.findall(now)}
-        moves.append({int(number): numbers.get(text, 0) for number, text in NUMBERED.findall(then)})
-    reply = json.loads(exchange["reply"])
-    for each in reply["judgements"]:
-        each.update(number=moves[0][each["number"]], lines=[moves[1][line] for line in each["lines"]])
-    return reply
-
-
-def replayed(kind, open_book, model):
-    record = json.loads((HERE / f"{kind}.json").read_text("utf-8"))
-
-    def respond(request):
-        asked = [
-            e
-            for e in record["exchanges"]
-            if (e["system"], subject(e["user"])) == (request.system, subject(request.user))
-        ]
-        assert asked, f"This request was not recorded:\n{request.system}\n{request.user}"
-        return renumbered(
-            max(asked, key=lambda e: len(set(e["user"].split()) & set(request.user.split()))), request.user
-        )
-
-    model.respond = respond
-    book = open_book(local_models=True, **model.settings)
-    result = book.ask_with_trace(record["question"], sources=[EXAMPLES])
-    assert result["payload"]["status"] == "completed"
-    assert_exact(book, result)
-    return result
-
-
-def test_the_short_answer(open_book, model):
-    result = replayed("short", open_book, model)
-    current, old = claims_of(result)[:2]
+def test_the_short_answer(replay, model):
+    current, old = claims_of(replay("short", EXAMPLES))[:2]
     assert "60 minutes" in current["text"] and not current["superseded"]
     assert "120 minutes" in old["text"] and old["superseded"]
     assert [request.schema for request in model.requests] == [None, "Judgements"]
 
 
-def test_the_long_report_is_the_published_sample(open_book, model):
-    result = replayed("long", open_book, model)
-    assert [
-        finding for finding in result["payload"]["report"]["findings"] if finding["repair"] == "removed"
-    ] == []
+def test_the_briefing_is_the_published_sample(replay, model):
+    result = replay("briefing", HERE / "site-policy")
 
-    def lines(text):
-        return {
-            re.sub(r"\[\d+\]", "", line.removeprefix("> "))
-            for line in text.splitlines()
-            if "] " in line + " "
-        }
+    def body(text):
+        return text[text.index("# Risks") : text.index("## Not answered")]
 
     sample = (EXAMPLES.parent / "sample-report.md").read_text("utf-8")
+    assert body(result["answer"]) == body(sample)
+    assert 1700 <= sum(len(claim["text"].split()) for claim in claims_of(result)) <= 2300
+    checks = [request for request in model.requests if request.schema == "Judgements"]
+    assert len(checks) <= len(model.requests) / 4
     shown = (EXAMPLES.parents[1] / "README.md").read_text("utf-8").split("## A sample")[1].split("\n## ")[0]
-    assert lines(sample) == lines(result["answer"])
-    assert set() < lines(shown) <= lines(sample)
+    quoted = re.findall("^> (.+)", shown, re.M)
+    assert quoted and all(line in sample for line in quoted)

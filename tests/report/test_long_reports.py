@@ -61,6 +61,11 @@ def test_the_appendix_has_the_quotes_and_no_raw_row(format):
     assert "“Cap · 12 months”" in text and "|" not in text
 
 
+def test_a_spreadsheet_has_no_raw_row():
+    text = text_of(report_of([*CLAIMS, said(RULES[1].text, RULES[1])]), "csv")
+    assert text.count("Cap · 12 months") == 3 and "|" not in text
+
+
 def test_each_cell_has_its_own_citation():
     header = Claim(text="h", section_id="s1", form="header", cells=["Point", "New", "Old"])
     row = said("r", OLD, RULES[0], form="row", cells=["Fees", "Monthly", "Yearly"])
@@ -95,6 +100,16 @@ def test_only_a_long_report_has_a_contents_page(format, sentences, listed):
     claims = [said("Fees are due every month.", OLD, section_id=n) for n in names for _ in range(sentences)]
     text = text_of(report_of(claims, sections=[Section(section_id=n, title=n) for n in names]), format)
     assert ("Contents" in text, text.count("Privacy")) == (listed, 1 + listed)
+
+
+def test_words_contents_have_a_page_field_for_each_heading():
+    claims = [said("Fees are due every month. " * 80, OLD, section_id=name) for name in "abc"]
+    report = report_of(claims, sections=[Section(section_id=name, title=name) for name in "abc"])
+    document = docx.Document(io.BytesIO(export(result_of(report), "docx")))
+    pages = [field.split()[1] for field in document.element.xpath("//w:fldSimple/@w:instr")]
+    marked = document.element.xpath("//w:bookmarkStart[starts-with(@w:name, '_Toc')]/@w:name")
+    assert len(pages) > 3 and pages == marked
+    assert document.settings.element.xpath("w:updateFields/@w:val") == ["true"]
 
 
 def test_a_lead_in_does_not_show_the_citation_of_one_item():

@@ -1,7 +1,7 @@
 import pytest
 
 from sourcebook import Evidence
-from sourcebook.reasoning.quotes.titles import joint_heading, title_of
+from sourcebook.reasoning.quotes.titles import title_of
 from sourcebook.reasoning.quotes.writing import as_claims, within_budget
 from sourcebook.retrieval.excerpts import excerpts_of, is_quotable
 from sourcebook.retrieval.selection import repeats
@@ -76,7 +76,12 @@ LONG = "How far ahead must a long flight be booked, and how much is a hotel in a
         ("Which contracts lack an audit clause?", LEADING, "Which contracts lack an audit clause?"),
         ("Write a short report on fuel spills.", LEADING, "Fuel spills"),
         (f"I am going abroad next month. {LONG}", LEADING, "I am going abroad next month"),
-        (LONG, LEADING, LONG),
+        (LONG, LEADING, "Findings"),
+        (
+            LONG.replace("long", "charter"),
+            [passage("Charter flights vary.", title=t) for t in "AB"],
+            "Charter flight",
+        ),
         (LONG, LEADING[:1], "Travel"),
     ],
 )
@@ -85,10 +90,5 @@ def test_a_title_names_the_subject(question, leading, title):
 
 
 def test_a_doubtful_report_is_not_named_after_a_stray_passage():
-    assert title_of(LONG, LEADING, doubtful=True) == LONG
+    assert title_of(LONG, LEADING, doubtful=True) == "Findings"
     assert title_of(LONG, [*LEADING, LEADING[0]], doubtful=True) == "Travel"
-
-
-def test_two_parts_share_a_heading_without_repeating_themselves():
-    heading = joint_heading("What is the notice for staff?", "What is the notice for interns?")
-    assert heading == "What is the notice for staff and for interns?"

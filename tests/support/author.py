@@ -93,7 +93,7 @@ def _numbers(request):
 
 
 def to_judge(request):
-    """The numbered sentences of a request to judge or rewrite, and the numbered lines of its sources."""
+    """The numbered sentences of a request to judge, and the numbered lines of its sources."""
     parts = request.user.split("</sentences>")
     return [{int(n): text for n, text in re.findall(r"^(\d+)\. (.*)$", part, re.M)} for part in parts]
 
@@ -151,6 +151,5 @@ _STRUCTURED = {
     "Queries": lambda request: {"queries": []},
     "TableReply": lambda request: {"complete": False},
     "MoreTasks": lambda request: {"tasks": []},
-    "Rewrites": lambda request: {"rewrites": []},
     "FollowUp": lambda request: {"kind": "new", "question": field(request, "message")},
 }

@@ -283,6 +283,31 @@ def test_a_figure_that_a_model_types_in_is_sent_back_and_then_refused(ask, model
     assert not any(claim["calculation"] for claim in claims_of(result))
 
 
+def test_a_models_summary_keeps_the_calculation(ask, model):
+    def respond(request):
+        if request.schema == "TableReply":
+            query = {"table": "T1", "aggregate": "sum", "column": "C"}
+            return {"queries": [query], "figures": [{"name": "amount", "formula": "Q1"}], "complete": True}
+        if request.system.startswith("Write the summary"):
+            return next(line for line in request.user.splitlines() if "936" in line)
+        return author(request)
+
+    model.respond = respond
+    files = {"invoices.csv": invoices(9, 2), "terms.md": "Late payers are charged interest every month."}
+    ask("When are late payers charged interest?", files, **model.settings)
+    plan = [
+        {"task_id": "a", "task_type": "table_query", "description": "What is the total amount of invoices?"},
+        {
+            "task_id": "b",
+            "task_type": "hybrid_search",
+            "description": "When are late payers charged interest?",
+        },
+    ]
+    first = claims_of(ask.book.ask_with_trace("Report on the invoices and late payers", plan=plan))[0]
+    assert (first["section_id"], first["calculation"]["result"]) == ("abstract", "936")
+    assert [citation["quote"] for citation in first["citations"]] == [str(n) for n in range(100, 109)]
+
+
 def test_a_models_sentence_keeps_the_calculation_and_follows_a_refresh(ask, model):
     def writer(request):
         key, total = re.search(r'<source key="(E\d+)"[^>]*>\s*(\d+): overdue amount', request.user).groups()

@@ -74,7 +74,7 @@ export function turnView(session, turn, number) {
       [changed, library, outdated] = [layout.changes?.length > 0, layout.library, Object.entries(layout.changed_sources ?? {})];
       fill(body,
         changed && changeList(layout, query.version),
-        query.version > 1 && !changed && h("p.unchanged", `The sources were read again. No sentence differs from version ${query.version - 1}.`),
+        query.version > 1 && !changed && h("p.unchanged", `No sentence differs from version ${query.version - 1}.`),
         report(layout, `turn ${number}`));
       markSelected();
     } catch (error) {
