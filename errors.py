@@ -37,6 +37,10 @@ class ModelError(SourcebookError):
     """A chat or local model failed for good. Its own retries are spent, so nobody tries again."""
 
 
+class ContextError(ModelError):
+    """The request cannot be made to fit the model's context."""
+
+
 class BudgetError(SourcebookError):
     """The next model call would pass `max_cost`, `max_run_tokens` or `timeout`."""
 

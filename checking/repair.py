@@ -4,9 +4,8 @@ import asyncio
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from ..errors import BudgetError
+from ..errors import BudgetError, ContextError
 from ..evidence import Evidence
-from ..models.retry import ContextError
 from ..models.tokens import count_tokens
 from ..report.structure import Written
 from .checker import Checker

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Generic, TypeVar
 
-from ..errors import ModelError
+from ..errors import ContextError, ModelError
 from ..settings import Settings
 from .exchange import ChatRequest, Message, Provider, Reply, ReplyFormat, compact, size_of
 from .failures import Failure
@@ -36,10 +36,6 @@ _NEXT_STEPS = {
 
 class StopError(ModelError):
     """No other call to this provider would fare better."""
-
-
-class ContextError(ModelError):
-    """The request cannot be made to fit the model's context."""
 
 
 class NoUsableReplyError(ModelError):

@@ -20,6 +20,8 @@ class Effort:
     found_again: int  # passages taken from each of a section's own searches
     scorings: int  # most rounds in which the model scores a section's candidates and names leads
     polishes: bool
+    read_a_word: int = 8  # tokens of evidence for each word of a long section
+    preview: int = 0  # characters of each passage that the outliner reads, if not all
 
     def within(self, gateway: Gateway, role: Role) -> "Effort":
         """Cut down to a small context, but not below one short answer's evidence, which is read in turns."""
@@ -37,7 +39,19 @@ class Effort:
 
 
 EFFORTS = {
-    "quick": Effort(1000, 1050, 4000, 1800, 220, readings=0, found_again=0, scorings=0, polishes=False),
+    "quick": Effort(
+        700,
+        1050,
+        2000,
+        1000,
+        220,
+        readings=0,
+        found_again=0,
+        scorings=0,
+        polishes=False,
+        read_a_word=3,
+        preview=130,
+    ),
     "standard": Effort(6000, 4000, 20_000, 7000, 300, readings=1, found_again=4, scorings=0, polishes=True),
     "thorough": Effort(
         15_000, 10_000, 50_000, 14_000, 380, readings=4, found_again=8, scorings=4, polishes=True

@@ -25,7 +25,6 @@ _FOR_A_CELL = 2
 _FOR_A_GAP = 3
 _CLAUSE_TOKENS = 900
 _BEFORE_WIDENING = 0.8  # of a section's tokens
-_TOKENS_READ_A_WORD = 8
 
 
 def size_of(item: Evidence) -> int:
@@ -40,6 +39,13 @@ def fitting(evidence: Iterable[Evidence], tokens: float) -> list[Evidence]:
             break
         kept.append(item)
     return kept
+
+
+def preview(item: Evidence, chars: int) -> Evidence:
+    """Its first words, under the key of the whole. 0 keeps it whole."""
+    if not 0 < chars < len(item.text):
+        return item
+    return item.model_copy(update={"text": f"{item.text[:chars].rsplit(' ', 1)[0]} …", "lead": None})
 
 
 def candidates(records: Sequence[ExecutionRecord]) -> list[Evidence]:
@@ -180,7 +186,7 @@ class Gatherer:
         settings, effort = self._settings, effort_of(self._settings, self._gateway)
         tokens = effort.section if section.title else effort.answer
         if not self._gateway.context_tokens("writer") or effort.outline > effort.section:
-            tokens = max(tokens, min(section.words * _TOKENS_READ_A_WORD, effort.outline))
+            tokens = max(tokens, min(section.words * effort.read_a_word, effort.outline))
         if settings.effort == "quick":
             return _distinct([*cells, *fitting(rest[: settings.section_max_evidence], tokens)])
         if not section.title and is_chosen(settings, "section_max_evidence"):

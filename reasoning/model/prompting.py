@@ -5,9 +5,9 @@ from collections.abc import Awaitable, Collection, Iterable, Mapping, Sequence
 from contextvars import ContextVar
 from typing import TypeVar
 
+from ...errors import ContextError
 from ...evidence import Evidence
 from ...models.gateway import Gateway, NoUsableReplyError, Prompt
-from ...models.retry import ContextError
 from ...prompts import TEMPLATES
 from .markup import TaggedPrompt, as_text, tagged
 

@@ -18,7 +18,7 @@ from ..protocol import Brief, Reading, Reasoner, Revision, Turn
 from .catalogue import Catalogue, catalogue_of
 from .effort import effort_of
 from .finishing import Finisher
-from .gathering import Gatherer, candidates, fitting, main_documents
+from .gathering import Gatherer, candidates, fitting, main_documents, preview
 from .outlining import long_outline, short_outline
 from .prompting import Field, current_task, numbered, optional, prompt, source_blocks
 from .replies import Coverage, FollowUp, MoreTasks, PlannedEdit, Queries, Understanding
@@ -253,8 +253,10 @@ class ModelReasoner:
             found = await asyncio.to_thread(self._gatherer.with_notices, found, main)
             if effort.scorings:
                 found += await asyncio.to_thread(self._gatherer.whole_library, effort.outline)
-            found = fitting({item.key: item for item in found}.values(), effort.outline)
             self._outlined = {item.key: item for item in found}
+            found = fitting(
+                (preview(item, effort.preview) for item in self._outlined.values()), effort.outline
+            )
             old, catalogue = await asyncio.to_thread(superseded, found), await self._catalogue(brief)
             catalogue = await asyncio.to_thread(
                 catalogue.with_contents, main, self._library, effort.catalogue // 3

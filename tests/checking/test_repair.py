@@ -7,8 +7,7 @@ from sourcebook import Evidence
 from sourcebook.checking.judging import Judgement
 from sourcebook.checking.repair import KeyedDraft, check_drafts
 from sourcebook.checking.words import keys_of
-from sourcebook.errors import BudgetError, ModelError
-from sourcebook.models.retry import ContextError
+from sourcebook.errors import BudgetError, ContextError, ModelError
 from support.author import author, is_writing, sources, to_judge
 from support.checking import EXACT_ONLY, WITH_MODEL, document
 from support.handbook import SIMPLE, THREE_PARTS, assert_exact, claims_of, task
