@@ -208,6 +208,12 @@ class Sourcebook:
             self._threads.correct(_id(thread_id), os.fspath(document), column, value, quote, run_id)
         )
 
+    def undo_correction(
+        self, thread_id: ThreadId, document: Place, column: str | int, *, run_id: str | None = None
+    ) -> CellData:
+        """Take back a cell's last correction. It returns to the one before, or to what was read."""
+        return wait_for(self._threads.undo_correction(_id(thread_id), os.fspath(document), column, run_id))
+
     def resume(self, thread_id: ThreadId, answer: Any = None, **settings: Any) -> Result:
         """Go on after a pause, a fault, a kill or a cap."""
         return wait_for(self.aresume(thread_id, answer, **settings))

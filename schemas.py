@@ -97,7 +97,7 @@ class CellData(TypedDict):
     corrected: bool
     number: NotRequired[float]  # what a duration or an amount sorts by
     unit: NotRequired[str]  # of that number
-    reading: NotRequired["CellData"]  # what was found, where a person has corrected it
+    reading: NotRequired["CellData"]  # what was found, where a correction has changed it
     reason: NotRequired[str]  # why it is unreadable or unsure, where the confidence does not tell
     flagged: NotRequired[bool]  # the text behind a person's correction has changed
     corrected_at: NotRequired[str]

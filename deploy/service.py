@@ -20,7 +20,7 @@ if _token is None:
 _EXPECTED = f"Bearer {_token.get_secret_value()}".encode()
 
 # Anything else could name a path on a worker, a model endpoint or a command.
-_OPTIONS = {"query", "report_type", "assumptions", "plan", "outline", "approve", "web", "settings"}
+_OPTIONS = {"query", "report_type", "assumptions", "plan", "columns", "outline", "approve", "web", "settings"}
 _SETTINGS = {"library", "language", "words"}
 
 auth = Auth()

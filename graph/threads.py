@@ -23,7 +23,7 @@ from ..plans import Task
 from ..refresh.changed_sources import ChangedSources, changed_sources
 from ..refresh.snapshots import report_of
 from ..refresh.staleness import Staleness, has_changed, reads_the_web, staleness
-from ..reviews.corrections import correction_of
+from ..reviews.corrections import Corrections, column_named, correction_of, row_named
 from ..reviews.published import corrected_result, corrected_table, require_review
 from ..reviews.store import ReviewStore
 from ..routers import Router
@@ -132,7 +132,7 @@ class Threads:
                 {"answer": snapshot["answer"], "payload": {**payload, "changes": [], "calls": []}}, log.thread
             )
             result["payload"]["metrics"] = {**payload["metrics"], **NO_SPENDING, "total_latency": 0.0}
-            await log.add("final_response", result)
+            await log.add("final_response", _without_rows(result))
             return result
 
     async def show(self, thread_id: str, run_id: str | None, version: int | None) -> Result:
@@ -169,6 +169,17 @@ class Threads:
         await ReviewStore(thread).keep(correction)
         await thread.update(snapshot["payload"]["run_id"])  # the thread is in use, and must not expire
         return correction["cell"]
+
+    async def undo_correction(
+        self, thread_id: str, document: str, column: str | int, run_id: str | None
+    ) -> CellData:
+        thread = RunStore(self.store, thread_id)
+        table, store = (await require_review(thread, run_id))["payload"]["table"], ReviewStore(thread)
+        row, at = row_named(table, document), column_named(table, column)
+        if not (latest := Corrections(await store.corrections(), table["columns"]).latest(row, at)):
+            raise UsageError("That cell has no correction to undo.")
+        await store.undo(latest)
+        return Corrections(await store.corrections(), table["columns"]).over(row)["cells"][at]
 
     async def check(self, thread_id: str, run_id: str | None, listener: Listener | None) -> Staleness:
         """What a refresh would work on."""
@@ -281,7 +292,8 @@ class Threads:
             with suppress(StorageError):  # the fault that is being raised matters more
                 await log.add("error", {"message": str(error), "node": error.node, "task_id": error.task_id})
             raise
-        await log.add("paused" if result["payload"]["status"] in WAITING else "final_response", result)
+        is_paused = result["payload"]["status"] in WAITING
+        await log.add("paused" if is_paused else "final_response", _without_rows(result))
         return result
 
     async def _stream(self, log: EventLog, input: Any, context: Context) -> Result:
@@ -294,6 +306,17 @@ class Threads:
                 await log.add(event["type"], event["data"])
         state = (await self._position(log.thread.thread_id)).state
         return await corrected_result({"answer": state["answer"], "payload": state["payload"]}, log.thread)
+
+
+def _without_rows(result: Result) -> Result:
+    """For the last event of a review, whose rows were told one by one and would fill megabytes again."""
+    payload = result["payload"]
+    if "table" not in payload or payload["route"] != "review":
+        return result
+    report = {**payload["report"], "claims": [], "sections": [], "passages": {}}
+    payload = {**payload, "table": {**payload["table"], "rows": []}, "report": report}
+    payload.pop("changes", None)
+    return {"answer": "", "payload": payload}
 
 
 def _way_on(state: PlanExecuteState) -> Command[str]:

@@ -210,6 +210,8 @@ class Library:
     def _sync(
         self, paths: Sequence[str | Path], adding: bool, vectors: bool | Literal["auto"], progress: Progress
     ) -> SyncResult:
+        if not paths and not self._store.exists:
+            return SyncResult()
         with self._store.sole_writer(progress):
             with self._store.reading() as db:
                 before = self._catalog(db)

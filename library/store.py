@@ -138,6 +138,11 @@ class Store:
         self._copies: dict[tuple[int, int], Path] = {}
 
     @property
+    def exists(self) -> bool:
+        with storage_errors(self.path):
+            return self.path.exists()
+
+    @property
     def read_only(self) -> bool:
         writable = os.access(self.path, os.W_OK) and os.access(self.path.parent, os.W_OK)
         return not writable and self._inode() is not None
@@ -189,8 +194,8 @@ class Store:
 
     @contextmanager
     def reading(self) -> Iterator[sqlite3.Connection]:
-        """One consistent view, whatever is written meanwhile."""
-        with self.connection() as db, transaction(db, write=False):
+        """One consistent view, whatever is written meanwhile. Reading does not create the file."""
+        with self.connection() if self.exists else closing(_empty()) as db, transaction(db, write=False):
             yield db
 
     @contextmanager
@@ -283,6 +288,12 @@ class _Snapshot(Store):
         """Waits for a thread that is still reading, as one of a cancelled run may be."""
         with self._turn:
             self._db = None
+
+
+def _empty() -> sqlite3.Connection:
+    db = sqlite3.connect(":memory:", isolation_level=None, check_same_thread=False)
+    db.executescript("".join(MIGRATIONS))
+    return db
 
 
 def _close(idle: list[tuple[sqlite3.Connection, int | None]]) -> None:

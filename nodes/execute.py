@@ -54,7 +54,7 @@ async def _outcome(
             past = "failed" if other.status == "failed" else "was cancelled"
             record.status, record.error = (
                 "cancelled",
-                f"it depends on '{other.task_id}', which {past}: {other.error}",
+                f"it depends on “{other.inputs['query']}”, which {past}: {other.error}",
             )
             return record
     if any(other.status == "blocked" for other in dependencies.values()):

@@ -78,8 +78,8 @@ async def _account(report: Report, state: PlanExecuteState, run: Run) -> None:
 
     for task, record in zip(current_plan(state).tasks, records, strict=True):
         if record.status in ("failed", "cancelled"):
-            name = f"{task.task_id}: {task.description}"
-            report.missing.append(label(f"task_{record.status}", language, task=name, reason=record.error))
+            line = label(f"task_{record.status}", language, task=task.description, reason=record.error)
+            report.missing.append(line)
     if state["out_of_budget"] and not any(state["out_of_budget"] in line for line in report.missing):
         report.missing.append(state["out_of_budget"])
 

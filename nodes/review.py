@@ -104,7 +104,7 @@ def _salvage(tasks: list[Task], state: PlanExecuteState, run: Run, notes: list[s
         leaves = [t for t in tasks if not any(t.task_id in other.depends_on for other in tasks)]
         tasks.remove(last := max(reversed(leaves), key=lambda task: task.priority))
         dropped.append(
-            PlanProblem(f"task '{last.task_id}' is past the limit of {settings.planner_max_tasks} tasks")
+            PlanProblem(f"“{last.description}” is past the limit of {settings.planner_max_tasks} tasks")
         )
     if dropped:
         notes.append(label("tasks_dropped", state["language"], faults=listed(dropped)))

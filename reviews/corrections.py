@@ -27,7 +27,7 @@ def correction_of(
     table: TableData, document: str, column: str | int, value: Any, quote: str | None, library: Library
 ) -> Correction:
     """`value` is `...` to keep the cell's own, and None to say that the document is silent."""
-    row, at = _row_named(table, document), column_named(table, column)
+    row, at = row_named(table, document), column_named(table, column)
     old, kind = row["cells"][at], table["columns"][at]["kind"]
     text = _text_as_reviewed(row, library)
     citations = old["reading"]["citations"] if old.get("flagged") else old["citations"]
@@ -77,21 +77,24 @@ class Corrections:
     def over(self, row: RowData) -> RowData:
         return {**row, "cells": [self._cell(row, at, each) for at, each in enumerate(row["cells"])]}
 
-    def _cell(self, row: RowData, at: int, found: CellData) -> CellData:
+    def latest(self, row: RowData, at: int) -> Correction | None:
         own = [c for name in (row["id"], row["document"]) if (c := self._own.get((name, at)))]
-        if own:
-            latest = max(own, key=lambda each: each["cell"]["corrected_at"])
-            is_laid = found.get("corrected_at") == latest["cell"]["corrected_at"]
-            return found if is_laid else self._corrected(row, found.get("reading", found), latest)
+        return max(own, key=lambda each: each["cell"]["corrected_at"], default=None)
+
+    def _cell(self, row: RowData, at: int, stored: CellData) -> CellData:
+        found = stored.get("reading", stored)  # a version holds corrections that may since be undone
+        if latest := self.latest(row, at):
+            is_laid = stored.get("corrected_at") == latest["cell"]["corrected_at"]
+            return stored if is_laid else self._corrected(row, found, latest)
         like = self._alike.get((row["id"], at))
         quotes = [each["quote"] for each in found["citations"][:1]]
         if not like or found["outcome"] != "unsure" or quotes != [like["alike"][row["id"]]]:
             return found
         if like["cell"]["outcome"] == "not_found":
             reason = f"Its likeliest passage is worded like one that was rejected in {like['name']}."
-            return cell("not_found", 1 - LIKE_REJECTED, reason=reason)
+            return {**cell("not_found", 1 - LIKE_REJECTED, reason=reason), "reading": found}
         reason = f"It is worded like the passage that was confirmed in {like['name']}."
-        return {**found, "outcome": "found", "confidence": LIKE_CONFIRMED, "reason": reason}
+        return {**found, "outcome": "found", "confidence": LIKE_CONFIRMED, "reason": reason, "reading": found}
 
     def _corrected(self, row: RowData, reading: CellData, correction: Correction) -> CellData:
         made: CellData = {**in_row(correction["cell"], row), "reading": reading}
@@ -110,7 +113,7 @@ class Corrections:
         return {**made, "citations": moved}
 
 
-def _row_named(table: TableData, document: str) -> RowData:
+def row_named(table: TableData, document: str) -> RowData:
     rows = [row for row in table["rows"] if document in (row["document"], row["name"], row["id"])]
     ending = "/" + document.replace("\\", "/").removeprefix("./")
     rows = rows or [row for row in table["rows"] if row["document"].replace("\\", "/").endswith(ending)]

@@ -1,5 +1,7 @@
 """What a thread keeps of its reviews, apart from their versions: finished cells, and corrections."""
 
+from typing import NotRequired
+
 from typing_extensions import TypedDict
 
 from ..evidence import digest
@@ -10,7 +12,7 @@ from .columns import identity
 
 
 class Correction(TypedDict):
-    """A person's word on one cell. Only deleting the thread erases it."""
+    """A person's word on one cell. Only undoing it, or deleting the thread, erases it."""
 
     id: str  # of the document
     document: str
@@ -21,6 +23,7 @@ class Correction(TypedDict):
     context: list[str]  # the paragraph around each citation
     seen: list[str]  # the quotes that the cell had before
     alike: dict[str, str]  # by document id, the quote of each unsure cell that is worded like this one
+    replaced: NotRequired["Correction"]  # what undoing it brings back
 
 
 class ReviewStore:
@@ -33,4 +36,13 @@ class ReviewStore:
         return sorted(await self._corrections.values(), key=lambda each: each["cell"]["corrected_at"])
 
     async def keep(self, correction: Correction) -> None:
-        await self._corrections.put(digest(correction["id"], identity(correction["question"])), correction)
+        if earlier := await self._corrections.get(_key(correction)):
+            correction = {**correction, "replaced": earlier}
+        await self._corrections.put(_key(correction), correction)
+
+    async def undo(self, correction: Correction) -> None:
+        await self._corrections.put_all({_key(correction): correction.get("replaced")})
+
+
+def _key(correction: Correction) -> str:
+    return digest(correction["id"], identity(correction["question"]))

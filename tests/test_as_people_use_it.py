@@ -24,6 +24,27 @@ def test_paths_iterables_and_uuids_are_accepted(book, handbook, tmp_path):
             book.ask(SIMPLE, **{typed: "x"})
 
 
+def test_only_adding_creates_a_library(open_book, handbook, tmp_path):
+    book, file = open_book(library="typo"), tmp_path / "home/libraries/typo.db"
+    assert book.documents() == book.unread() == book.search("leave") == []
+    assert book.ask_with_trace(SIMPLE)["payload"]["status"] == "no_evidence" and not file.exists()
+    book.add(handbook)
+    assert file.exists() and "25 days" in book.ask(SIMPLE)
+
+
+def test_unfinished_work_is_named_in_its_own_words(book):
+    async def broken(task, context):
+        raise KeyError("dial")
+
+    book.register_executor("gauge", broken)
+    plan = [
+        {"task_id": "x71", "task_type": "gauge", "description": "Read the gauge"},
+        {"task_id": "x72", "task_type": "hybrid_search", "description": SIMPLE, "depends_on": ["x71"]},
+    ]
+    answer = book.ask(SIMPLE, plan=plan)
+    assert "depends on “Read the gauge”" in answer and "x7" not in answer
+
+
 @pytest.mark.parametrize("with_model", [False, True])
 def test_a_shorter_report_does_not_cite_what_is_gone(book, handbook, model, with_model):
     options = {"thread_id": "t", **(model.settings if with_model else {})}

@@ -14,7 +14,7 @@ from ...report.blocks import without_pipes
 from ...report.saving import check_target, save
 from ...schemas import Payload, Result
 from ...settings import load_settings
-from .dialogue import answer_to
+from .dialogue import answer_to, explain
 from .options import open_book, read_text, settings_of
 from .output import DONE, INCOMPLETE, INTERRUPTED, WAITING, counted, say, say_json, tell
 from .progress import Progress
@@ -105,6 +105,7 @@ def _answer_in_place(
     book: Sourcebook, paused: Result, progress: Progress, settings: dict[str, Any]
 ) -> Result:
     tell(paused["answer"])
+    explain(paused["payload"]["pending"])
     while True:
         answer = answer_to(paused["payload"]["pending"])
         try:
@@ -125,6 +126,7 @@ def _deliver(result: Result, args: Namespace) -> int:
         say_json(result)
     elif not args.output or code == WAITING:
         say(result["answer"].rstrip())
+    explain(payload["pending"])
     for change in payload.get("changes", []):
         tell(
             f"{change['kind'].capitalize()}: "

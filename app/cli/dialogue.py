@@ -6,15 +6,29 @@ import shlex
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 from ...schemas import Pending
+from ..task_types import TASK_TYPES
 from .output import printable, tell
 
 
 def answer_to(pending: list[Pending]) -> dict[str, Any]:
     return {item["id"]: _answer(item) for item in pending}
+
+
+def explain(pending: list[Pending]) -> None:
+    """What the types of a waiting plan's tasks do."""
+    for plan in (item["data"] for item in pending if item["kind"] == "plan"):
+        _describe(task["task_type"] for task in plan["plan"])
+
+
+def _describe(task_types: Iterable[str]) -> None:
+    for name in dict.fromkeys(task_types):
+        if name in TASK_TYPES:
+            tell(f"{name}: {TASK_TYPES[name]}")
 
 
 def _answer(item: Pending) -> Any:
@@ -26,6 +40,7 @@ def _answer(item: Pending) -> Any:
         if letter in ("a", "y", "r", "n"):
             return {"action": "accept" if letter in "ay" else "reject"}
         if letter == "e":
+            _describe(item["data"].get("task_types", ()))
             try:
                 return {"action": "edit", field: _edited(item["data"][field])}
             except (OSError, ValueError, subprocess.CalledProcessError) as error:

@@ -99,6 +99,7 @@ def parser() -> argparse.ArgumentParser:
     said = correct.add_mutually_exclusive_group()
     said.add_argument("--value", metavar="TEXT", help="with none, the cell is confirmed as it is")
     said.add_argument("--not-found", action="store_true", help="the document is silent")
+    said.add_argument("--undo", action="store_true", help="take back the cell's last correction")
     correct.add_argument("--quote", metavar="TEXT", help="the document's own words, to cite instead")
     correct.add_argument("--run", metavar="ID", help="a run other than the latest review")
 

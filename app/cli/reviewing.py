@@ -25,7 +25,10 @@ def correct(args: Namespace) -> int:
     value = None if args.not_found else ... if args.value is None else args.value
     column = int(args.column) if args.column.isdecimal() else args.column
     with open_book(args) as book:
-        cell = book.correct(args.thread, args.document, column, value, args.quote, run_id=args.run)
+        if args.undo:
+            cell = book.undo_correction(args.thread, args.document, column, run_id=args.run)
+        else:
+            cell = book.correct(args.thread, args.document, column, value, args.quote, run_id=args.run)
     if args.json:
         say_json(cell)
     else:

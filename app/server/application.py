@@ -14,6 +14,7 @@ from fastapi.staticfiles import StaticFiles
 from ...errors import SourcebookError
 from ...language.typed_text import MAX_QUESTION_CHARS
 from ...library.parsers import SUFFIXES
+from ..task_types import TASK_TYPES
 from . import document_routes, library_routes, review_routes, session_routes
 from .guard import Guard, cookie, is_token
 from .replies import JsonReply, fault, refusal
@@ -23,7 +24,7 @@ from .workspace import Here, Workspace
 PAGE = Path(__file__).with_name("page")
 _DEFAULTS = {
     *("library", "default_report_type", "planner_max_tasks", "worker_execution_mode"),
-    *("reflection_allow_retry", "reflection_max_retries", "max_cost"),
+    *("reflection_allow_retry", "reflection_max_retries", "max_cost", "effort"),
 }
 _DESCRIPTION = (
     "Ask questions about your documents, follow the research as it happens, and read reports in which "
@@ -81,6 +82,7 @@ async def about(here: Here) -> JsonReply:
             "model": model if model is None or isinstance(model, str) else type(model).__name__,
             "web": bool(settings.searxng_url or settings.tavily_api_key),
             "token": settings.server_token is not None,
+            "task_types": TASK_TYPES,
             "suffixes": sorted(SUFFIXES),
             "defaults": settings.model_dump(include=_DEFAULTS),
             "limits": {

@@ -13,7 +13,7 @@ from ...report.review import is_review
 from ...reviews.checklist import MAX_CHECKLIST_BYTES, parse_checklist
 from ...reviews.columns import parse_columns, require_size, title_of
 from ...reviews.corrections import column_named
-from ...schemas import ColumnKind, Payload
+from ...schemas import CellData, ColumnKind, Payload
 from ...settings import LibraryName
 from .replies import JsonReply
 from .schemas import Caps, ResultBody, SessionId, Status
@@ -43,14 +43,17 @@ class Review(Caps):
     language: str | None = Field(default=None, max_length=40)
 
 
-class Correction(BaseModel):
+class CellPlace(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     document: Text = Field(description="The row's name.")
     column: int | Text = Field(description="Its question, or its index from 0.")
+    run_id: str | None = None
+
+
+class Correction(CellPlace):
     value: Text | None = Field(default=None, description="Left out, the cell is confirmed. null: not found.")
     quote: Text | None = Field(default=None, description="The document's own words, to cite instead.")
-    run_id: str | None = None
 
 
 @router.post("/reviews", responses={200: {"model": ResultBody}, 202: {"model": Status}})
@@ -101,8 +104,19 @@ def correct_a_cell(here: Here, session_id: str, body: Correction) -> JsonReply:
     """Set or confirm a cell. The reply has the `cell`, and its column's `cells`, which may follow it."""
     value = body.value if "value" in body.model_fields_set else ...
     cell = here.book.correct(session_id, body.document, body.column, value, body.quote, run_id=body.run_id)
-    table = _review(here, session_id, body.run_id, None)["table"]
-    at = column_named(table, body.column)
+    return _with_its_column(cell, here, session_id, body)
+
+
+@router.post("/sessions/{session_id}/corrections/undo")
+def undo_a_correction(here: Here, session_id: str, body: CellPlace) -> JsonReply:
+    """Take back a cell's last correction. The reply is as a correction's."""
+    cell = here.book.undo_correction(session_id, body.document, body.column, run_id=body.run_id)
+    return _with_its_column(cell, here, session_id, body)
+
+
+def _with_its_column(cell: CellData, here: Workspace, session_id: str, place: CellPlace) -> JsonReply:
+    table = _review(here, session_id, place.run_id, None)["table"]
+    at = column_named(table, place.column)
     return JsonReply({"cell": cell, "cells": [row["cells"][at] for row in table["rows"]]})
 
 

@@ -13,6 +13,7 @@ from ...settings import LibraryName, Settings
 
 MAX_DRAFT_CHARS = 100_000
 SessionId = Annotated[str, Field(pattern=r"^\w[\w.:@-]{0,199}$")]
+Effort = Literal["quick", "standard", "thorough"]
 
 
 class _Strict(BaseModel):
@@ -46,6 +47,7 @@ class Question(Caps):
     web: bool | None = None
     language: str | None = Field(default=None, max_length=40)
     words: int | None = None
+    effort: Effort | None = None
     cache: bool | None = None
     stop_on_clarification: bool | None = None
     planner_max_tasks: int | None = None
@@ -60,6 +62,7 @@ class Resumption(Caps):
         description='Text for a clarification, {"action": "accept" | "edit" | "reject", "plan": ...} for a '
         "plan or a tool call, or a map of those by pending id. None after a stop, a fault or a cap.",
     )
+    effort: Effort | None = Field(default=None, description="For the rest of the run.")
 
 
 class Refresh(Caps):

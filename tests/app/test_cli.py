@@ -77,7 +77,7 @@ def test_on_a_terminal_tasks_are_live_and_questions_are_asked_in_place(handbook)
         process.kill()
         os.close(ours)
         os.close(theirs)
-    assert "✓".encode() in screen
+    assert "✓".encode() in screen and b"_search: " in screen and b"table_query: Filters" in screen
     assert json.loads(Path("out.json").read_text())["payload"]["execution_records"][0]["task_id"] == "mine"
 
 

@@ -20,6 +20,8 @@ def test_review_correct_and_export_on_the_command_line(capsys, monkeypatch):
     assert main([*review, "--column", LAW, "-o", "out.xlsx"]) == 0
     assert "0 cells worked out" in capsys.readouterr().err
     assert openpyxl.load_workbook("out.xlsx").worksheets[0]["B4"].value == "Maine"
+    assert main(["correct", "t", "cedar.md", "0", "--undo"]) == 0
+    assert "Set to: not found" in capsys.readouterr().out
     assert [main(review), main([*review, "--column", LAW, "-o", "out.pdf"])] == [2, 2]
 
 

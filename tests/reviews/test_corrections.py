@@ -71,6 +71,9 @@ def test_unsure_cells_in_the_same_words_follow_a_correction(open_book, leases, m
         (followed, False),
         ("unsure", False),
     ]
+    book.review(["Subletting clause", RENT], thread_id="t")
+    book.undo_correction("t", "alder.md", 0)
+    assert {c["outcome"] for c in cells(book.show("t"), "Subletting clause").values()} == {"unsure"}
 
 
 def test_slips_are_refused(reviewed):
@@ -82,3 +85,14 @@ def test_slips_are_refused(reviewed):
     ]:
         with pytest.raises(UsageError, match=message):
             reviewed.correct(*arguments)
+
+
+def test_corrections_are_undone_one_by_one_even_after_a_later_version_holds_them(reviewed):
+    reviewed.correct("t", "alder.md", LAW, value="Iowa")
+    reviewed.correct("t", "alder.md", LAW, value=None)
+    reviewed.review(["Premises", *COLUMNS], thread_id="t")
+    assert [reviewed.undo_correction("t", "alder.md", LAW)["value"] for _ in range(2)] == ["Iowa", "Ohio"]
+    assert not cells(reviewed.show("t"), LAW)["alder.md"]["corrected"]
+    assert "set by a person" not in reviewed.show("t")["answer"]
+    with pytest.raises(UsageError, match="no correction to undo"):
+        reviewed.undo_correction("t", "alder.md", LAW)

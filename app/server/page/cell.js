@@ -55,7 +55,8 @@ function form(cell, { kind }, save) {
     submit.disabled = false;
   }
   return h("form", { onsubmit, oninput: () => (submit.textContent = Object.keys(change()).length ? "Save" : "Confirm") },
-    h(".fields", value, submit, h("button", { type: "button", title: "X", onclick: action(() => save({ value: null })) }, "Not found")),
+    h(".fields", value, submit, h("button", { type: "button", title: "X", onclick: action(() => save({ value: null })) }, "Not found"),
+      cell.corrected && h("button.quiet", { type: "button", title: "U", onclick: action(() => save({ undo: true })) }, "Undo")),
     quote, fault);
 }
 

@@ -92,7 +92,7 @@ function fields(onChange) {
   const usual = { ...defaults, report_type: defaults.default_report_type, approve: false, web: false };
   // They may have been saved while the server had other abilities.
   if (!web) delete app.options.web;
-  if (!model) delete app.options.max_cost;
+  if (!model) for (const name of ["max_cost", "effort"]) delete app.options[name];
   const value = (name) => app.options[name] ?? usual[name];
   const set = (name, read) => ({ target }) => {
     const chosen = read(target);
@@ -115,6 +115,7 @@ function fields(onChange) {
   return [
     h(".fields",
       field("Report type", choice("report_type", [["auto", "Automatic"], ["short_answer", "Short answer"], ["long_document", "Long report"]])),
+      model && field("Effort", choice("effort", [["quick", "Quick"], ["standard", "Standard"], ["thorough", "Thorough"]])),
       field("Execution", choice("worker_execution_mode", [["parallel", "Parallel"], ["sequential", "Sequential"], ["adaptive", "Adaptive"]])),
       field("Most tasks", number("planner_max_tasks", { min: 1, max: 50 })),
       field("Retries", retries),

@@ -7,6 +7,7 @@ import { markSelected } from "./panel.js";
 const ROW_HEIGHT = 52; // pixels, as in review.css
 const SPARE_ROWS = 8;
 const MOVES = { ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1], PageUp: [-10, 0], PageDown: [10, 0] };
+const CHANGES = { c: {}, x: { value: null }, u: { undo: true } }; // by key
 const ORDER = ["found", "unsure", "not_found", "unreadable"];
 const { compare } = new Intl.Collator(undefined, { numeric: true, sensitivity: "base" });
 
@@ -127,7 +128,7 @@ export function gridView(scope, correct) {
 
   /** Rows keep their places, so that a corrected cell does not jump away. */
   async function save(row, column, change) {
-    const wasOpen = needsLook(row, column);
+    const wasOpen = needsLook(row, column) && !change.undo;
     await correct(row, column, change);
     if (active.name !== row.name || active.column !== column) drawCells();
     else if (!(wasOpen && step(1))) go(row, column, true);
@@ -143,8 +144,8 @@ export function gridView(scope, correct) {
     } else if (key === "Enter" || key === " ") go(row, column, true);
     else if (key === "n" || key === "p") step(key === "n" ? 1 : -1);
     else if (!options.editable) return;
-    else if (key === "c" || key === "x") {
-      if (!event.repeat) save(row, column, key === "x" ? { value: null } : {}).catch((error) => toast(error.message));
+    else if (CHANGES[key]) {
+      if (!event.repeat) save(row, column, CHANGES[key]).catch((error) => toast(error.message));
     } else if (key === "e") {
       go(row, column, true);
       document.querySelector("#panel [name=value]").focus();

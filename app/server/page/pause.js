@@ -8,11 +8,11 @@ export function pauseForm({ pending, run_id }, send) {
   const typed = saved(`pause ${run_id} ${pending[0].id}`);
   const fault = h("p.fault", { role: "alert" }, pending[0].data.error);
   // `read` may throw too, and a refused answer leaves the form as it was typed.
-  const answer = (read, reword = String) => async (event) => {
+  const answer = (read, reword = String, settings = () => ({})) => async (event) => {
     event.preventDefault();
     fault.textContent = "";
     try {
-      await send(read());
+      await send({ answer: read(), ...settings() });
       typed.set(null);
     } catch (error) {
       fault.textContent = reword(error.message);

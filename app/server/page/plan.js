@@ -2,7 +2,7 @@
 
 import { count, dollars, fill, growing, h, icon, iconButton, select, words } from "./dom.js";
 import { taskGraph } from "./graph.js";
-import { TASK_TYPES } from "./task.js";
+import { app } from "./state.js";
 
 export function planEditor([{ data }], answer, fault, typed) {
   let tasks = typed.get() ?? structuredClone(data.plan);
@@ -51,7 +51,7 @@ export function planEditor([{ data }], answer, fault, typed) {
         h(".how",
           select(types, task.task_type, { "aria-label": `Type of task ${number}`, "data-key": `type ${task.task_id}`, onchange: ({ target }) => change(() => (task.task_type = target.value)) }),
           tasks.length > 1 && h("span.links", h("small", "Waits for"), tasks.filter((other) => other !== task).map(link))),
-        h("small", TASK_TYPES[task.task_type])),
+        h("small", app.about.task_types[task.task_type])),
       iconButton("trash", `Remove task ${number}`, () => remove(task), { disabled: tasks.length === 1 }));
   }
 
@@ -77,16 +77,17 @@ export function planEditor([{ data }], answer, fault, typed) {
     const task = tasks.find(({ task_id }) => task_id === id);
     return task ? `task ${numberOf(task)}` : whole;
   });
-  const { tokens, cost_usd: cost } = data.estimate;
-  const byEffort = Object.entries(data.estimates ?? {}).filter(([effort]) => effort !== data.effort)
-    .map(([effort, other]) => ` · ${effort}: ${count(other.tokens, "token")}`).join("");
+  const priced = ({ tokens, cost_usd: cost }) => `about ${count(tokens, "token")}${cost === null ? "" : `, ${dollars(cost)}`}`;
+  const efforts = Object.entries(data.estimates ?? {});
+  const effort = efforts.some(([, { tokens }]) => tokens !== data.estimate.tokens) &&
+    select(efforts.map(([name, estimate]) => [name, `${words(name)}: ${priced(estimate)}`]), data.effort, { "aria-label": "Effort for this plan" });
   change(() => {});
-  return h("form.card", { onsubmit: answer(decision, numbered) },
+  return h("form.card", { onsubmit: answer(decision, numbered, () => effort && { effort: effort.value }) },
     h("h2.label", "Waiting for your approval"),
     h("p.asked", "Here is the plan. Change anything before it runs."),
     preview, list, fault,
     h(".actions", adder,
-      h("small.estimate", tokens > 0 && `As first planned: about ${count(tokens, "token")}${cost === null ? "" : `, ${dollars(cost)}`}${byEffort}`),
+      h("small.estimate", data.estimate.tokens > 0 && ["As first planned: ", effort || priced(data.estimate)]),
       h("button.quiet", { type: "button", onclick: answer(() => ({ action: "reject" })) }, "Reject"),
       h("button.primary", "Run the plan")));
 }

@@ -24,8 +24,9 @@ export function tableView(session, turn, scope) {
   const grid = gridView(scope, correct);
   let table = null, wanted = null, chosen = null, unfolded = false, last = [];
 
-  async function correct(row, column, change) {
-    const { cells } = await post(sessionPath(session.id, "/corrections"), { document: row.name, column, run_id: turn.runId, ...change });
+  async function correct(row, column, { undo, ...change }) {
+    const path = sessionPath(session.id, undo ? "/corrections/undo" : "/corrections");
+    const { cells } = await post(path, { document: row.name, column, run_id: turn.runId, ...change });
     table.rows.forEach((each, at) => (each.cells[column] = cells[at]));
   }
 

@@ -2,6 +2,7 @@
 
 import { count, dollars, duration, h, icon, spinner, words } from "./dom.js";
 import { passage } from "./source.js";
+import { app } from "./state.js";
 
 const STATUSES = {
   not_started: ["Waiting"],
@@ -13,23 +14,6 @@ const STATUSES = {
   blocked: ["Waiting for approval", "pause"],
 };
 
-export const TASK_TYPES = {
-  hybrid_search: "Searches by words and by meaning. The usual choice.",
-  naive_search: "Searches by meaning alone, for when you do not know the documents’ wording.",
-  local_search: "Gathers what is said around the people, firms or things that it names.",
-  global_search: "Surveys the main themes of all the documents.",
-  chain_exploration: "Follows a name from one document to the next.",
-  deep_research: "Searches, reads, and searches again for what is missing. Slower.",
-  deeper_research: "Does deep research from several angles, and compares them. Slowest.",
-  each_document: "Puts the question to every document, and makes a table of the answers.",
-  table_query: "Filters, counts or computes over the documents’ tables.",
-  review: "Fills in a review table.",
-  reflection: "Searches nothing. It judges what the tasks that it waits for have found.",
-  reason: "Searches nothing. The model compares or concludes from the tasks that it waits for.",
-  tool: "Calls the tools that the server was given.",
-  web_search: "Searches the web, and reads the pages.",
-};
-
 export const statusOf = ({ status }, live) => (status === "in_progress" && !live ? "stopped" : status);
 
 export function statusMark(task, live) {
@@ -37,10 +21,12 @@ export function statusMark(task, live) {
   return h("span.status", { class: status, role: "img", "aria-label": label }, status === "in_progress" ? spinner() : name && icon(name));
 }
 
+export const cellsRead = ({ task_type, inputs }) => task_type === "review" && inputs?.cells_read >= 0 && `${count(inputs.cells_read, "cell")} worked out`;
+
 export function taskSummary(task, live) {
   const status = statusOf(task, live), { metadata } = task;
   return status === "completed" && metadata
-    ? `${count(metadata.evidence_count, "passage")} · ${duration(metadata.latency_seconds)}`
+    ? `${cellsRead(task) || count(metadata.evidence_count, "passage")} · ${duration(metadata.latency_seconds)}`
     : `${task.retry_in ? "Trying again" : STATUSES[status][0]} · ${words(task.task_type)}`;
 }
 
@@ -51,7 +37,7 @@ export function taskDetails(task, tasks, live) {
   return h(".task",
     h("p.badges", h("span.badge", { class: status }, STATUSES[status][0]), h("span.badge.neutral", words(task.task_type))),
     h("p.statement", { dir: "auto" }, task.description),
-    h("p.reason", TASK_TYPES[task.task_type]),
+    h("p.reason", app.about.task_types[task.task_type]),
     task.error && h("p.fault", task.error),
     metadata?.completed_at && h("dl.figures",
       figure("Time", duration(metadata.latency_seconds)),

@@ -42,7 +42,7 @@ export function turnView(session, turn, number) {
       h("p", h("span", question), h("b", answer || "Left to its best guess"))));
     redraw(reading, turn.endings, () => payload?.interpretation?.question && `Read as: ${payload.interpretation.question}`);
     work.draw(doing, standing, payload);
-    redraw(pause, [Boolean(waits), turn.endings], () => waits && pauseForm(turn.pause, (answer) => session.steer("resume", { answer })));
+    redraw(pause, [Boolean(waits), turn.endings], () => waits && pauseForm(turn.pause, (body) => session.steer("resume", body)));
     pause.inert = busy;
     redraw(notices, [standing, doing.error, doing.warnings, doing.retry, outdated, unfinished, busy, turn.endings, transcript.turns.length], () => [
       standing === "running" && doing.retry && notice("caution", "The model is not answering", doing.retry),

@@ -3,7 +3,7 @@
 import { count, dollars, duration, h, icon, redraw, spinner, words } from "./dom.js";
 import { taskGraph } from "./graph.js";
 import { isShowing, markSelected, openPanel } from "./panel.js";
-import { statusOf, taskDetails } from "./task.js";
+import { cellsRead, statusOf, taskDetails } from "./task.js";
 import { PHASES } from "./transcript.js";
 
 const TABS = ["Tasks", "Timeline", "Log"];
@@ -53,8 +53,9 @@ function headline(work, tasks, standing, payload) {
   if (standing === "ended") {
     const { total_latency, evidence_count, input_tokens, output_tokens, cost_usd, model_calls } = payload.metrics;
     const spent = model_calls ? [count(input_tokens + output_tokens, "token"), cost_usd === null ? "cost unknown" : dollars(cost_usd)] : [];
-    const facts = [count(tasks.length, "task"), count(evidence_count, "passage"), duration(total_latency), ...spent];
-    return [icon("check"), h("strong", payload.cached ? "Saved answer" : "Researched"), h("span.facts", facts.join(" · ")), icon("down")];
+    const done = tasks.length === 1 && cellsRead(tasks[0]);
+    const facts = [...(done ? [done] : [count(tasks.length, "task"), count(evidence_count, "passage")]), duration(total_latency), ...spent];
+    return [icon("check"), h("strong", payload.cached ? "Saved answer" : done ? "Reviewed" : "Researched"), h("span.facts", facts.join(" · ")), icon("down")];
   }
   return [
     standing === "running" || standing === "queued" ? spinner() : icon(standing === "failed" ? "alert" : "pause"),

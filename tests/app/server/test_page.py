@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 from support import mcp_desk
 from support.author import author, is_writing
 from support.files import pdf
-from support.handbook import AMBIGUOUS, FILES, SIMPLE, THREE_PARTS, statuses
+from support.handbook import AMBIGUOUS, EXAMPLES, FILES, SIMPLE, THREE_PARTS, statuses
 from support.pages import ask, button, drop, sentence
 from support.scripted import Reply, in_turn
 from support.servers import Gate
@@ -209,6 +209,35 @@ def test_on_a_phone_in_the_dark_in_chinese_behind_a_token(serve, visit):
     button(page, "Switch between light and dark").tap()
     page.reload()
     expect(page.locator("body")).to_have_css("background-color", "rgb(253, 252, 249)")
+
+
+def test_a_figure_opens_to_its_cells_and_a_follow_up_shows_how_it_was_read(serve, visit):
+    sheet = "Invoice,Amount,Status\nA1,120,overdue\nA2,75,paid\nA3,30,overdue\n"
+    page = visit(serve({"invoices.csv": sheet, "ice.md": (EXAMPLES / "field-travel.md").read_text("utf-8")}))
+    ask(page, "What is the total amount of overdue invoices?")
+    sentence(page, "150").click()
+    expect(page.locator("#panel .calculation")).to_have_text("120 + 30 = 150")
+    expect(page.locator("#panel td mark")).to_have_text(["120", "30"])
+
+    ask(page, "How thick must sea ice be for a snowmobile?")
+    expect(sentence(page, "45 centimetres")).to_be_visible()
+    ask(page, "and on foot?")
+    expect(page.locator(".reading").last).to_have_text("Read as: How thick must sea ice be on foot?")
+
+
+def test_effort_is_chosen_with_the_question_and_again_beside_its_estimate(serve, visit, model):
+    page = visit(client := serve(**model.settings))
+    button(page, "Options").click()
+    page.get_by_label("Effort").select_option("thorough")
+    page.get_by_label("Approve the plan first").check()
+    ask(page, THREE_PARTS)
+    effort = page.get_by_label("Effort for this plan")
+    expect(effort).to_have_value("thorough")
+    expect(effort.locator("option")).to_have_text([re.compile(r"\w+: about [\d,]+ tokens")] * 3)
+    effort.select_option("quick")
+    button(page, "Run the plan").click()
+    expect(sentence(page, "140 euros")).to_be_visible()
+    assert "researcher" not in {call["role"] for call in latest_result(client)["payload"]["calls"]}
 
 
 def test_a_fault_a_follow_up_the_history_and_deleting(serve, visit, model):

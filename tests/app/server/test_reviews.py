@@ -8,6 +8,7 @@ def test_review_correct_and_export_over_http(serve, tmp_path):
     result = client.ok("POST", "/reviews", json=body)
     assert values(result, LAW) == {"alder.md": "Ohio", "birch.md": "Delaware"}
     assert str(tmp_path) not in str([result, client.events("s")])
+    assert "Delaware" not in str(client.events("s")[-1])  # the rows were told as they were filled
     client.ok("POST", "/sessions/s/corrections", json={"document": "birch.md", "column": LAW, "value": None})
     client.ok("POST", "/sessions/s/corrections", json={"document": "alder.md", "column": 0})
     rows = client.ok("GET", "/sessions/s/table")["rows"]
