@@ -35,6 +35,7 @@ class Calculation(BaseModel):
     result: str  # a plain decimal number
     unit: str = ""  # with its scale, as in "$ million"
     inputs: list[Citation] = []
+    input_rows: str = ""  # if there are too many cells to cite: the numbers of all their rows, as in "1-4,9"
     more_rows: list[list[str]] = []  # of a list: the rows that the report has no room for
 
 

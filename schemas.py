@@ -168,6 +168,7 @@ class CalculationData(TypedDict):
     result: str
     unit: str
     inputs: list[CitationData]
+    input_rows: str
     more_rows: list[list[str]]
 
 

@@ -17,20 +17,30 @@ from pathlib import Path
 
 import numpy as np
 import table_questions as made
-from table_sheets import KINDS, rows_of, write
+from table_sheets import GRIDS, KINDS, cells_of, rows_of, write
 
 from sourcebook.library import Library
 from sourcebook.settings import Settings
 from sourcebook.tables.facts import figures_in
-from sourcebook.tables.mapping import WEIGHTS_FILE, candidates
+from sourcebook.tables.mapping import WEIGHTS_FILE, Vocabulary, candidates
 from sourcebook.tables.readings import OPERATIONS
 from sourcebook.tables.solving import SURE
 from sourcebook.tables.sources import prose_source, stems, table_source
 
-COUNTS = {"statements": 2600, "sheets": 2200, "prose": 300, "each": 50}
-LEFT_OUT = ("NETFLIX", "ULTA", "JOHNSON", "contracts", "grants", "properties", "students")
+COUNTS = {"statements": 3200, "sheets": 4000, "grids": 900, "prose": 400, "each": 50}
+LEFT_OUT = (
+    "NETFLIX",
+    "ULTA",
+    "JOHNSON",
+    "contracts",
+    "grants",
+    "properties",
+    "students",
+    "bills",
+    "Donations",
+)
 TABLES_A_FILING = 30
-STEPS, BATCH, RATE = 900, 128, 0.08
+STEPS, BATCH, RATE = 1400, 128, 0.08
 SHARED_DECAY, OWN_DECAY, PAIR_DECAY = 1e-4, 1.5e-4, 6
 
 
@@ -56,6 +66,13 @@ def examples(shared: Path, home: Path, chance: random.Random) -> list[made.Examp
             path = write(home / "sheets" / f"{name}.csv", rows_of(kind, size, chance))
             sheets.add(path, vectors=False)
             kinds.append((kind, table_source(sheets.load_tables(path)[0], sheets.document(path))))
+    grids = []
+    for grid in GRIDS * 3:
+        path = write(home / f"grids{len(grids)}" / f"{grid.title}.csv", cells_of(grid, chance))
+        sheets.add(path, vectors=False)
+        source = table_source(sheets.load_tables(path)[0], sheets.document(path))
+        source.rows *= len(grids) % 2  # as in a document, where the title is only a heading
+        grids.append((grid, source))
 
     def make(family: str) -> made.Example | None:
         own = chance.choice(list(statements.values()))
@@ -67,8 +84,12 @@ def examples(shared: Path, home: Path, chance: random.Random) -> list[made.Examp
             return made.about_prose(source, others, chance)
         if family == "each":
             return made.about_each([chance.choice(kinds)[1]], chance)
+        if family == "grids":
+            grid, source = chance.choice(grids)
+            other = [each for g, each in chance.sample(kinds + grids, chance.randrange(3)) if g is not grid]
+            return made.about_grid(grid, source, other, chance)
         kind, sheet = chance.choice(kinds)
-        other = [each for k, each in chance.sample(kinds, chance.choice([0, 0, 1])) if k is not kind]
+        other = [each for k, each in chance.sample(kinds, chance.choice([0, 0, 1, 2])) if k is not kind]
         example = made.about_sheet(kind, sheet, other, chance)
         if example:
             example.family = f"sheets {kind.things}"
@@ -89,9 +110,9 @@ def examples(shared: Path, home: Path, chance: random.Random) -> list[made.Examp
     return found
 
 
-def encoded(example: made.Example, models, cues, names: dict[str, int]):
+def encoded(example: made.Example, models, vocabulary, names: dict[str, int]):
     """The features of each set of operands, which operations it allows, and which of those are right."""
-    found = candidates(example.question, example.sources, models, cues)
+    found = candidates(example.question, example.sources, models, vocabulary)
     allowed = np.zeros((len(found), len(OPERATIONS)), bool)
     right, rows, columns, values = allowed.copy(), [], [], []
     wanted = {key[0] for key in example.right}
@@ -165,7 +186,10 @@ def report(pairs, weights) -> None:
 
 def main(shared: Path, home: Path) -> None:
     models, cues, names = Library(Settings(home=home)).models, made.cues(), {}
-    pairs = [(each, encoded(each, models, cues, names)) for each in examples(shared, home, random.Random(0))]
+    vocabulary = Vocabulary(cues, made.vocabulary())
+    pairs = [
+        (each, encoded(each, models, vocabulary, names)) for each in examples(shared, home, random.Random(0))
+    ]
     print(f"A right reading is a candidate for {sum(item[3].any() for _, item in pairs)} of {len(pairs)}")
     if "--held-out" in sys.argv:
         new_table = [any(name in example.origin for name in LEFT_OUT) for example, _ in pairs]
@@ -189,7 +213,8 @@ def main(shared: Path, home: Path) -> None:
     lines = ",\n".join(
         f"{json.dumps(name, ensure_ascii=False)}: {json.dumps(own)}" for name, own in stored.items() if own
     )
-    text = f'{{"cues": {json.dumps(sorted(cues), ensure_ascii=False)},\n"weights": {{\n{lines}\n}}}}\n'
+    words = json.dumps({"cues": sorted(cues), "vocabulary": made.vocabulary()}, ensure_ascii=False)
+    text = f'{words[:-1]},\n"weights": {{\n{lines}\n}}}}\n'
     WEIGHTS_FILE.resolve().write_text(text, "utf-8")
 
 

@@ -7,13 +7,13 @@ from collections import defaultdict
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from table_sheets import Kind
+from table_sheets import Grid, Kind
 
 from sourcebook.evidence import Evidence
 from sourcebook.tables.facts import figures_in
 from sourcebook.tables.figure_readings import parts_of
 from sourcebook.tables.queries import Filter, Query, matching
-from sourcebook.tables.question import words_of
+from sourcebook.tables.question import Question, words_of
 from sourcebook.tables.sources import Source, stems
 
 WORDINGS = tomllib.loads((Path(__file__).parent / "questions/table-wordings.toml").read_text("utf-8"))
@@ -52,6 +52,42 @@ COMPARED = {
 }
 CONNECTIVES = """with where whose having by from in for at of is equals marked as than not other except no
 dated made placed please calculate work out much percent year month"""
+# Words that change no query, whatever its operation.
+NEUTRAL = """please pls thanks tell show give get find need want know see check whats whens r u there many
+much number sheet table spreadsheet file list report data row record entry item line overall altogether
+currently far got made placed dated marked equals whose having work based calculate out figure yet already
+just quick people staff employees dollars euros pounds usd eur gbp
+人的了是有吗呢请问我们在笔个条份家名位项张单中里和与或表元为一共
+der die das den dem des ein eine ist sind war waren hat haben hatte gibt gab es wir im in am von vom fur bei
+mit und oder wie was welche welcher welches bitte wurde wurden"""
+# They are kept out of the cues, so that the weights learn what a word that no table has may be.
+VERBS = "logged|raised|booked|recorded|received|entered|taken|handled|issued|filed"
+PERIODS = {
+    "en": [
+        ("in {y}", "=", "{y}"),
+        ("in March {y}", "=", "{y}-03"),
+        ("in sep {y}", "=", "{y}-09"),
+        ("in June", "=", "--06"),
+        ("in Q3 {y}", "=", "{y}-Q3"),
+        ("{y} q2", "=", "{y}-Q2"),
+        ("in the second half of {y}", "=", "{y}-H2"),
+        ("before {y}", "<", "{y}"),
+        ("after 15 May {y}", ">", "{y}-05-15"),
+        ("since {y}-02-01", ">=", "{y}-02-01"),
+    ],
+    "zh": [
+        ("{y}年", "=", "{y}"),
+        ("{y}年5月", "=", "{y}-05"),
+        ("八月份", "=", "--08"),
+        ("{y}年上半年", "=", "{y}-H1"),
+    ],
+    "de": [
+        ("{y}", "=", "{y}"),
+        ("im Juli {y}", "=", "{y}-07"),
+        ("im Dezember", "=", "--12"),
+        ("seit {y}", ">=", "{y}"),
+    ],
+}
 SMALL_WORDS = {
     " in {x}": [" of {x}", " for {x}"],
     " of {x}": [" in {x}", " for {x}"],
@@ -87,7 +123,31 @@ def cues() -> frozenset[str]:
     """The stems of the wordings' own words."""
     texts = [text for family in WORDINGS.values() for texts in family.values() for text in texts]
     texts = [re.sub(r"\{\w+\}", " ", text) for text in texts]
-    return stems([*texts, CONNECTIVES, *KINDS_OF_PART, "value amount reported balance group net"])
+    return stems([*texts, CONNECTIVES, NEUTRAL, *KINDS_OF_PART, "value amount reported balance group net"])
+
+
+def _is_grouped(name, wording):
+    return "{g" in wording and name not in ("distinct", "list_values") and not name.endswith("_among")
+
+
+def vocabulary() -> dict[str, str]:
+    """For each operation the stems that its wordings use, and under "*" those that any may."""
+    found = defaultdict(frozenset, {"*": stems([NEUTRAL])})
+    for name, texts in [*WORDINGS["sheets"].items(), *WORDINGS["grids"].items()]:
+        for text in texts:
+            key = _operation(name) + " by group" * _is_grouped(name, text)
+            found[key] |= stems([re.sub(r"\{\w+\}", " ", text)]) - found["*"]
+    return {name: " ".join(sorted(own)) for name, own in found.items() if not name.startswith("none")}
+
+
+def hurried(question: str, chance: random.Random) -> str:
+    """As a busy person types it: in lower case, and without its small words."""
+    if chance.random() < 0.4:
+        question = re.sub(
+            r"(?i)^what(?: is|'s| are| was| were) |\bthe |\bthat are |\bare there\b|[?？]", "", question
+        )
+        question = " ".join(word if word.isupper() else word.lower() for word in question.split())
+    return question
 
 
 def key_of(operation, facts=(), queries=()):
@@ -104,7 +164,7 @@ def key_of(operation, facts=(), queries=()):
 
 
 def _operation(name):
-    name = name.removesuffix("_from_prior").removesuffix("_undated")
+    name = re.sub("_(?:from_prior|undated|pair)$", "", name)
     return OPERATION_OF.get(name, name.split("_")[0])
 
 
@@ -342,15 +402,34 @@ def _condition(kind: Kind, frame, chance, taken):
     """A filter, as words before the noun, as words after it, and as what the rows are."""
     names = [field.name for field in frame.fields]
     roll = chance.random()
-    if roll < 0.25 and kind.thing.isascii() and (free := [m for m in kind.measures if m not in taken]):
+    if kind.compared and roll > 0.6 and kind.compared[0] not in taken:
+        (left, right), test = kind.compared, chance.choice("<>")
+        said = f"{chance.choice(COMPARED[test])} {chance.choice(['', 'the ', 'their '])}{right.lower()}"
+        said = chance.choice([said, said, f"with {left.lower()} {said}"])
+        return left, [Filter(names.index(left), test, against=names.index(right))], "", said, said
+    if roll < 0.25 and (free := [m for m in kind.measures if m not in taken]):
         header = chance.choice(free)
         low, high, *_ = kind.measures[header]
-        test, bound, word = chance.choice(list(COMPARED)), chance.randint(low, high), _spoken(header, chance)
-        compared = f"{chance.choice(COMPARED[test])} {bound:,}"
+        test, bound = chance.choice(list(COMPARED)), chance.randint(low, high)
+        word, is_alone = _spoken(re.sub("（.*", "", header), chance), len(kind.measures) == 1
+        figure = (
+            f"{(bound := bound // 1000 * 1000) // 1000}k" if bound > 5000 and roll < 0.1 else f"{bound:,}"
+        )
+        compared = f"{chance.choice(COMPARED[test])} {figure}"
         forms = [f"with {word} {compared}", f"with {compared} {word}", f"where the {word} is {compared}"]
-        forms += [compared] * 2 * (len(kind.measures) == 1)
+        forms += [f"{word} {compared}", *[compared] * 2 * (is_alone or (low > 999 and header != "Spent"))]
         filters = [Filter(names.index(header), test, (str(bound),))]
-        if chance.random() < 0.12:
+        if kind.language == "zh":
+            test, said = chance.choice([(">", "超过{}的"), (">=", "在{}以上的"), ("<", "低于{}的")])
+            said = word + said.format(bound)
+            return header, [filters[0]._replace(test=test)], said, said, said
+        if kind.language == "de":
+            test, said = chance.choice([(">", "über"), ("<", "unter")])
+            forms, filters = (
+                [f"mit {word} {said} {bound}", *[f"{said} {bound} €"] * is_alone],
+                [filters[0]._replace(test=test)],
+            )
+        elif chance.random() < 0.12:
             forms = [f"with {word} between {bound} and {bound + high // 3}"]
             filters = [
                 filters[0]._replace(test=">="),
@@ -359,30 +438,33 @@ def _condition(kind: Kind, frame, chance, taken):
         elif high < 15 and chance.random() < 0.4:
             forms, filters = [f"with {bound} {word}"], [filters[0]._replace(test="=")]
         return header, filters, "", (after := chance.choice(forms)), after
-    if roll < 0.42 and kind.date and kind.date not in taken:
-        year, word = (
-            chance.choice([2022, 2023, 2024]),
-            chance.choice(["", "", "dated ", f"with {kind.date.lower()} ", "made "]),
+    if roll < 0.44 and kind.date and kind.date not in taken:
+        year, (said, test, value) = chance.choice([2022, 2023, 2024]), chance.choice(PERIODS[kind.language])
+        header, word = kind.date, ""
+        if kind.later_date and chance.random() < 0.4:
+            header, word = kind.later_date, kind.later_date.lower().removesuffix(" date") + " "
+        elif kind.language == "en":
+            verb = chance.choice(VERBS.split("|"))
+            word = chance.choice(["", "", "", "dated ", f"with {header.lower()} ", "made ", f"{verb} "])
+            if chance.random() < 0.1:
+                said = chance.choice(["last month", "this year", "last quarter", "last year"])
+                test, value = Question(said).times[0].tests[0]
+        said = word + said.format(y=year)
+        return (
+            kind.date,
+            [Filter(names.index(header), test, (value.format(y=year),))],
+            said * (kind.language == "zh"),
+            said,
+            said,
         )
-        after, test, value = chance.choice(
-            [
-                (f"in {year}", "=", f"{year}"),
-                (f"in March {year}", "=", f"{year}-03"),
-                ("in June", "=", "--06"),
-                (f"before {year}", "<", f"{year}"),
-                (f"after 15 May {year}", ">", f"{year}-05-15"),
-                (f"since {year}-02-01", ">=", f"{year}-02-01"),
-            ]
-        )
-        return kind.date, [Filter(names.index(kind.date), test, (value,))], "", word + after, word + after
     if roll < 0.5 and kind.flag and kind.flag not in taken:
         denied = chance.random() < 0.3
-        state = "not " * denied + kind.flag.lower()
+        state = ("nicht " if kind.language == "de" else "not ") * denied + kind.flag.lower()
         return (
             kind.flag,
             [Filter(names.index(kind.flag), "!=" if denied else "=", ("yes",))],
             "" if denied else state,
-            f"that are {state}",
+            state if kind.language == "de" else f"that are {state}",
             state,
         )
     header = chance.choice([each for each in kind.categories if each not in taken])
@@ -391,6 +473,10 @@ def _condition(kind: Kind, frame, chance, taken):
         value.split()[0] if value.istitle() and chance.random() < 0.3 else value for value in values
     )
     denied, word = chance.random() < 0.08, header.lower()
+    if kind.language != "en":
+        said = values[0] + chance.choice(["", "的"]) * (kind.language == "zh")
+        after = said if kind.language == "zh" else f"{chance.choice(['von', 'für', 'in'])} {said}"
+        return header, [Filter(names.index(header), "=", (values[0],))], said, after, values[0]
     state = said if said.islower() else f"{chance.choice(['in', 'from', 'for', 'at', 'with'])} {said}"
     state = "not " * denied + state
     after = [f"that are {state}", state, state] + [
@@ -402,30 +488,39 @@ def _condition(kind: Kind, frame, chance, taken):
     return header, filters, "" if denied else said, chance.choice(after), state
 
 
+def _language_of(wording):
+    german = r"Wie|Was|Welche|Zeige|Anzahl|Summe|gesamt|[hH]öchste|Durchschnitt| pro "
+    return "zh" if re.search("[一-鿿]", wording) else "de" if re.search(german, wording) else "en"
+
+
+def _short(header, chance):
+    """People often say only the end of a header."""
+    header = re.sub("（.*", "", header)
+    if chance.random() < 0.5 and len(header) == 4 and not header.isascii():
+        return header[2:]
+    return header.split()[-1] if header.istitle() and chance.random() < 0.25 else header
+
+
 def about_sheet(kind: Kind, source, others, chance):
-    name, wording = _pick("sheets", chance)
-    language = "zh" if not kind.thing.isascii() else "de" if kind.thing.istitle() else "en"
-    written_in = (
-        "zh"
-        if re.search("[一-鿿]", wording)
-        else "de"
-        if re.search(r"Wie|Was|Welche|Zeige|Anzahl|Summe|insgesamt", wording)
-        else "en"
-    )
-    if language != written_in or (not kind.date and (name in ("latest", "earliest") or "{a}" in wording)):
+    language, (name, wording) = kind.language, _pick("sheets", chance)
+    while _language_of(wording) != language:
+        name, wording = _pick("sheets", chance)
+    if not kind.date and (name in ("latest", "earliest") or "{a}" in wording):
         return None
     frame = source.frame
     names = [field.name for field in frame.fields]
     group, measure = chance.choice(list(kind.categories)), chance.choice(list(kind.measures))
     if name.endswith("_unnamed"):
         money = [
-            m for m, (_, _, form, _) in kind.measures.items() if form[0] in "$£€" or len(kind.measures) == 1
+            m
+            for m, (_, _, form, _) in kind.measures.items()
+            if re.search("[$£€元]", form + m) or len(kind.measures) == 1
         ]
         if not money:
             return None
         measure = money[0]
-    grouped = "{g}" in wording or "{gs}" in wording
-    taken = [group] * (grouped or "{v}" in wording) + [kind.date] * ("{a}" in wording)
+    grouped = _is_grouped(name, wording)
+    taken = [group] * ("{g" in wording or "{v}" in wording) + [kind.date] * ("{a}" in wording)
     filters, before, after, state = [], [], [], ""
     count = chance.choice([0, 1, 1, 1, 2]) if re.search(r"\{rows?\}", wording) else 0
     for _ in range(
@@ -440,7 +535,7 @@ def about_sheet(kind: Kind, source, others, chance):
         filters += own
         if "{state}" in wording:
             state = f"{state} and {said}" if state else said
-        elif adjective and "{where}" not in wording and (language != "en" or chance.random() < 0.5):
+        elif adjective and "{where}" not in wording and (language == "zh" or chance.random() < 0.5):
             before.append(adjective)
         else:
             after.append(phrase if "{where}" not in wording else phrase.replace("that are", "for"))
@@ -452,6 +547,8 @@ def about_sheet(kind: Kind, source, others, chance):
             stray if chance.random() < 0.7 else f"from {stray.title()}"
         )
     things, thing = kind.things, kind.thing
+    if kind.other_names and chance.random() < 0.3:
+        things = chance.choice(kind.other_names.split("|"))
     if (
         before
         and not is_wrong
@@ -467,19 +564,22 @@ def about_sheet(kind: Kind, source, others, chance):
     slots = {
         "rows": " ".join([*before, things, *after]),
         "row": " ".join([*before, thing, *after]),
-        "things": kind.things,
+        "things": things,
+        "verb": chance.choice(VERBS.split("|")),
         "thing": kind.thing,
         "state": state,
         "where": " ".join(after),
         "m": kind.measures[measure][3]
         if chance.random() < 0.15
-        else _spoken(re.sub("（.*", "", measure), chance),
-        "g": group.lower(),
+        else _spoken(_short(measure, chance), chance),
+        "g": _short(group, chance).lower(),
         "gs": group.lower() + "s",
         "t": _spoken(target, chance),
         "id": frame.grid.rows[row][0],
         "d": kind.date.lower(),
-        "n": chance.choice(["3", "5", "10", "three", "five"]),
+        "n": chance.choice(
+            ["3", "5", "10", *{"en": ["three", "five"], "zh": "三五", "de": ["drei"]}[language]]
+        ),
         "nth": chance.choice(["second", "third"]),
         "owner": chance.choice(
             ["company", "firm", "depot", "school", "business", "site", "council", "plant"]
@@ -495,11 +595,12 @@ def about_sheet(kind: Kind, source, others, chance):
     query = Query(filters=tuple(filters))
     if "{m}" in wording or name.endswith("_unnamed"):
         query = query._replace(column=names.index(measure))
-    if name == "distinct":
+    if name in ("distinct", "list_values"):
         query = query._replace(column=names.index(group))
     elif grouped and kind.date and "{g}" in wording and kind.date not in taken and chance.random() < 0.2:
-        slots["g"] = chance.choice(["month", "year"])
-        query = query._replace(group_by=names.index(kind.date), period=slots["g"])
+        words = {"en": "month quarter year", "zh": "月 季度 年", "de": "Monat Quartal Jahr"}[language].split()
+        slots["g"], period = chance.choice(list(zip(words, ["month", "quarter", "year"], strict=True)))
+        query = query._replace(group_by=names.index(kind.date), period=period)
     elif grouped:
         query = query._replace(group_by=names.index(group))
     elif name in ("latest", "earliest"):
@@ -508,8 +609,11 @@ def about_sheet(kind: Kind, source, others, chance):
         query = Query(column=names.index(target), filters=(Filter(0, "=", (slots["id"],)),))
     queries = [query]
     if "{v}" in wording or "{a}" in wording:
+        periods = ("2022", "2023")
+        if chance.random() < 0.4:
+            slots["a"], slots["b"], periods = "Q1 2023", "Q2 2023", ("2023-Q1", "2023-Q2")
         column, values = (
-            (names.index(group), (v, w)) if "{v}" in wording else (names.index(kind.date), ("2022", "2023"))
+            (names.index(group), (v, w)) if "{v}" in wording else (names.index(kind.date), periods)
         )
         queries = [query._replace(filters=(Filter(column, "=", (value,)),)) for value in values]
     right = {key_of(_operation(name), queries=[(frame, each) for each in queries])}
@@ -518,13 +622,78 @@ def about_sheet(kind: Kind, source, others, chance):
     # In a longer document, a table's caption and the prose near it have many of a question's words.
     loose = [slots["owner"], slots["stray"], *ABSENT]
     about, nearby = (stems(word for word in loose if chance.random() < share) for share in (0.3, 0.5))
+    question = wording.format(**slots)
+    if language == "zh":
+        question = question.replace(" ", "")
+    elif language == "en" and chance.random() < 0.12:
+        place = chance.choice(["spring register", "Halden tracker", "annual schedule", "Corvex log"])
+        question = f"{question.rstrip('?')} {chance.choice(['in', 'on', 'from'])} the {place}"
+        about |= stems([place])
     sources = [replace(source, about=source.about | about, nearby=nearby), *others]
+    right = NONE if name == "none" or is_wrong else frozenset(right)
+    return Example(hurried(question, chance), sources, right, "sheets", wording)
+
+
+def about_grid(grid: Grid, source, others, chance):
+    """The same result may be read off as cells, or queried as rows."""
+    name, wording = _pick("grids", chance)
+    if ("{across}" in wording or name.endswith("_row")) and not grid.across:
+        return None
+    rows, columns, frame = grid.rows.split("|"), grid.columns.split("|"), source.frame
+    row, other = chance.sample(range(len(rows)), 2)
+    column, base = chance.sample(range(1, len(columns) + 1), 2)
+    if "{over}" in wording:
+        if grid.across:
+            return None
+        column, base = 2, 1
+    cells, test = {fact.at: fact for fact in source.facts}, chance.choice("<>")
+    total, operation = cells.get((len(rows), column)), _operation(name)
+    facts, query, right = [cells[row, column]], None, set()
+    if name.endswith("_row"):
+        facts = [cells[row, at + 1] for at in range(len(columns))]
+    elif name.endswith("_column"):
+        facts, query = [cells[at, column] for at in range(len(rows))], Query(column=column)
+        right |= {key_of("lookup", [total])} if total and operation == "sum" else set()
+    elif name == "count":
+        facts, query = [], Query()
+    elif name.endswith("_compared"):
+        facts, query = [], Query(filters=(Filter(column, test, against=base),))
+        right.add(key_of(operation, queries=[(frame, query._replace(column=0))]))
+    elif name == "share":
+        facts, query = (
+            [*facts, total] if total else [],
+            Query(column=column, filters=(Filter(0, "=", (rows[row],)),)),
+        )
+    elif name == "lookup":
+        query = Query(column=column, filters=(Filter(0, "=", (rows[row],)),))
+    elif "{s}" in wording:
+        facts.append(cells[other, column])
+        query = (
+            Query(column=column, filters=(Filter(0, "=", (rows[row], rows[other])),))
+            if operation == "sum"
+            else None
+        )
+    else:
+        facts.append(cells[row, base])
+        right |= {key_of("change", facts)} if operation == "difference" else set()
+    right |= {key_of(operation, facts)} if facts else set()
+    right |= {key_of(operation, queries=[(frame, query)])} if query else set()
+    slots = {
+        "r": rows[row],
+        "s": rows[other],
+        "c": columns[column - 1],
+        "d": columns[base - 1],
+        "title": chance.choice([grid.title.lower(), grid.title.lower(), ""]),
+        "thing": grid.corner.lower(),
+        "things": grid.corner.lower() + "s",
+        "across": grid.across,
+        "over": chance.choice(COMPARED[test][:2]),
+    }
+    question = hurried(" ".join(wording.format(**slots).split()), chance)
+    if "{title}" not in wording and chance.random() < 0.3:
+        question = f"{question.rstrip('?')} {chance.choice(['in', 'on'])} the {grid.title.lower()}"
     return Example(
-        wording.format(**slots),
-        sources,
-        NONE if name == "none" or is_wrong else frozenset(right),
-        "sheets",
-        wording,
+        question, [source, *others], NONE if name == "none" else frozenset(right), "grids", wording
     )
 
 

@@ -42,7 +42,7 @@ class Library:
         self._store = Store(self._home / "libraries" / f"{settings.library}.db")
         self._has_embedder = settings.local_models or bool(settings.embedding_base_url)
         self._catalogs, self._layouts = Memo(1), Memo(1)
-        self._tables = Memo(4)
+        self._tables = Memo(12)  # a question reads the tables of up to ten documents
         self._similarities = [Similarity(self._store, self.models, each) for each in (False, True)]
 
     def close(self) -> None:

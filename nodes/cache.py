@@ -1,6 +1,7 @@
 """The same question on unchanged documents and settings is answered once."""
 
 import asyncio
+from datetime import date
 from importlib.metadata import version
 from typing import Any
 
@@ -9,6 +10,7 @@ from ..executors.registry import BUILT_IN
 from ..reviews.store import ReviewStore
 from ..state import PlanExecuteState
 from ..storage.cache import Cache
+from ..tables.periods import depends_on_today
 from .fan_out import current_plan
 from .history import history
 from .run import Run
@@ -26,6 +28,7 @@ async def cache_key(state: PlanExecuteState, run: Run) -> str | None:
         await asyncio.to_thread(version, "sourcebook"),
         [state["query"], state["asked"], state["route"], state["preferences"]],
         request,
+        str(date.today()) if depends_on_today(state["query"]) else None,
         chosen,
         run.scope,
         await asyncio.to_thread(run.library.fingerprint, run.scope),

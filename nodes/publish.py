@@ -14,6 +14,7 @@ from ..state import PlanExecuteState, Published
 from .fan_out import current_plan, is_review
 from .run import Run
 from .searched import interpretation_of, leads_of
+from .table_answers import sample_notes
 from .text_edits import rechecked
 
 
@@ -63,7 +64,8 @@ async def _account(report: Report, state: PlanExecuteState, run: Run) -> None:
         language,
         state["length"],
     )
-    report.notes = list(dict.fromkeys([*state["notes"], *report.notes]))
+    sampled = await asyncio.to_thread(sample_notes, report, run.library)
+    report.notes = list(dict.fromkeys([*state["notes"], *report.notes, *sampled]))
     words, asked = sum(count_words(claim.text) for claim in report.claims), run.settings.words or 0
     is_written = run.gateway and state["length"] == "long_document" and not state["revision"]
     if is_written and 0 < words < LONG_ENOUGH * asked and not state["out_of_budget"]:

@@ -5,17 +5,22 @@ import asyncio
 from ..events import think
 from ..evidence import Evidence
 from ..language.terms import terms
+from ..library import Library
 from ..plans import ExecutionRecord, Plan, Task
 from ..refresh.sections import WritingPlan
 from ..report.document_table import table_id
-from ..report.structure import SectionPlan, Written
+from ..report.labels import label
+from ..report.structure import Report, SectionPlan, Written
 from ..retrieval import ANSWER
 from ..state import PlanExecuteState
+from ..tables.frame import frame_of
+from ..tables.row_readings import is_sheet
 from ..tables.subject import Use, use_of_tables
 from .run import Run
 
 Done = list[tuple[Task, ExecutionRecord]]
 _SURE = 0.8
+_SEEN_AT_A_GLANCE = 15  # rows
 _SEARCHES = ("hybrid_search", "naive_search", "local_search", "each_document")
 
 
@@ -113,6 +118,39 @@ def add_table_answers(writing: WritingPlan, done: Done, titled: bool) -> None:
             f"{t.task_id}-table" != task.task_id for t, _ in done
         ):
             writing.gaps = list(dict.fromkeys([*writing.gaps, task.description]))
+
+
+def sample_notes(report: Report, library: Library) -> list[str]:
+    """A search quotes a sheet's closest rows, which must not pass for all that match."""
+    quoted: dict[str, list[int]] = {}
+    for claim in report.claims:
+        if (
+            claim.form == "row"
+            and claim.verdict == "quoted"
+            and not claim.section_id.startswith(table_id(""))
+        ):
+            quoted.setdefault(claim.citations[-1].document, []).append(claim.citations[-1].start)
+    notes = []
+    for info in library.documents(list(quoted)) if quoted else ():
+        for table in library.load_tables(info.document):
+            shown = len(
+                {at for at in quoted.get(info.document, ()) if table.info.start <= at < table.info.end}
+            )
+            if (
+                shown > 1
+                and is_sheet(frame := frame_of(table))
+                and frame.size > max(shown, _SEEN_AT_A_GLANCE)
+            ):
+                notes.append(
+                    label(
+                        "table_some_rows",
+                        report.language,
+                        shown=shown,
+                        count=f"{frame.size:,}",
+                        name=info.name,
+                    )
+                )
+    return notes
 
 
 def _is_outdone(task: Task, record: ExecutionRecord, done: Done) -> bool:

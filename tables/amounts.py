@@ -27,6 +27,7 @@ SCALE_NAMES = {
     10**9: " billion",
     10**12: " trillion",
 }
+HAN_DIGITS = "一二三四五六七八九两"
 EXACT = Context(prec=60, rounding=ROUND_HALF_UP)
 _SCALE = "|".join(sorted(SCALES, key=len, reverse=True))
 _SUFFIXED = re.compile(
@@ -92,6 +93,19 @@ def amount_in_prose(match: re.Match[str], decimal_mark: str = ".") -> Amount | N
     if scale in _ONLY_WITH_MONEY and not unit:
         return Amount(number, 1, scale)
     return Amount(number, SCALES.get(scale.lower(), 1), unit)
+
+
+def han_number(text: str) -> int:
+    """Digits, or Chinese numerals under ten thousand."""
+    if text.isdecimal():
+        return int(text)
+    total = digit = 0
+    for sign in text:
+        if sign in HAN_DIGITS:
+            digit = HAN_DIGITS.index(sign.replace("两", "二")) + 1
+        else:
+            total, digit = total + (digit or 1) * 10 ** ("十百千".index(sign) + 1), 0
+    return total + digit
 
 
 def rounded(number: Decimal, places: int = 2) -> Decimal:

@@ -3,18 +3,23 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
+from pathlib import PurePath
 from typing import Literal
+
+import numpy as np
 
 from ..evidence import Calculation, Claim, Evidence
 from ..report.labels import label
 from .amounts import SCALE_NAMES, Amount, rounded, shown
 from .facts import cell_amount
 from .formulas import Input, Quantity
-from .frame import Frame
+from .frame import Frame, Rows
 from .queries import MOST_CITED, Group, Result
 
 _WHOLE_LIST, _SHOWN = 40, 20  # a longer list shows its first rows
 MOST_LISTED = 100_000
+_NAMED = 10  # rows that a list's first sentence names
+_LONGEST_NAME = 80
 
 
 @dataclass
@@ -41,6 +46,8 @@ class Answer:
             working += f" = {result:f}"
         text = f"{lead or figure}{label('colon', self.language)}{name}{' ' if name else ''}"
         text += f"({working})." if name else f"{working}."
+        if quantity.rows is not None:
+            text += " " + self.label("partly_cited")
         self.value, self.computed = rounded(amount.number * amount.scale), True
         return self._add(text, quantity.inputs, self._calculation(quantity))
 
@@ -94,13 +101,27 @@ class Answer:
             self.claims[0].text += " " + self.label("skipped", count=result.skipped, column=name)
         if result.guessed_dates:
             self.doubt = self.label("day_first")
+        elif result.several_years:
+            self.doubt = self.label("several_years")
+
+    def name_tables(self, frames: Iterable[Frame]) -> None:
+        """Say which tables the first claim rests on, since many have a row called "Total"."""
+        if names := list(dict.fromkeys(map(_table_name, frames))):
+            self.claims[0].text += " " + self.label("from", tables="; ".join(names))
 
     def values(self, result: Result, column: int) -> None:
         """What one column holds for the rows that a query lists."""
         frame, rows = result.frame, result.rows.tolist()
         named = [frame.fields[column].name, result.condition]
-        filled = [row for row in rows[: _WHOLE_LIST + 1] if frame.grid.rows[row][column]]
-        if not filled or len(rows) > _WHOLE_LIST:
+        cells = [frame.grid.rows[row][column] for row in rows]
+        filled = [row for row, cell in zip(rows, cells, strict=True) if cell]
+        if len(rows) > _WHOLE_LIST:  # each value's first row stands for the others
+            filled = sorted(
+                {cell: row for row, cell in zip(rows[::-1], cells[::-1], strict=True) if cell}.values()
+            )
+        if not 0 < len(filled) <= _WHOLE_LIST or (
+            len(rows) > _WHOLE_LIST and frame.fields[column].kind != "text"
+        ):
             self.query(result)
             return
         values = list(dict.fromkeys(cell_text(frame, row, column) for row in filled))
@@ -110,7 +131,8 @@ class Answer:
             [frame.input(row, column) for row in filled],
         )
         self.value = values[0] if len(values) == 1 else frozenset(values)
-        self.rows(frame, rows)
+        self.rows(frame, rows if len(rows) <= _WHOLE_LIST else ())
+        self.cautions(result)
 
     def _total(self, result: Result, noun: str, name: str) -> None:
         quantity, query = result.scalar(), result.query
@@ -120,6 +142,9 @@ class Answer:
             lead = f"{number:,} {noun}" if noun and number != 1 else f"{number:,}"
             if query.aggregate != "distinct" and lead == f"{number:,}":
                 lead = self.label("rows", count=number, number=f"{number:,}")
+            if query.aggregate == "list" and 0 < count <= _NAMED:
+                names = map(result.frame.name_of, result.rows.tolist())
+                lead += f" ({label('comma', self.language).join(names)})"
         elif not name:
             name = self.label(query.aggregate, what=result.frame.fields[query.column or 0].name)
             name = ", ".join(
@@ -144,13 +169,12 @@ class Answer:
             self._total(result, "", "")
             return
         column = query.column or 0
-        names = next((f for f in frame.fields if f.is_unique and f.kind == "text"), frame.fields[0])
         first = rows[:_SHOWN]
         lead = label("comma", self.language).join(
             cell_text(frame, row, column)
-            if names.index == column
-            else f"{frame.grid.rows[row][names.index]} ({cell_text(frame, row, column)})"
-            for row in first[:10]
+            if frame.name_of(row) == frame.grid.rows[row][column]
+            else f"{frame.name_of(row)} ({cell_text(frame, row, column)})"
+            for row in first[:_NAMED]
         )
         function = "max" if query.order == "descending" else "min"
         where = f" where {result.condition}" if query.filters else ""
@@ -160,7 +184,7 @@ class Answer:
         best = f"{amount.number:f}" if amount else frame.grid.rows[rows[0]][column]
         name = self.label(function, what=frame.fields[column].name)
         among = self.label("among", count=result.matched, number=f"{result.matched:,}")
-        lead += " …" * (len(rows) > 10) + label("colon", self.language)
+        lead += " …" * (len(rows) > _NAMED) + label("colon", self.language)
         text = f"{lead}{name}, {among} ({expression} = {best})."
         calculation = Calculation(
             expression=expression,
@@ -201,6 +225,8 @@ class Answer:
         text = f"{lead}{self.label('by', what=measure, column=by)}{where}."
         if query.group_by is None:
             text += " " + self.label("mixed_units")
+        if any(each.rows is not None for each in quantities):
+            text += " " + self.label("partly_cited")
         head = self._add(text, [each.inputs[0] for each in quantities[:6] if each.inputs])
         self.value, self.computed = tuple(zip(names, figures, strict=True)), True
         block = self._block()
@@ -242,6 +268,7 @@ class Answer:
             result=f"{amount.number:f}",
             unit=_unit(amount),
             inputs=list(citations.values()),
+            input_rows="" if quantity.rows is None else _numbered(quantity.rows),
         )
 
     def _add(self, text: str, inputs: Sequence[Input], calculation: Calculation | None = None) -> Claim:
@@ -275,6 +302,24 @@ def cell_text(frame: Frame, row: int, column: int) -> str:
     cell = frame.grid.rows[row][column]
     amount = cell_amount(frame, row, column) if frame.fields[column].kind == "number" else None
     return shown(amount) if amount and (amount.unit or amount.scale > 1 or amount.number < 0) else cell
+
+
+def _table_name(frame: Frame) -> str:
+    info = frame.info
+    titles = [name for name in (info.caption, *info.headings[-1:]) if 0 < len(name) <= _LONGEST_NAME]
+    titles = [
+        name.rstrip(":：") for name in titles if not name.endswith((".", "。"))
+    ]  # a sentence is no title
+    document = info.name if PurePath(info.name).stem == info.title else info.title or info.name
+    return " › ".join(dict.fromkeys([document, *titles[:1]]))
+
+
+def _numbered(rows: Rows) -> str:
+    """From 1, with runs as ranges."""
+    numbers = np.sort(rows) + 1
+    breaks = np.diff(numbers) > 1
+    runs = zip(numbers[np.r_[True, breaks]].tolist(), numbers[np.r_[breaks, True]].tolist(), strict=True)
+    return ",".join([str(first) if first == last else f"{first}-{last}" for first, last in runs])
 
 
 def _unit(amount: Amount) -> str:

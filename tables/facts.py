@@ -15,7 +15,8 @@ from .amounts import IN_PROSE, Amount, amount_in_prose, read_amount, unit_named
 from .formulas import Input, Quantity
 from .frame import Frame
 from .labels import Label, label_of
-from .question import MONTHS, NUMBER_WORDS, words_of
+from .periods import MONTHS
+from .question import NUMBER_WORDS, words_of
 
 MOST_CELLS = 4000  # a larger table is only queried by its rows
 _NONE = Label("")
@@ -133,7 +134,10 @@ def _cells(frame: Frame) -> Iterator[Cell]:
             named = label_of(" ".join(filter(None, cells)))
             heading = named if named.years else heading
             continue
-        row = label_of(names[0] if names and (cells[0] or 0 not in naming) else "Total" * (at in totals))
+        if is_footer := not names and not frame.body[at]:  # its label stands just before its figure
+            names = [cell for cell in cells if cell and not is_figure(cell)][:1]
+        is_named = names and (cells[0] or is_footer or 0 not in naming)
+        row = label_of(names[0] if is_named else "Total" * (at in totals))
         others = [name for name in names[1:] if len(name) < 40]
         group = label_of(", ".join(filter(None, [grid.group_of(at), *others])))
         years = row.years or group.years or heading.years

@@ -7,13 +7,15 @@ from itertools import accumulate, combinations
 
 from .facts import Cell, Fact, ProseFigure
 from .labels import Label, Match, match
-from .question import Question
+from .periods import part_of_year
+from .question import Question, Word
 from .readings import Features, Operands, Operation, Wording
 from .row_readings import is_sheet
 from .sources import Source
 
 _SINGLES, _PAIRED, _LINES = 12, 9, 4
 _MOST_OPERANDS = 60
+_AGAINST = ("vs", "versus", "against", "than", "over", "compar", "from", "比")
 _OF_MANY: list[Operation] = ["sum", "average", "greatest", "least"]
 _OF_TWO: list[Operation] = ["change", "percent_change", "difference", "ratio", "share", "product"]
 
@@ -212,7 +214,8 @@ def parts_of(column: Sequence[Fact]) -> list[Fact]:
     parts: list[Fact] = []
     for fact in column:
         sums = list(accumulate(part.number for part in reversed(parts)))[1:]
-        if not (fact.number and fact.number in sums) and not _is_total(fact):
+        is_item = not isinstance(fact, Cell) or fact.frame.body[fact.at[0]]
+        if is_item and not (fact.number and fact.number in sums):
             parts.append(fact)
     return parts
 
@@ -224,6 +227,7 @@ def _operands(wording: Wording, kind: str, members: list[Named]) -> Operands:
     own = [each.mask & ~shared for each in members]
     places = [(mask & -mask).bit_length() or len(question.words) + 1 for mask in own]
     order = sorted(range(len(members)), key=lambda at: (members[at].years if in_time else (), places[at]))
+    between = question.words[min(places) : max(places)] if len(members) == 2 else ()
     if kind not in ("column", "group", "row"):
         members, own, places = ([each[at] for at in order] for each in (members, own, places))  # type: ignore[assignment]
 
@@ -260,9 +264,12 @@ def _operands(wording: Wording, kind: str, members: list[Named]) -> Operands:
         operations.append("change_in_average")
     if "average" in operations and in_time and any(len(each.years) > 1 for each in members):
         operations = [each for each in operations if "average" not in each]  # periods of unlike lengths
+    if len(members) > 2 and len({(each.source, each.fact.amount.scale) for each in members}) > len(
+        {each.source for each in members}
+    ):  # one table's millions and its amounts per share
+        operations = [each for each in operations if each not in ("sum", "average")]
     if "sum" in operations and _adds_a_total_to_its_part(members):
         operations.remove("sum")
-    between = question.words[min(places) : max(places)] if len(members) == 2 else ()
     return Operands(
         operations,
         features,
@@ -271,7 +278,19 @@ def _operands(wording: Wording, kind: str, members: list[Named]) -> Operands:
         rank=rank if "rank" in roles else 1,
         ordinal=ordinal,
         in_order=any(word.text == "as" for word in between) and not in_time,
+        spare=[w for w in question.words if w.year in set(question.years) - _years_of(members)]
+        if "year missing" in features
+        else (),
+        base_is_last=not in_time and _base_is_last(members, between),
     )
+
+
+def _base_is_last(members: list[Named], between: Sequence[Word]) -> bool:
+    """A change runs from the earlier month or quarter, and otherwise from the B of "A against B"."""
+    parts = ["".join(map(part_of_year, (*e.fact.column.stems, *e.fact.row.stems))) for e in members]
+    if all(parts) and parts[0] != parts[-1]:
+        return parts[0] > parts[-1]
+    return any(word.stem in _AGAINST for word in between)
 
 
 def _label_features(matches: dict[str, list[Match]], members: list[Named], prefix: str) -> Features:
@@ -307,9 +326,13 @@ def _label_features(matches: dict[str, list[Match]], members: list[Named], prefi
     return features
 
 
+def _years_of(members: list[Named]) -> set[int]:
+    return {year for each in members for year in each.years + each.fact.row.years + each.fact.group.years}
+
+
 def _time_features(question: Question, kind: str, members: list[Named]) -> Features:
     asked, held = set(question.years), {year for each in members for year in each.years}
-    held_too = held | {year for each in members for year in each.fact.row.years + each.fact.group.years}
+    held_too = _years_of(members)
     available = {year for fact in members[0].source.facts for year in fact.years}
     if not asked:
         if not available:
@@ -344,6 +367,8 @@ def _pair_features(members: list[Named], own: list[int], in_time: bool, continue
         ] = 1
     else:
         features[f"pair with {sum(map(bool, own))} named apart"] = 1
+        if isinstance(a.fact, Cell) and isinstance(b.fact, Cell) and place == "row":
+            features["pair of neighbours"] = abs(a.fact.at[1] - b.fact.at[1]) == 1
         features["part and total"] = _is_total(a.fact) != _is_total(b.fact)
     if isinstance(a.fact, ProseFigure) and isinstance(b.fact, ProseFigure):
         together = a.source is b.source and a.fact.sentence == b.fact.sentence

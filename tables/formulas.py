@@ -7,6 +7,9 @@ from decimal import Decimal, localcontext
 from functools import reduce
 from typing import NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from ..evidence import Citation, Evidence
 from .amounts import EXACT, SCALE_NAMES, Amount, is_currency, rounded, same_unit
 
@@ -34,6 +37,7 @@ class Quantity:
     binding: int = _ATOM
     exact: bool = True  # no division went into it
     is_fraction: bool = False  # it is a percentage, and its expression gives the fraction
+    rows: NDArray[np.intp] | None = None  # of a table that went into it, if too many to cite
 
     @classmethod
     def of(cls, amount: Amount, inputs: Sequence[Input] = (), expression: str = "") -> "Quantity":

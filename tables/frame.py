@@ -1,7 +1,6 @@
 """A table as typed columns. Each distinct cell is read once, so that a query is a few array operations."""
 
 import re
-from datetime import date
 from decimal import Decimal
 from functools import cached_property
 from typing import Literal, NamedTuple
@@ -11,10 +10,11 @@ from numpy.typing import NDArray
 
 from ..language.terms import fold
 from ..library.memo import Memo
-from ..library.parsers.dates import parse_date
+from ..library.parsers import Table
 from ..library.tables import StoredTable
 from .amounts import EXACT, Amount, is_currency, read_amount, unit_named
 from .formulas import Input
+from .periods import NUMERIC_DATE, YEAR, read_date
 
 Kind = Literal["text", "number", "date"]
 Mask = NDArray[np.bool_]
@@ -23,9 +23,7 @@ Rows = NDArray[np.intp]
 _SAMPLE = 300  # distinct cells that decide a column's kind
 _MOSTLY = 0.7
 _MOST_PLACES = 12
-_NUMERIC_DATE = re.compile(r"(\d\d?)([/.-])(\d\d?)\2([12]\d{3}|\d\d)(?!\d)")
-_MONTH = re.compile(r"([12]\d{3})[-/](0[1-9]|1[0-2])")
-_YEAR = re.compile(r"(?:FY ?)?((?:19|20)\d\d)")
+_NAME_HEADER = re.compile(r"(?i)name\b|\bnom\b|姓名|名称")
 _YEAR_HEADER = re.compile(r"(?i)year|\bfy\b|jahr|année|año|年|^$")
 _NO_VALUE = ("", "n/a", "na", "none", "null", "tbc", "tbd", "?")
 _frames = Memo(48)
@@ -63,9 +61,9 @@ class Field:
         sample = [cell for cell in sample if cell.lower() not in _NO_VALUE]
         if not sample:
             return "text"
-        if _YEAR_HEADER.search(self.column.name) and all(map(_YEAR.fullmatch, sample)):
+        if _YEAR_HEADER.search(self.column.name) and all(map(YEAR.fullmatch, sample)):
             return "date"
-        if sum(bool(_date(cell, None)) for cell in sample) >= _MOSTLY * len(sample):
+        if sum(bool(read_date(cell, None)) for cell in sample) >= _MOSTLY * len(sample):
             return "date"
         figures = sum(read_amount(cell, self.column.decimal_mark) is not None for cell in sample)
         is_code = any(len(cell) > 2 and cell.isdigit() and cell[0] == "0" for cell in sample)
@@ -131,7 +129,7 @@ class Field:
     @cached_property
     def day_first(self) -> bool | None:
         """How its dates such as 01/02/2024 are meant. None if they do not show it."""
-        matches = [match for cell in self.cells if (match := _NUMERIC_DATE.match(cell))]
+        matches = [match for cell in self.cells if (match := NUMERIC_DATE.match(cell))]
         if any(int(match[3]) > 12 for match in matches):
             return False
         return True if all(m[2] == "." for m in matches) or any(int(m[1]) > 12 for m in matches) else None
@@ -139,17 +137,23 @@ class Field:
     @cached_property
     def dates(self) -> NDArray[np.int32]:
         """As 20240131, with zeros for what a cell does not say."""
-        return np.array([_date(cell, self.day_first, True) for cell in self.cells], np.int32)[self.codes]
+        return np.array([read_date(cell, self.day_first, True) for cell in self.cells], np.int32)[self.codes]
 
 
 class Frame:
     def __init__(self, table: StoredTable) -> None:
         self.table, self.grid, self.info = table, table.grid, table.info
         self.body = np.ones(len(self.grid.rows), bool)  # rows that are neither totals nor names of groups
-        self.body[[*self.grid.totals, *self.grid.groups]] = False
+        self.body[[*self.grid.totals, *self.grid.groups, *_footer(self.grid)]] = False
         self.size = int(self.body.sum())
         self.fields = [Field(self, index) for index in range(len(self.grid.columns))]
-        self.derived = Memo(8)  # what other modules work out from it
+        self.derived = Memo(len(self.fields) + 1)  # what other modules work out from it
+
+    def name_of(self, row: int) -> str:
+        """What tells a row from the others, with any name that it has beside a code."""
+        key = next((f for f in self.fields if f.is_unique and f.kind == "text"), self.fields[0])
+        names = [f for f in self.fields if f.kind == "text" and _NAME_HEADER.search(f.name)]
+        return " ".join(self.grid.rows[row][f.index] for f in dict.fromkeys([key, *names[:2]]))
 
     def input(self, row: int, column: int) -> Input:
         passage, (start, end) = self.table.evidence(row), self.grid.cell_span(row, column)
@@ -173,6 +177,15 @@ class Frame:
         return None
 
 
+def _footer(grid: Table) -> range:
+    """An invoice's last lines, from its subtotal on. Tax and discounts there are not more items."""
+    start = end = len(grid.rows)
+    if len(grid.columns) > 3:
+        while start and sum(map(bool, grid.rows[start - 1])) <= 2:
+            start -= 1
+    return range(next((row for row in grid.totals if row >= start), end), end)
+
+
 def frame_of(table: StoredTable) -> Frame:
     info = table.info
     key = info.document, info.name, info.version, info.start, info.end, str(table.grid.to_record())
@@ -181,20 +194,3 @@ def frame_of(table: StoredTable) -> Frame:
 
 def plain_text(text: str) -> str:
     return " ".join(fold(text).split())
-
-
-def _date(cell: str, day_first: bool | None, years: bool = False) -> int:
-    if match := _NUMERIC_DATE.match(cell):
-        day, month, year = int(match[1]), int(match[3]), int(match[4])
-        if day_first is False or (day_first is None and month > 12):
-            day, month = month, day
-        try:
-            return int(f"{date(year + 2000 * (year < 100), month, day):%Y%m%d}")
-        except ValueError:
-            return 0
-    if match := _MONTH.fullmatch(cell):
-        return int(match[1] + match[2]) * 100
-    if years and (match := _YEAR.fullmatch(cell)):
-        return int(match[1]) * 10_000
-    found = parse_date(cell) if len(cell) <= 32 else None
-    return int(found.replace("-", "")) if found else 0

@@ -5,7 +5,8 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from .amounts import SCALES
-from .question import MONTHS, Question, is_content, words_of
+from .periods import MONTHS
+from .question import Question, is_content, words_of
 
 _ASIDE = re.compile(
     r"\([^()]*\)|\[[^\[\]]*\]|^(?:add|less|plus)\b[^:]{0,8}:|\b(?:net of|including|excluding)\b.*", re.I

@@ -1,8 +1,9 @@
 """From a question to its likely readings, with no chat model. benchmarks/fit_tables.py fits the weights."""
 
 import json
-from collections.abc import Sequence
-from dataclasses import dataclass
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 
@@ -15,11 +16,13 @@ from .figure_readings import figure_readings
 from .labels import label_of
 from .question import Question, bits, is_content, words_of
 from .readings import OPERATIONS, Operands, Operation, Wording
-from .row_readings import row_readings
-from .sources import Source
+from .row_readings import is_sheet, row_readings
+from .sources import Source, stems
 
 WEIGHTS_FILE = Path(__file__).with_name("weights.json")
 _SIMILAR = 0.55  # the cosine of two words that may stand for each other
+_LOOSELY = 0.45  # for the nearest header of a sheet, since a query that rests on it is marked unsure
+_CONTRACTION = re.compile("[a-z][b-df-hj-np-tv-z]{2,3}")  # of a header's word, as "Amt" and "Qty" are
 _MOST_EMBEDDED = 120
 _vectors = Memo(5000)
 
@@ -30,26 +33,51 @@ class Reading:
     operands: Operands
     probability: float
 
+    @property
+    def ignored(self) -> list[str]:
+        """Runs of words that neither the table nor any known wording of the operation accounts for."""
+        runs: list[tuple[str, int]] = []
+        for word in self.operands.spare:
+            if word.stem not in _weights()[0].of(self.operation, self.operands):
+                before = runs.pop()[0] if runs and runs[-1][1] == word.start else ""
+                runs.append((before + word.text, word.end))
+        ranks = self.operands.rank > 1 and not self.operation.startswith(("greatest", "least"))
+        return [text for text, _ in runs] + [str(self.operands.rank)] * ranks
+
+
+class Vocabulary:
+    """The stems of the wordings that the weights were fitted on."""
+
+    def __init__(self, cues: Iterable[str], by_operation: Mapping[str, str]) -> None:
+        self.cues = frozenset(cues)
+        self._stems = {name: frozenset(text.split()) for name, text in by_operation.items()}
+
+    def of(self, operation: Operation, operands: Operands) -> frozenset[str]:
+        """A grouped query has more: "total" belongs in "largest total by region", and not in "largest"."""
+        is_grouped = any(query.group_by is not None for _, query in operands.queries)
+        names = [operation, f"{operation} by group"][: 1 + is_grouped]
+        return self._stems["*"].union(*(self._stems.get(name, ()) for name in names))
+
 
 @cache
-def _weights() -> tuple[frozenset[str], dict[str, NDArray[np.float64]]]:
-    """The cue words, and each feature's weight for each operation."""
+def _weights() -> tuple[Vocabulary, dict[str, NDArray[np.float64]]]:
+    """With each feature's weight for each operation."""
     stored = json.loads(WEIGHTS_FILE.read_bytes())
-    return frozenset(stored["cues"]), {
+    return Vocabulary(stored["cues"], stored["vocabulary"]), {
         name: np.array([own.get("*", 0) + own.get(operation, 0) for operation in OPERATIONS])
         for name, own in stored["weights"].items()
     }
 
 
 def cue_words() -> frozenset[str]:
-    return _weights()[0]
+    return _weights()[0].cues
 
 
 def read(text: str, sources: Sequence[Source], models: LocalModels) -> list[Reading]:
     """The likeliest first. One of them is that no table answers it."""
-    cues, weights = _weights()
+    vocabulary, weights = _weights()
     scored = []
-    for operands in candidates(text, sources, models, cues):
+    for operands in candidates(text, sources, models, vocabulary):
         known = [
             (weights[name], value) for name, value in operands.features.items() if value and name in weights
         ]
@@ -62,9 +90,9 @@ def read(text: str, sources: Sequence[Source], models: LocalModels) -> list[Read
 
 
 def candidates(
-    text: str, sources: Sequence[Source], models: LocalModels, cues: frozenset[str]
+    text: str, sources: Sequence[Source], models: LocalModels, vocabulary: Vocabulary
 ) -> list[Operands]:
-    question = Question(text)
+    question, cues = Question(text), vocabulary.cues
     labels = dict.fromkeys(
         label
         for source in sources
@@ -75,11 +103,18 @@ def candidates(
         )
     )
     known = {stem for label in labels for stem in label.stems}
+    headers = [f.name for s in sources if s.frame and is_sheet(s.frame) for f in s.frame.fields]
+    for short in (w for name in headers for w in words_of(name) if _CONTRACTION.fullmatch(w.text)):
+        spelt = [at for at, w in enumerate(question.words) if re.fullmatch(".*".join(short.text), w.text)]
+        if spelt:
+            question.places.setdefault(short.stem, spelt)
     wording = Wording(question, cues, sum(1 << at for stem in known for at in question.places.get(stem, ())))
     if labels and models.can_embed_locally(text):
         named = known.union(*(source.about for source in sources))
-        question.similar = _similar(question, named, cues, [label.text for label in labels], models)
-    found = [*row_readings(wording, sources), *figure_readings(wording, sources)]
+        texts = [*(source.rows for source in sources), *(label.text for label in labels)]
+        question.similar = _similar(question, named, cues, texts, stems(headers), models)
+    found = [part for each in row_readings(wording, sources) for part in _by_fit(each, vocabulary)]
+    found += figure_readings(wording, sources)
     free = [word for at, word in enumerate(question.words) if not wording.labelled >> at & 1]
     words = {f"word {word.stem}": 1.0 for word in free if word.stem in cues and is_content(word)}
     words |= {
@@ -91,8 +126,22 @@ def candidates(
     return found
 
 
+def _by_fit(operands: Operands, vocabulary: Vocabulary) -> Iterator[Operands]:
+    """Its operations, parted by how many of the spare words belong to other operations' wordings."""
+    cues, parts = {word.stem for word in operands.spare} & vocabulary.cues, dict[int, list[Operation]]()
+    for operation in operands.operations:
+        parts.setdefault(min(2, len(cues - vocabulary.of(operation, operands))), []).append(operation)
+    for count, own in parts.items():
+        yield replace(operands, operations=own, features=operands.features | {"cues ignored": count})
+
+
 def _similar(
-    question: Question, known: set[str], cues: frozenset[str], labels: list[str], models: LocalModels
+    question: Question,
+    known: set[str],
+    cues: frozenset[str],
+    labels: list[str],
+    loose: frozenset[str],
+    models: LocalModels,
 ) -> dict[str, int]:
     """For words that no label has, the labels' words that are nearest in meaning."""
     asked = [(at, question.words[at]) for at in bits(question.content)]
@@ -109,17 +158,21 @@ def _similar(
         for w in words_of(text)
         if is_content(w) and w.text.isalpha() and w.stem not in question.places
     }
-    stems = list(words)[:_MOST_EMBEDDED]
-    if not stems:
+    chosen = list(words)[:_MOST_EMBEDDED]
+    if not chosen:
         return {}
 
     def vectors(texts: list[str]) -> NDArray[np.float32]:
         name = models.embedding_name
         return np.stack([_vectors.get((name, t), lambda t=t: models.embed([t])[0]) for t in texts])  # type: ignore[misc]
 
-    cosines = vectors([words[stem] for stem in stems]) @ vectors([word.text for _, word in asked]).T
-    return {
-        stem: asked[int(row.argmax())][0]
-        for stem, row in zip(stems, cosines, strict=True)
-        if row.max() >= _SIMILAR
-    }
+    cosines = vectors([words[stem] for stem in chosen]) @ vectors([word.text for _, word in asked]).T
+    found = {}
+    for stem, row in zip(chosen, cosines, strict=True):
+        (at, word), cosine = asked[int(row.argmax())], row.max()
+        is_nearest = stem in loose and cosine >= max(_LOOSELY, cosines[:, row.argmax()].max())
+        if is_nearest and len(words[stem]) < 5 and re.fullmatch(".*".join(words[stem]), word.text):
+            question.places[stem] = [at]  # "Dept" is only short for "department"
+        elif is_nearest or cosine >= _SIMILAR:
+            found[stem] = at
+    return found

@@ -42,6 +42,8 @@ def carry_out(operation: Operation, operands: Operands, language: str) -> Answer
         _with_queries(answer, operation, operands)
     else:
         _with_query(answer, operation, operands)
+    cells = [fact.frame for fact in operands.facts if isinstance(fact, Cell)]
+    answer.name_tables([*cells, *(frame for frame, _ in operands.queries)])
     return answer
 
 
@@ -91,7 +93,8 @@ def _name(fact: Fact, in_time: bool) -> tuple[str, str, str]:
 
 
 def _with_figures(answer: Answer, operation: Operation, operands: Operands) -> None:
-    facts = list(operands.facts)
+    is_reversed = operands.base_is_last and operation in ("change", "percent_change")
+    facts = list(operands.facts)[:: -1 if is_reversed else 1]
     shared, own = names_of(facts)
     quantities = [fact.quantity for fact in facts]
     in_time = len({fact.years for fact in facts}) == len(facts)
@@ -202,7 +205,7 @@ def _passing(
 def typed_query(operation: Operation, operands: Operands, query: Query) -> Query:
     if operation in ("lookup", "list"):
         return query._replace(aggregate="list")
-    if operation in ("count", "distinct", "sum", "average"):
+    if operation in ("count", "distinct", "sum", "average", "median"):
         return query._replace(aggregate=operation)
     aggregate: Aggregate = "count" if query.column is None else "sum"
     if not operation.startswith(("greatest", "least")):

@@ -2,6 +2,7 @@
 
 import operator
 import re
+import time
 from dataclasses import dataclass, field, replace
 from decimal import ROUND_CEILING, ROUND_FLOOR, Decimal
 from typing import Any, Literal, NamedTuple
@@ -12,26 +13,28 @@ from numpy.typing import NDArray
 from .amounts import EXACT, Amount, is_currency, read_amount, same_unit
 from .formulas import Input, Quantity, QueryError
 from .frame import Field, Frame, Mask, Rows, plain_text
+from .periods import bounds
 
 Test = Literal["=", "!=", "<", "<=", ">", ">=", "contains"]
-Period = Literal["year", "month"]
-Aggregate = Literal["list", "count", "distinct", "sum", "average", "min", "max"]
+Period = Literal["year", "quarter", "month"]
+Aggregate = Literal["list", "count", "distinct", "sum", "average", "median", "min", "max"]
 
 MOST_ROWS = 2_000_000
 MOST_GROUPS = 20_000
+MOST_SECONDS = 20  # of processor time, with the first reading of its columns
 MOST_CITED = 300  # cells. Beyond that a calculation cites its columns, and its first cells
 _FIRST_CITED = 10
 _MOST_WRITTEN_OUT = 8
-_DATE = re.compile(r"(\d{4})(?:-(\d\d)(?:-(\d\d))?)?|--(\d\d)")
 _ORDER = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 
 
 class Filter(NamedTuple):
-    """A cell passes `=` or `contains` if any value does. Dates are 2024, 2024-03, 2024-03-05 or --03."""
+    """A cell passes `=` or `contains` if any value does. Dates are as in `periods.py`."""
 
     column: int
     test: Test
-    values: tuple[str, ...]
+    values: tuple[str, ...] = ()
+    against: int | None = None  # a column to compare each cell with, in place of values
 
 
 class Query(NamedTuple):
@@ -60,13 +63,24 @@ class Result:
     groups: list[Group] = field(default_factory=list)  # one, unless grouped or in several units
     skipped: int = 0  # rows with no figure or date in a column that needed one
     guessed_dates: bool = False  # 01/02/2024 was taken for 1 February
+    several_years: bool = False  # a month was named with no year, and the rows have more than one
     matched: int = 0  # rows before the limit
+    began: float = field(default_factory=time.thread_time)
+
+    def check_time(self) -> None:
+        if time.thread_time() - self.began >= MOST_SECONDS:
+            raise QueryError(f"The query was stopped at its limit of {MOST_SECONDS} seconds.")
 
     @property
     def condition(self) -> str:
+        def operand(each: Filter) -> str:
+            if each.against is not None:
+                return self.frame.fields[each.against].name
+            return " or ".join(re.sub("^--", "*-", value) or "“”" for value in each.values)
+
         return " and ".join(
-            f"{self.frame.fields[f.column].name} {f.test} {' or '.join(value or '“”' for value in f.values)}"
-            for f in self.query.filters
+            f"{self.frame.fields[each.column].name} {each.test} {operand(each)}"
+            for each in self.query.filters
         )
 
     def quantity(self, group: Group, cited: int = MOST_CITED) -> Quantity:
@@ -96,7 +110,8 @@ class Result:
             text = f"({text}) / {len(first)}" if query.aggregate == "average" else text
             quantity = Quantity.of(group.amount, inputs, text)
             return replace(quantity, exact=group.exact, binding=0) if len(first) > 1 else quantity
-        return replace(Quantity.of(group.amount, inputs, text), exact=group.exact)
+        uncited = group.rows if len(first) < len(group.rows) else None
+        return replace(Quantity.of(group.amount, inputs, text), exact=group.exact, rows=uncited)
 
     def scalar(self) -> Quantity:
         if len(self.groups) != 1:
@@ -108,14 +123,23 @@ class Result:
 def run(frame: Frame, query: Query) -> Result:
     if len(frame.body) > MOST_ROWS:
         raise QueryError(f"The table has {len(frame.body):,} rows, and the limit is {MOST_ROWS:,}.")
-    for column in (query.column, query.group_by, *(each.column for each in query.filters)):
+    compared = (column for each in query.filters for column in (each.column, each.against))
+    for column in (query.column, query.group_by, *compared):
         if column is not None and not 0 <= column < len(frame.fields):
             raise QueryError(f"The table has no column {column + 1}.")
-    result = Result(frame, query, np.flatnonzero(matching(frame, query.filters)))
+    result = Result(frame, query, np.flatnonzero(frame.body))
+    for each in query.filters:
+        own = frame.fields[each.column]
+        result.rows = result.rows[_passing(own, each)[result.rows]]
+        result.check_time()
     result.matched = len(result.rows)
-    result.guessed_dates = any(_guesses(frame.fields[each.column], each) for each in query.filters) or (
-        query.period == "month" and frame.fields[query.group_by or 0].day_first is None
-    )
+    for each in query.filters:
+        if (own := frame.fields[each.column]).kind == "date":
+            result.guessed_dates |= own.day_first is None and any("-" in value for value in each.values)
+            if result.matched and any(value.startswith("--") for value in each.values):
+                result.several_years |= bool(np.ptp(own.dates[result.rows] // 10_000))
+    if query.period in ("quarter", "month"):
+        result.guessed_dates |= frame.fields[query.group_by or 0].day_first is None
     if query.aggregate == "list":
         _sort(result)
         result.groups = [Group("", result.rows, Amount(Decimal(len(result.rows))))]
@@ -133,9 +157,11 @@ def matching(frame: Frame, filters: tuple[Filter, ...]) -> Mask:
 
 def _passing(field: Field, condition: Filter) -> Mask:
     test, values = condition.test, condition.values
+    if condition.against is not None:
+        return _compare_columns(field, test, field.frame.fields[condition.against])
     if not values:
         raise QueryError(f"The filter on {field.name} has no value.")
-    if test == "contains" or field.kind == "text" or values == ("",):
+    if test == "contains" or field.kind == "text" or "" in values:
         if test in _ORDER:
             raise QueryError(f"{field.name} holds text, so “{test}” means nothing for it.")
         wanted, chosen = [plain_text(value) for value in values], np.zeros(len(field.cells), bool)
@@ -165,16 +191,24 @@ def _compare_number(field: Field, test: Test, value: str) -> Mask:
 
 
 def _compare_date(field: Field, test: Test, value: str) -> Mask:
-    match = _DATE.fullmatch(value)
-    if not match:
+    if not (ends := bounds(value)):
         raise QueryError(f"{field.name} holds dates, and “{value}” is not YYYY, YYYY-MM or YYYY-MM-DD.")
-    digits = "".join(filter(None, match.groups()))
-    dates = field.dates // 100 % 100 if match[4] else field.dates // 10 ** (8 - len(digits))
-    return np.asarray(_ORDER.get(test, operator.eq)(dates, int(digits)), bool)
+    (first, last), dates = ends, field.dates % 10_000 if value.startswith("--") else field.dates
+    if test in _ORDER:
+        return np.asarray(_ORDER[test](dates, last if test in ("<=", ">") else first), bool)
+    return (first <= dates) & (dates <= last)
 
 
-def _guesses(field: Field, condition: Filter) -> bool:
-    return field.kind == "date" and field.day_first is None and any("-" in v for v in condition.values)
+def _compare_columns(field: Field, test: Test, other: Field) -> Mask:
+    if field.kind != other.kind or field.kind == "text" or test not in _ORDER:
+        raise QueryError(f"{field.name} and {other.name} cannot be compared with “{test}”.")
+    if field.kind == "date":
+        return np.asarray(_ORDER[test](field.dates, other.dates) & (field.dates > 0) & (other.dates > 0))
+    a, b = field.numbers, other.numbers
+    if len({*a.units, *b.units} - {""}) > 1:
+        raise QueryError(f"{field.name} and {other.name} are in different units.")
+    left, right = (x.values.astype(object) * x.scale * 10**y.places for x, y in ((a, b), (b, a)))
+    return np.asarray(_ORDER[test](left, right), bool) & a.known & b.known
 
 
 def _with_values(result: Result, field: Field) -> NDArray[Any]:
@@ -203,6 +237,7 @@ def _sort(result: Result) -> None:
     column, rows = _with_values(result, field), result.rows
     if field.kind == "number" and len(units := _units(field, rows)) > 1:
         raise QueryError(f"{field.name} is in {' and '.join(map(repr, units))}, which cannot be ranked.")
+    result.check_time()
     result.guessed_dates |= field.kind == "date" and field.day_first is None
     values = -column[rows] if query.order == "descending" else column[rows]
     if query.limit and query.limit < len(rows):
@@ -226,6 +261,7 @@ def _aggregate(result: Result) -> None:
     if mixed and query.order:
         raise QueryError(f"{measure.name} is in several units, which cannot be ranked.")
     for name, rows in parts:
+        result.check_time()
         if not computes:
             count = len(rows)
             if query.aggregate == "distinct":
@@ -237,9 +273,11 @@ def _aggregate(result: Result) -> None:
         for unit in _units(measure, rows) if len(rows) else ():
             own = rows[numbers.unit_codes[rows] == numbers.units.index(unit)] if mixed else rows
             values = numbers.values[own]
+            if query.aggregate == "median":
+                values = np.sort(values)[(len(own) - 1) // 2 : len(own) // 2 + 1]
             reduce = {"min": np.minimum, "max": np.maximum}.get(query.aggregate, np.add).reduce
-            number, exact = numbers.decimal(reduce(values)), query.aggregate != "average"
-            amount = Amount(number if exact else EXACT.divide(number, len(own)), numbers.scale, unit)
+            number, exact = numbers.decimal(reduce(values)), query.aggregate not in ("average", "median")
+            amount = Amount(number if exact else EXACT.divide(number, len(values)), numbers.scale, unit)
             result.groups.append(Group(name or (unit if mixed else ""), own, amount, exact))
     if query.order:
         groups = sorted(result.groups, key=lambda g: g.amount.number, reverse=query.order == "descending")
@@ -255,6 +293,8 @@ def _split(result: Result) -> list[tuple[str, Rows]]:
     if period and field.kind != "date":
         raise QueryError(f"{field.name} holds no dates.")
     keys = (field.dates // (10_000 if period == "year" else 100) if period else field.groups)[result.rows]
+    if period == "quarter":
+        keys = keys // 100 * 100 + (keys % 100 + 2) // 3
     counts = np.bincount(keys)
     present = np.flatnonzero(counts)
     if len(present) > MOST_GROUPS:
@@ -265,7 +305,9 @@ def _split(result: Result) -> list[tuple[str, Rows]]:
     def name(key: int) -> str:
         if not period:
             return field.cells[key]
-        return "" if not key else str(key) if period == "year" else f"{key // 100}-{key % 100:02}"
+        if period == "year" or not key:
+            return str(key or "")
+        return f"{key // 100}-Q{key % 100}" if period == "quarter" else f"{key // 100}-{key % 100:02}"
 
     return [(name(key), rows) for key, rows in zip(present.tolist(), parts, strict=False)]
 

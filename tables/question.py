@@ -3,28 +3,34 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from decimal import Decimal
 from functools import lru_cache
 from typing import NamedTuple
 
 from ..language.terms import HAN, STOP_WORDS, fold, terms
 from ..library.parsers.dates import parse_date
-from .amounts import IN_PROSE, Amount, amount_in_prose
+from .amounts import HAN_DIGITS, IN_PROSE, SCALES, Amount, amount_in_prose, han_number
+from .periods import MONTH_NAMES, MONTHS, SPELT_PERIOD, part_of_year, period_word, read_date, relative_period
 from .queries import Test
 
 MOST_WORDS = 80
 _TOKEN = re.compile(
     rf"(?i:(?:fy ?'?|fiscal (?:year )?)(?P<fiscal>(?:19|20)?\d\d)(?!\d))"
-    rf"|(?i:(?P<quarter>first|second|third|fourth)[- ]quarter)|[Qq][1-4](?!\d)"
-    r"|U\.[SK]\b|\d+(?:[.,]\d+)*(?:st|nd|rd|th)?"
-    rf"|[{HAN}]|(?i:non(?=[a-z]{{4}})|n['’]t)|[^\W\d_{HAN}]+?(?=n['’]t)|[^\W\d_{HAN}]+(?:&[^\W\d_]+)?|[%/]"
+    rf"|(?P<period>{SPELT_PERIOD})|(?:[Qq][1-4]|[Hh][12])(?!\d)"
+    r"|U\.[SK]\b|\d{4}(?=,\d{4})|\d+(?:[.,]\d+)*(?:st|nd|rd|th)?"
+    rf"|[{HAN}]|(?i:non(?=[a-z]{{4}})|n['’]t)|[^\W\d_{HAN}]+?(?=n['’]t)|[^\W\d_{HAN}]+(?:&[^\W\d_]+)?|[%/+]"
 )
-_SPELT_OUT = {"%": "percent", "n't": "not", "n’t": "not", "US": "usa", "U.S": "usa", "U.K": "uk"}
-_QUARTERS = ["first", "second", "third", "fourth"]
+_SPELT_OUT = {"%": "percent", "+": "plus", "n't": "not", "n’t": "not", "US": "usa", "U.S": "usa", "U.K": "uk"}
 _YEAR = re.compile(r"(?:19[5-9]|20[0-6])\d")
-_MONTH_NAMES = "january february march april may june july august september october november december"
-MONTHS = {key: at for at, name in enumerate(_MONTH_NAMES.split(), 1) for key in (name, name[:3])}
 _NUMBER_NAMES = "one two three four five six seven eight nine ten eleven twelve"
 NUMBER_WORDS = {name: at for at, name in enumerate(_NUMBER_NAMES.split(), 1)} | {"fifteen": 15, "twenty": 20}
+_RANKS = (
+    NUMBER_WORDS
+    | {"zwei": 2, "drei": 3, "funf": 5, "zehn": 10}
+    | {n: han_number(n) for n in HAN_DIGITS + "十"}
+)
+_HAN_FIGURE = re.compile(f"([{HAN_DIGITS}十][{HAN_DIGITS}十百千]*)([万亿])?元?")
+_OTHER_WORDS_TOO = ("may", "mar")  # as months they have a year, a capital or an "in"
 _ORDINALS = {"second": 2, "2nd": 2, "third": 3, "3rd": 3, "fourth": 4, "4th": 4, "fifth": 5, "5th": 5}
 _NOT = "not no non never except excluding exclude without outside besides apart nicht ohne außer 不 未 非 没"
 _NEGATIONS = frozenset(_NOT.split())
@@ -39,14 +45,16 @@ _COMPARING: dict[Test, str] = {
 }
 _BEFORE = [(re.compile(rf"(?i)(?<![a-z])(?:{words}) ?\Z"), test) for test, words in _COMPARING.items()]
 _AFTER: list[tuple[re.Pattern[str], Test]] = [
-    (re.compile(rf"(?i)(?: \w+)? (?:or|and) (?:{_MORE}|above|over|after|up)\b|\+|以上"), ">="),
-    (re.compile(rf"(?i)(?: \w+)? (?:or|and) (?:{_LESS}|below|under|before)\b|以下"), "<="),
+    (re.compile(rf"(?i)(?: \w+)? (?:or|and) (?:{_MORE}|above|over|after|up)\b|\+|及?以[上后来]|之后"), ">="),
+    (re.compile(rf"(?i)(?: \w+)? (?:or|and) (?:{_LESS}|below|under|before)\b|及?以[下内]"), "<="),
+    (re.compile("[以之]前"), "<"),
 ]
 _OF_TIME = re.compile(r"(?i)after|before|since|until|prior|later|earlier|up to|seit|nach|vor|[<>≤≥]")
 _RANGE_START = re.compile(r"(?i)(?:between|from|zwischen) \Z")
 _RANGE_JOIN = re.compile(r"(?i) ?(?:and|to|through|und|[-–]) ?")
 _DATE = re.compile(
     r"(?i)\d{4}-\d\d-\d\d|\d\d?[./]\d\d?[./]\d{4}|\d\d?\w{0,2} \w+,? \d{4}|\w+ \d\d?\w{0,2},? \d{4}"
+    r"|\d\d?\. \w+ \d{4}|\d{4}年\d\d?月\d\d?[日号]"
 )
 
 
@@ -80,16 +88,10 @@ def words_of(text: str) -> tuple[Word, ...]:
         word = _SPELT_OUT.get(match[0], fold(match[0]))
         if match["fiscal"]:
             word = match["fiscal"].rjust(4, "0").replace("00", "20", len(match["fiscal"]) == 2)
-        elif match["quarter"]:
-            word = f"q{_QUARTERS.index(match['quarter'].lower()) + 1}"
+        elif match["period"]:
+            word = period_word(match["period"])
         stem = word if not word.isalpha() else "".join(terms(word)) or word
-        stem = (
-            "percent"
-            if stem == "percentag"
-            else _MONTH_NAMES.split()[MONTHS[word] - 1]
-            if word in MONTHS
-            else stem
-        )
+        stem = "percent" if stem == "percentag" else MONTH_NAMES[MONTHS[word] - 1] if word in MONTHS else stem
         words.append(Word(word, stem, *match.span()))
     return tuple(words)
 
@@ -121,7 +123,7 @@ class Question:
         for at, word in enumerate(self.words):
             self.places.setdefault(word.stem, []).append(at)
             self.content |= is_content(word) << at
-        self.times = self._ranges(self._times())
+        self.times = self._ranges(_with_years(self._times()))
         taken = sum({1 << at for time in self.times for at in bits(time.mask)})
         self.figures = self._ranges(list(self._figures(taken)))
         self.year_mask = sum(1 << at for at, word in enumerate(self.words) if word.year and taken >> at & 1)
@@ -146,6 +148,15 @@ class Question:
                 break
         return 0
 
+    def comparing(self, mask: int) -> tuple[int, Test] | None:
+        """The words such as "over" or "less than the" that stand just before these, and their test."""
+        start = self.span(mask)[0]
+        end = len(re.sub(r"(?i)\b(?:the|their|its) \Z", "", self.text[:start]))
+        for pattern, test in _BEFORE:
+            if found := pattern.search(self.text, max(0, end - 20), end):
+                return self.mask(found.start(), end), test
+        return None
+
     def rank(self, taken: int) -> tuple[int, int, bool]:
         """The N of "top N" or "Nth largest", its word, and whether it is an ordinal."""
         for at, word in enumerate(self.words):
@@ -154,9 +165,7 @@ class Question:
             if word.text in _ORDINALS:
                 return _ORDINALS[word.text], 1 << at, True
             number = (
-                int(word.text)
-                if word.text.isdecimal() and len(word.text) < 4
-                else NUMBER_WORDS.get(word.text, 0)
+                int(word.text) if word.text.isdecimal() and len(word.text) < 4 else _RANKS.get(word.text, 0)
             )
             if number > 1:
                 return number, 1 << at, False
@@ -181,23 +190,18 @@ class Question:
                 continue
             following = next((w for w in self.words[at + 1 : at + 3] if w.text != "of"), word)
             year, end = (following.year, following.end) if following is not word else (None, word.end)
-            if (date := _DATE.match(self.text, word.start)) and (day := parse_date(date[0])):
+            is_other_word = (
+                word.text in _OTHER_WORDS_TOO and not year and not (at and self.text[word.start].isupper())
+            )
+            is_other_word &= not at or self.words[at - 1].text not in ("in", "im", "for", "since")
+            if (date := _DATE.match(self.text, word.start)) and (day := _day(date[0])):
                 time = self._compared(word.start, date.end(), day)
-            elif (
-                word.text in MONTHS
-                and (year or word.text not in ("may", "mar") or self.text[word.start] == "M")
-                and at
-            ):
-                month = f"{year or '-'}-{MONTHS[word.text]:02}"
-                time = self._compared(word.start, end if year else word.end, month)
-            elif re.fullmatch(r"q[1-4]", word.text):
-                first, last = (f"{year or '-'}-{3 * int(word.text[1]) - back:02}" for back in (2, 0))
-                time = self._compared(word.start, end if year else word.end, first)
-                test = time.tests[0][0]
-                within: tuple[tuple[Test, str], ...] = ((">=", first), ("<=", last))
-                time = time._replace(
-                    tests=within if test == "=" else ((test, last if test in (">", "<=") else first),)
-                )
+            elif relative := relative_period(self.text, word.start):
+                (first, *last), end = relative
+                time = self._compared(word.start, end, first)
+                time = time._replace(tests=((">=", first), ("<=", last[0]))) if last else time
+            elif (part := part_of_year(word.text)) and not is_other_word:
+                time = self._compared(word.start, end if year else word.end, f"{year or '-'}-{part}")
             elif word.year and not self._is_a_figure(word):
                 time = self._compared(word.start, word.end, word.text)
             else:
@@ -228,6 +232,11 @@ class Question:
                 currency = amount.unit if match["before"] else ""
                 scale = f" {match['scale']}" if amount.scale > 1 else ""
                 yield self._compared(*match.span(), f"{currency}{amount.number:f}{scale}", amount)
+        for match in _HAN_FIGURE.finditer(self.text):
+            amount = Amount(Decimal(han_number(match[1])), SCALES.get(match[2], 1))
+            figure = self._compared(*match.span(), f"{amount.number}{match[2] or ''}", amount)
+            if not figure.is_plain and not figure.mask & taken:
+                yield figure
 
     def _ranges(self, found: list[Comparison]) -> list[Comparison]:
         """Joins the two ends of "between … and …"."""
@@ -238,9 +247,41 @@ class Question:
                 opening = _RANGE_START.search(self.text[:start].rstrip("$€£¥"))
                 if opening and _RANGE_JOIN.fullmatch(self.text[middle:resumed].rstrip("$€£¥")):
                     low, high = joined[-1].tests[0][1], each.tests[0][1]
-                    low = high[:4] + low[1:] if low.startswith("--") and high[0] != "-" else low
-                    mask = joined[-1].mask | each.mask
+                    if (
+                        (a := joined[-1].amount)
+                        and (b := each.amount)
+                        and a.scale == 1
+                        and a.number < b.number
+                    ):
+                        low += "".join(high.partition(" ")[1:])  # "between 50 and 70k"
+                    mask = joined[-1].mask | each.mask | self.mask(*opening.span())
                     joined[-1] = Comparison(mask, ((">=", low), ("<=", high)), each.amount)
                     continue
             joined.append(each)
         return joined
+
+
+def _day(typed: str) -> str | None:
+    """None for 01/02/2024, which could be either."""
+    if "/" in typed or not (day := read_date(typed, True)):
+        return parse_date(typed)
+    return f"{day // 10_000}-{day // 100 % 100:02}-{day % 100:02}"
+
+
+def _with_years(times: list[Comparison]) -> list[Comparison]:
+    """A month or quarter takes the year beside it, as in "2024 Q1" and "March and April 2024"."""
+    for step in (-1, 1):
+        for at in range(len(times))[::step][1:]:
+            own, other = times[at], times[at - step]
+            first, second = sorted([own.mask, other.mask])
+            gap = next(bits(second), 0) - first.bit_length()
+            (test, value), dated = own.tests[0], other.tests[0][1]
+            if not value.startswith("--") or dated.startswith("--") or gap > 1:
+                continue
+            if len(dated) > 4:
+                times[at] = own._replace(tests=((test, dated[:4] + value[1:]),))
+            elif step == 1:
+                test = other.tests[0][0] if own.is_plain else test
+                times[at] = Comparison(own.mask | other.mask, ((test, dated + value[1:]),))
+                times[at - 1] = other._replace(mask=0)
+    return [time for time in times if time.mask]

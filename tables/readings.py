@@ -8,7 +8,7 @@ from typing import Literal, get_args
 from .facts import Fact
 from .frame import Frame
 from .queries import Query
-from .question import Comparison, Question, bits
+from .question import Comparison, Question, Word, bits
 from .sources import Source
 
 Operation = Literal[
@@ -19,6 +19,7 @@ Operation = Literal[
     "distinct",
     "sum",
     "average",
+    "median",
     "greatest",
     "least",
     "greatest_average",
@@ -55,6 +56,8 @@ class Operands:
     ordinal: bool = False  # the Nth alone is wanted
     noun: str = ""  # what the question calls the rows
     in_order: bool = False  # "A as a share of B" fixes which is divided by which
+    base_is_last: bool = False  # a change runs from the second figure to the first
+    spare: Sequence[Word] = ()  # the question's words that nothing in the table accounts for
 
 
 @dataclass
@@ -118,9 +121,16 @@ class Wording:
         stem = self.question.words[at].stem
         labelled = self.labelled >> at & 1
         if any(stem in source.about for source in sources):
-            return "<caption>"
+            return "<place>" if self._names_a_place(at, sources) else "<caption>"
         if stem[0].isdigit():
             return "<number>"
         if labelled:
             return "<other label>"
         return "<nearby>" if any(stem in source.nearby for source in sources) else "<unknown>"
+
+    def _names_a_place(self, at: int, sources: Sequence[Source]) -> bool:
+        """As the caption's words do in "how many rows are in the spring price list"."""
+        for word in reversed(self.question.words[:at]):
+            if word.text not in ("the", "our") and not any(word.stem in source.about for source in sources):
+                return word.text in ("in", "on", "from")
+        return False

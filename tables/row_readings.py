@@ -4,26 +4,33 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import islice, product
+from itertools import islice, pairwise, product
 
 from .amounts import is_currency, read_amount, same_unit
 from .formulas import QueryError
 from .frame import Field, Frame
 from .labels import Match, label_of, match
-from .queries import Filter, Period, Query, Test, matching
-from .question import Comparison, Question, bits, words_of
+from .periods import bounds
+from .queries import Filter, Period, Query, matching
+from .question import Comparison, Question, Word, bits, words_of
 from .readings import Features, Operands, Operation, Wording
-from .sources import Source
+from .sources import Source, stems
 
 _MOST_INDEXED = 3000  # distinct values. Among more, only a whole value is recognised
 _LONGEST_VALUE = 8  # words
 _MOST_FILTER_SETS = 12
 _LEAST_PART = 0.3  # of a value, unless its column is named too
-_GROUPING = ("by", "per", "each")
+_GROUPING = ("by", "per", "each", "pro", "nach", "各", "每", "按")
 _YES = frozenset(["yes", "y", "true", "x", "☒", "✓", "ja", "是"])
 _NO = frozenset(["no", "n", "false", "", "☐", "nein", "否"])
 _BLANK = frozenset(["no", "without", "missing", "blank", "empty", "lack"])
-_PERIODS: dict[str, Period] = {"month": "month", "year": "year", "annual": "year"}
+_PERIODS: dict[str, Period] = {
+    **dict.fromkeys(("month", "monat", "月"), "month"),
+    **dict.fromkeys(("quarter", "quartal", "季"), "quarter"),
+    **dict.fromkeys(("year", "annual", "jahr", "年"), "year"),
+}
+_OR = ("or", "oder", "或")
+_THOUSANDS_POINT = re.compile(r"(?<![\d.])([1-9]\d{0,2})\.(\d{3})(?![\d ])")
 
 
 @dataclass
@@ -49,6 +56,23 @@ def is_sheet(frame: Frame) -> bool:
     )
 
 
+def with_denials(text: str, sources: Sequence[Source]) -> str:
+    """Reads "unpaid" as "not paid", where the sheets have only the second word."""
+    fields = [each for s in sources if s.frame and is_sheet(s.frame) for each in s.frame.fields]
+
+    def is_held(word: str) -> bool:
+        own = stems([word])
+        return any(
+            own <= stems([f.name]) or (f.kind == "text" and own <= _indexed(f)[1].keys()) for f in fields
+        )
+
+    return re.sub(
+        r"(?i)\bun-?([a-z]{4,})\b",
+        lambda m: f"not {m[1]}" if is_held(m[1]) and not is_held(m[0]) else m[0],
+        text,
+    )
+
+
 def row_readings(wording: Wording, sources: Sequence[Source]) -> Iterator[Operands]:
     sheets = [
         Sheet(wording, source, source.frame) for source in sources if source.frame and is_sheet(source.frame)
@@ -68,7 +92,20 @@ class Sheet:
         self.wording, self.question, self.source, self.frame = wording, wording.question, source, frame
         self.headers = [match(label_of(each.column.name), self.question) for each in frame.fields]
         self.cues = sum(1 << at for at, word in enumerate(self.question.words) if word.stem in wording.cues)
-        self.choices = [*self._values(), *self._states(), *self._figures(), *self._times()]
+        titles, question = stems([source.rows]), self.question
+        titled = {at for stem in titles for at in question.places.get(stem, ())}
+        titled |= {question.similar[stem] for stem in titles & question.similar.keys()}
+        self.titled = sum(1 << at for at in titled) & question.content & ~question.year_mask
+        self.choices = [
+            *self._values(),
+            *self._states(),
+            *self._figures(),
+            *self._relations(),
+            *self._times(),
+        ]
+        self.values = sum(
+            {1 << at for c in self.choices for o in c if "whole value" in o.features for at in bits(o.mask)}
+        )
         self.mentioned = 0
         for mask in [
             *(m.mask for m in self.headers),
@@ -108,7 +145,8 @@ class Sheet:
         groups += [(f, None, free[f.index].mask | free[f.index].similar) for f in named if self._may_group(f)]
         for stem, period in _PERIODS.items():
             for at in self.question.places.get(stem, ())[:1]:
-                groups += [(f, period, 1 << at) for f in numeric if f.kind == "date" and f not in named]
+                dates = [f for f in numeric if f.kind == "date" and not free[f.index].mask >> at & 1]
+                groups += [(f, period, 1 << at | free[f.index].mask & ~self.titled) for f in dates]
         for measure, (group, period, group_mask) in product(dict.fromkeys([None, *named, *unnamed]), groups):
             if group and (other or measure is group or (measure and measure.kind == "date")):
                 continue
@@ -144,9 +182,9 @@ class Sheet:
             (f for f in fields if f.is_unique and f.kind != "date" and (f.kind == "text" or not f.index)),
             None,
         )
-        titled = sum(1 << at for stem in self.source.rows for at in question.places.get(stem, ()))
-        roles["rows"] = (free[subject.index].mask if subject else 0) | (
-            titled & question.content & ~self.cues & ~question.year_mask
+        named = free[subject.index] if subject else Match()
+        roles["rows"] = (
+            named.mask | (named.similar & ~own.similar) | (self.titled & ~self.cues & ~own.similar)
         )
         rank, rank_mask, ordinal = question.rank(
             sum({1 << at for m in roles.values() for at in bits(m)}) | question.year_mask
@@ -159,6 +197,7 @@ class Sheet:
         found[f"sheet matches {min(count, 2)}"] = 1
         found["rows named"] = bool(roles["rows"])
         found["filtered"] = bool(query.filters)
+        found["unanchored"] = not (query.filters or group_mask or own.mask or own.similar)
         found["sheet of one text column"] = sum(f.kind != "number" for f in fields) < 2
         found["nothing named"] = not (
             any(o.role == "value" for o in options) or own.mask or roles["rows"] or group_mask
@@ -168,9 +207,15 @@ class Sheet:
         )
         if query.group_by is not None:
             found[f"grouped, measure {kind}"] = 1
+            before = question.words[: (group_mask & -group_mask).bit_length() - 1][-2:]
+            found["group announced"] = any(word.text in _GROUPING for word in before)
+            found["period of a later date"] = bool(query.period) and any(
+                f.kind == "date" for f in fields[: query.group_by]
+            )
             found["group recall"] = 1 if query.period else free[query.group_by].recall
         if measure:
             found |= self._measure_features(measure, own, query)
+            found["caption, and a whole measure"] = "any <caption>" in found and found["measure whole"]
         years = {question.words[at].year for at in bits(question.year_mask & ~sum(o.mask for o in options))}
         stated = {source.year for source in sources} | {
             y for f in [measure] if f for y in label_of(f.name).years
@@ -178,6 +223,8 @@ class Sheet:
         found["sheet year missing"] = len(years - stated)
         found["sheet year stated"] = len(years & stated)
         noun = self._noun(roles["value"] | roles["rows"] | roles["filter column"] | own.mask)
+
+        spare = self._spare(roles, options, sources, stated)
 
         operations = _operations(kind, query, count)
         if other:
@@ -191,16 +238,49 @@ class Sheet:
                     "ratio",
                     "sum" if measure else "count",
                 ]
-                yield Operands(both, found, queries=[(sheet.frame, query) for sheet in pair], noun=noun)
+                yield Operands(
+                    both, found, queries=[(sheet.frame, query) for sheet in pair], noun=noun, spare=spare
+                )
             return
         yield Operands(
-            operations, found, queries=[(self.frame, query)], rank=rank, ordinal=ordinal, noun=noun
+            operations,
+            found,
+            queries=[(self.frame, query)],
+            rank=rank,
+            ordinal=ordinal,
+            noun=noun,
+            spare=spare,
         )
         if kind in ("none", "number") and query.group_by is None and (halves := _halves(query)):
             compared: list[Operation] = ["change", "percent_change", "difference", "ratio"]
             yield Operands(
-                compared, found | {"two sets of rows": 1}, queries=[(self.frame, q) for q in halves]
+                compared,
+                found | {"two sets of rows": 1},
+                queries=[(self.frame, q) for q in halves],
+                spare=spare,
             )
+
+    def _spare(
+        self, roles: dict[str, int], options: list[Option], sources: list[Source], years: set[int | None]
+    ) -> list[Word]:
+        """The words that a reading does nothing with. A figure that ignores one may be of the wrong rows."""
+        words = self.question.words
+        exact = [mask for role, mask in roles.items() if role != "similar"] + [self.titled & ~self.values]
+        guessed = sum({1 << at for at in self.question.similar.values()}) & ~sum(o.mask for o in options)
+        used = {words[at].stem for mask in exact for at in bits(mask & ~guessed)}
+        titles = {stem for source in sources for stem in source.about}
+        spare = [
+            words[at]
+            for at in bits(self.question.content)
+            if words[at].stem not in used
+            and (words[at].stem not in titles or self.values >> at & 1)
+            and (not words[at].year or words[at].year not in years)
+        ]
+        for a, b in pairwise(sorted(options, key=lambda option: option.mask)):
+            if a.filters[0].column != b.filters[0].column:  # a query has no "or" between two columns
+                between = words[a.mask.bit_length() : next(bits(b.mask))]
+                spare += [word._replace(stem="") for word in between if word.text in _OR]
+        return spare
 
     def _may_group(self, column: Field) -> bool:
         """Figures are for measuring, unless the question says to group by them."""
@@ -213,6 +293,7 @@ class Sheet:
         found["measure is unique text"] = measure.kind == "text" and measure.is_unique
         found["measure is filtered"] = any(each.column == measure.index for each in query.filters)
         found["measure similar"] = bool(own.similar)
+        found["measure is a later date"] = measure.kind == "date" and measure is not rivals[0]
         if not own.mask:
             is_money = measure.kind == "number" and any(map(is_currency, measure.numbers.units))
             which = "alone" if len(rivals) == 1 else "money" if is_money else "one of several"
@@ -246,6 +327,8 @@ class Sheet:
                     "whole value" if recall == 1 else "part of a value": 1,
                     "value in long text": recall < 0.34,
                     "value words": min(3, mask.bit_count()) / 2,
+                    "value as typed": _squashed(question.text[slice(*question.span(mask))]).removesuffix("s")
+                    in {_squashed(value).removesuffix("s") for value in values[:9]},
                     "value is a cue": not mask & ~self.cues,
                     "value is a header": any(mask & m.mask == mask for m in self.headers),
                     "value's column named": bool(header & ~mask),
@@ -283,19 +366,48 @@ class Sheet:
                     Option(0),
                 ]
             elif before:
+                blank: tuple[str, ...] = ("",)
+                if each.kind == "number":  # "no sick days" is a zero too
+                    zeros = each.codes[each.numbers.known & (each.numbers.values == 0)]
+                    blank += tuple(each.cells[code] for code in set(zeros.tolist()))
                 yield [
-                    Option(header.mask | 1 << before[0], (Filter(each.index, "=", ("",)),), {"blank": 1}),
+                    Option(header.mask | 1 << before[0], (Filter(each.index, "=", blank),), {"blank": 1}),
                     Option(0),
                 ]
 
     def _figures(self) -> Iterator[list[Option]]:
         columns = [f for f in self.frame.fields if f.kind == "number"]
         for comparison in self.question.figures[:3]:
+            # "More than 10 orders" counts rows, and is no figure in a column.
+            noun = 1 << comparison.mask.bit_length()
+            counts = comparison.amount and not comparison.amount.unit and comparison.amount.scale == 1
+            if counts and self.titled & noun and not any(self.headers[f.index].mask for f in columns):
+                continue
             options = [self._compared(comparison, each, columns) for each in columns]
             options = [
                 o for o in options if not comparison.is_plain or "comparison beside its column" in o.features
             ]
             yield [*sorted(options, key=lambda o: -sum(o.features.values()))[:3], Option(0)]
+
+    def _relations(self) -> Iterator[list[Option]]:
+        """One column against another, as in "over budget" or "stock below the reorder level"."""
+        found = []
+        for right, named in zip(self.frame.fields, self.headers, strict=True):
+            if right.kind == "text" or not named.mask or not (said := self.question.comparing(named.mask)):
+                continue
+            for left in (f for f in self.frame.fields if f.kind == right.kind and f is not right):
+                own = self.headers[left.index].mask & ~named.mask
+                features: Features = {
+                    "relation": 1,
+                    "relation recall": named.recall,
+                    "relation named twice": bool(own),
+                    "relation of neighbours": abs(left.index - right.index) == 1,
+                    "relation to the left": right.index < left.index,
+                }
+                condition = Filter(left.index, said[1], against=right.index)
+                found.append(Option(said[0] | named.mask, (condition,), features, own, "relation"))
+        if found:
+            yield [*sorted(found, key=lambda o: -sum(o.features.values()))[:3], Option(0)]
 
     def _times(self) -> Iterator[list[Option]]:
         columns = [f for f in self.frame.fields if f.kind == "date"]
@@ -304,7 +416,10 @@ class Sheet:
 
     def _compared(self, comparison: Comparison, column: Field, rivals: list[Field]) -> Option:
         question, header = self.question, self.headers[column.index]
-        named, kind = header.mask | header.similar, "comparison" if comparison.amount else "time"
+        named, kind = (
+            (header.mask | header.similar) & ~self.titled or header.mask * header.whole,
+            "comparison" if comparison.amount else "time",
+        )
         first, last = next(bits(comparison.mask)), comparison.mask.bit_length()
         gaps = [
             (
@@ -314,6 +429,8 @@ class Sheet:
             for at in bits(named)
         ]
         features: Features = {kind: 1, f"{kind} on the only column": len(rivals) == 1}
+        features["time on a later column"] = not comparison.amount and column is not rivals[0]
+        tests = comparison.tests
         if gaps:
             features[f"{kind} beside its column" if min(gaps) == 0 else f"{kind} far from its column"] = 1
             features[f"{kind} column recall"] = header.recall
@@ -323,13 +440,27 @@ class Sheet:
             unit = amount.unit or (question.words[last].text if last < len(question.words) else "")
             features["comparison in the column's unit"] = any(same_unit(unit, each) for each in units)
             features["comparison by equality"] = comparison.is_plain
-            known = numbers.values[numbers.known][:2000]
-            bound = amount.number * amount.scale / (numbers.scale if amount.scale > 1 else 1)
+            tests = tuple((test, _as_printed(value, column)) for test, value in tests)
+            known, last_bound = numbers.values[numbers.known][:2000], read_amount(tests[-1][1]) or amount
+            bound = last_bound.number * last_bound.scale / (numbers.scale if last_bound.scale > 1 else 1)
             features["comparison in range"] = bool(len(known)) and numbers.decimal(
                 known.min()
             ) <= bound <= numbers.decimal(known.max())
-        filters = tuple(Filter(column.index, test, (value,)) for test, value in comparison.tests)
+        filters = tuple(Filter(column.index, test, (value,)) for test, value in tests)
         return Option(comparison.mask, filters, features, named, kind)
+
+
+def _as_printed(value: str, column: Field) -> str:
+    """A question's figure in the column's terms: 1.000 may be a thousand, and 50,000 be 50 "in thousands"."""
+    numbers = column.numbers
+    if column.column.decimal_mark == "," or numbers.places < 3:
+        value = _THOUSANDS_POINT.sub(r"\1\2", value)
+    amount = read_amount(value)
+    if amount and amount.scale == 1 < numbers.scale <= amount.number:
+        largest = numbers.decimal(abs(numbers.values).max())
+        if amount.number > 10 * largest:
+            return f"{amount.unit}{amount.number / numbers.scale:f}"
+    return value
 
 
 def _operations(kind: str, query: Query, count: int) -> list[Operation]:
@@ -337,14 +468,14 @@ def _operations(kind: str, query: Query, count: int) -> list[Operation]:
     share: list[Operation] = ["share"] if query.filters else []
     if query.group_by is not None:
         if kind == "number":
-            return ["sum", "average", *extremes, "greatest_average", "least_average"]
+            return ["sum", "average", "median", *extremes, "greatest_average", "least_average"]
         return ["distinct"] if kind == "text" else ["count", *extremes]
     if kind == "none":
         return ["count", "list", *share]
     shown: list[Operation] = ["lookup" if count == 1 else "list"]
     if kind == "text":
         return [*shown, "distinct"]
-    return [*shown, *extremes] if kind == "date" else [*shown, "sum", "average", *extremes, *share]
+    return [*shown, *extremes] if kind == "date" else [*shown, "sum", "average", "median", *extremes, *share]
 
 
 def values_named(column: Field, question: Question) -> list[int]:
@@ -355,7 +486,7 @@ def values_named(column: Field, question: Question) -> list[int]:
 
 def _mentions(column: Field, question: Question) -> dict[int, tuple[list[int], float]]:
     """Runs of the question's words, each with the cells that hold it and how much of them it is."""
-    whole, holding = column.frame.derived.get(("values", column.index), lambda: _index(column))
+    whole, holding = _indexed(column)
     words, found = question.words, {}
     for start in range(len(words)):
         holders: set[int] | None = None
@@ -390,6 +521,11 @@ def _mentions(column: Field, question: Question) -> dict[int, tuple[list[int], f
     }
 
 
+def _indexed(column: Field) -> tuple[dict[str, list[int]], dict[str, set[int]]]:
+    """Its cells by their whole text, and by each word in them."""
+    return column.frame.derived.get(("values", column.index), lambda: _index(column))
+
+
 def _index(column: Field) -> tuple[dict[str, list[int]], dict[str, set[int]]]:
     whole: dict[str, list[int]] = {}
     holding: dict[str, set[int]] = {}
@@ -419,12 +555,13 @@ def _disjoint(masks: list[int]) -> bool:
 
 def _merged(filters: list[Filter]) -> tuple[Filter, ...]:
     """Two values of one column are alternatives."""
-    merged: dict[tuple[int, Test], tuple[str, ...]] = {}
+    merged: dict[object, Filter] = {}
     for each in filters:
-        merged[each.column, each.test] = tuple(
-            dict.fromkeys(merged.get((each.column, each.test), ()) + each.values)
-        )
-    return tuple(Filter(column, test, values) for (column, test), values in merged.items())
+        of_any_year = any(value.startswith("--") for value in each.values)  # "in 2024, … in March" is both
+        key = each.column, each.test, each.against, of_any_year
+        values = (merged[key].values if key in merged else ()) + each.values
+        merged[key] = each._replace(values=tuple(dict.fromkeys(values)))
+    return tuple(merged.values())
 
 
 def _halves(query: Query) -> list[Query]:
@@ -432,8 +569,8 @@ def _halves(query: Query) -> list[Query]:
     for column in dict.fromkeys(each.column for each in query.filters):
         own = [each for each in query.filters if each.column == column]
         values = [value for each in own for value in each.values]
-        if len(values) == 2 and [each.test for each in own] in (["="], [">=", "<="]):
+        if len(values) == 2 and all(values) and [each.test for each in own] in (["="], [">=", "<="]):
             rest = tuple(each for each in query.filters if each.column != column)
-            values = sorted(values) if all(value[:4].isdigit() for value in values) else values
+            values = sorted(values) if all(map(bounds, values)) else values
             return [query._replace(filters=(*rest, Filter(column, "=", (value,)))) for value in values]
     return []

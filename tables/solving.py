@@ -44,6 +44,8 @@ def solve(question: str, sources: Sequence[Source], models: LocalModels, languag
     for reading in readings[:_CARRIED_OUT]:
         if reading.operation == "none" or reading.probability < _NEGLIGIBLE:
             continue
+        if reading.ignored and reading.operands.features.get("unanchored"):
+            continue  # "how many disputed invoices" is not answered, even unsurely, by counting them all
         try:
             answer = carry_out(reading.operation, reading.operands, language)
         except QueryError as error:
@@ -52,6 +54,8 @@ def solve(question: str, sources: Sequence[Source], models: LocalModels, languag
                 show_sources(refused, reading.operands.facts)
                 return Solution(refused, reading.probability, reading)
             continue
+        if reading.ignored and reading.operation != "lookup":
+            answer.doubt = answer.label("ignored", words=[f"“{each}”" for each in reading.ignored])
         if same := next((each for each in found if each.answer and _agree(each.answer, answer)), None):
             same.probability += reading.probability
         else:
@@ -67,7 +71,8 @@ def solve(question: str, sources: Sequence[Source], models: LocalModels, languag
     if not found[0].is_sure:
         facts = found[0].reading.operands.facts if found[0].reading else ()
         # A search shows a row or a sentence just as well.
-        if not found[0].is_computed or any(isinstance(fact, ProseFigure) for fact in facts):
+        is_lookup = found[0].reading and found[0].reading.operation == "lookup"
+        if is_lookup or any(isinstance(fact, ProseFigure) for fact in facts):
             return Solution(None, tabular)
         rival = next((each.answer for each in found[1:2] if each.probability >= _CLOSE), None)
         _mark_unsure(found[0].answer, rival)

@@ -2,8 +2,10 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import chain
 
 from ..evidence import Evidence
+from ..language.terms import STOP_WORDS
 from ..library import DocumentInfo, Library, Scope
 from ..library.tables import StoredTable
 from .facts import Fact, ProseFigure, cells_of, dated, figures_in
@@ -29,7 +31,7 @@ class Source:
     outdated: bool = False
     rank: int = 0
     nearby: frozenset[str] = field(default_factory=frozenset)  # stems of its document's other passages
-    rows: frozenset[str] = frozenset()  # stems of what its rows are, as a spreadsheet's name says
+    rows: str = ""  # what its rows are, as a spreadsheet's name says
     issuer: str = ""
 
 
@@ -40,8 +42,12 @@ def stems(texts: Iterable[str]) -> frozenset[str]:
 def find_sources(question: str, library: Library, scope: Scope) -> list[Source]:
     hits = library.search(question, _HITS, "words", scope)
     places = [(hit.document, hit.start, hit.end) for hit in hits if "|" in hit.text]
-    if library.count(scope) <= _HITS and len(listed := library.tables(scope)) <= _FEW:
-        places += [(info.document, info.start, info.end) for info in listed]
+    if library.count(scope) <= _HITS and len(listed := library.tables(scope)) <= _HITS:
+        # One long sheet can fill all the hits, and a question may name nothing but another's headers.
+        asked = stems([question]) - STOP_WORDS
+        shared = [len(asked & stems([t.name, *t.headings[-1:], *chain(*t.columns)])) for t in listed]
+        named = sorted(zip(shared, listed, strict=True), key=lambda each: -each[0])[:_FEW]
+        places += [(t.document, t.start, t.end) for count, t in named if count or len(listed) <= _FEW]
     loaded = {
         document: library.load_tables(document)
         for document in list(dict.fromkeys(p[0] for p in places))[:_MOST_TABLES]
@@ -78,7 +84,7 @@ def table_source(table: StoredTable, document: DocumentInfo) -> Source:
     source = Source(info.document, frame, list(cells_of(frame)), about, year, document.status != "current")
     source.issuer = "".join(document.aliases[:1]).casefold()
     if document.file_name.lower().endswith(_SPREADSHEETS):
-        source.rows = stems([document.file_name.rpartition(".")[0], *info.headings[-1:]])
+        source.rows = " ".join([document.file_name.rpartition(".")[0], *info.headings[-1:]])
     return source
 
 

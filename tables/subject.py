@@ -10,6 +10,7 @@ from ..library import Library, Scope
 from ..retrieval import Retriever
 from .mapping import cue_words
 from .question import words_of
+from .row_readings import with_denials
 from .solving import UNSURE, solve
 from .sources import Source, find_sources, stems
 
@@ -33,6 +34,7 @@ def subject_of(question: str, library: Library, scope: Scope) -> Subject:
     known = cue_words().union(
         *(stems(label.text for f in s.facts for label in (f.row, f.column)) for s in sources if s.frame)
     )
+    text = with_denials(text, sources)
     changes = query.interpretation.get("corrections", {}) | query.interpretation.get("abbreviations", {})
     for typed, meant in changes.items():
         if not known.issuperset(word.stem for word in words_of(typed)):

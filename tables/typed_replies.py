@@ -15,7 +15,7 @@ from .frame import Field as Column
 from .frame import Frame
 from .labels import label_of
 from .operations import names_of, show_sources
-from .queries import Aggregate, Filter, Query, Result, Test, run
+from .queries import Aggregate, Filter, Period, Query, Result, Test, run
 from .question import Question
 from .row_readings import is_sheet, values_named
 from .sources import Source
@@ -34,7 +34,8 @@ class TypedFilter(BaseModel):
 
     column: Letter
     test: Test = "="
-    values: list[Annotated[str, Field(max_length=200)]] = Field(max_length=30)
+    values: list[Annotated[str, Field(max_length=200)]] = Field(default=[], max_length=30)
+    against: Letter | None = None
 
 
 class TypedQuery(BaseModel):
@@ -43,7 +44,7 @@ class TypedQuery(BaseModel):
     column: Letter | None = None
     filters: list[TypedFilter] = Field(default=[], max_length=8)
     group_by: Letter | None = None
-    period: Literal["year", "month"] | None = None
+    period: Period | None = None
     order: Literal["ascending", "descending"] | None = None
     limit: int | None = None
 
@@ -113,6 +114,7 @@ class Workbook:
             else:
                 own.query(result)
             answer.extend(own)
+        answer.name_tables([*(f.frame for f in facts if isinstance(f, Cell)), *(r.frame for r in results)])
         show_sources(answer, facts)
         return answer
 
@@ -147,7 +149,15 @@ class Workbook:
         frame = _numbered(self._frames, typed.table.upper().removeprefix("T"), typed.table)
         if typed.limit is not None and typed.limit < 1:
             raise QueryError("A limit must be at least 1.")
-        filters = tuple(Filter(_column(frame, f.column), f.test, tuple(f.values)) for f in typed.filters)
+        filters = tuple(
+            Filter(
+                _column(frame, f.column),
+                f.test,
+                tuple(f.values),
+                _column(frame, f.against) if f.against else None,
+            )
+            for f in typed.filters
+        )
         column, group = (_column(frame, name) if name else None for name in (typed.column, typed.group_by))
         return run(
             frame, Query(typed.aggregate, column, filters, group, typed.period, typed.order, typed.limit)

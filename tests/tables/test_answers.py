@@ -6,6 +6,7 @@ import random
 import re
 import sqlite3
 import zipfile
+from datetime import date
 
 import pytest
 
@@ -159,6 +160,100 @@ def test_questions_in_words_agree_with_sql(ask):
         lead = claims_of(ask(question, {"jobs.csv": text}))[0]
         (expected,) = db.execute(f"SELECT {sql}").fetchone()
         assert re.match(rf"{expected:,}\b", lead["text"]) and lead["verdict"] == "supported", question
+
+
+LEDGER = """Ref;Client;Dept;Issued;Amt (EUR);Limit (EUR);Days late;Status
+A1;Alder;Sales;15.01.2024;1.200,50;1.000,00;0;paid
+A2;Birch;Legal;20.02.2024;300,00;500,00;12;open
+A3;Alder;Sales;05.05.2024;2.000,00;2.500,00;0;open
+A4;Cedar;Legal;30.10.2024;80,25;50,00;3;paid
+A5;Birch;Sales;14.02.2025;700,00;900,00;40;paid
+A6;Cedar;Legal;17.03.2025;45,00;60,00;7;paid
+"""
+ORDERS = """单号,供应商,采购日期,金额（元）,付款状态
+C1,华信科技,2024年3月5日,60000,未付款
+C2,东方物流,2024年4月9日,1500,已付款
+C3,华信科技,2024年8月1日,120000,未付款
+C4,东方物流,2024年9月2日,800,未付款
+"""
+FIT_OUT = """| Item | Qty | Unit price | Line total |
+|---|---|---|---|
+| Desk | 2 | 100 | 200 |
+| Chair | 4 | 30 | 120 |
+| Lamp | 1 | 15 | 15 |
+| | | Subtotal | 335 |
+| | | Tax | 67 |
+| | | Total due | 402 |
+"""
+
+
+@pytest.mark.parametrize(
+    ("files", "answers"),
+    [
+        (
+            {"invoices.csv": LEDGER},
+            {
+                "how many unpaid invoices": "2 ",
+                "total amount 2024 q1": "€1,500.50: ",
+                "total amount first half of 2024": "€3,500.50: ",
+                "how many invoices with amount over 1.000": "2 ",
+                "which invoices have an amount over the limit": "2 invoices (A1, A4)",
+                "how many invoices with no days late": "2 ",
+                "median amount": "€500: ",
+                "total amount by department": "Sales €3,900.50, Legal €425.25: ",
+            },
+        ),
+        (
+            {"采购.csv": ORDERS},
+            {"未付款的有几笔": "3", "2024年第三季度金额合计": "120,800元", "金额在五万元以上的有多少": "2"},
+        ),
+        ({"quote.md": FIT_OUT}, {"What is the sum of line total over all items?": "335: "}),
+    ],
+    ids=["ledger", "chinese", "footer"],
+)
+def test_questions_typed_in_a_hurry(ask, files, answers):
+    for question, opening in answers.items():
+        lead = claims_of(ask(question, files))[0]
+        assert lead["text"].startswith(opening) and lead["verdict"] == "supported", (question, lead["text"])
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        "how many foreign invoices in Sales",
+        "how many invoices are open or from Cedar",
+        "total amount in February",
+        "total amount of the 3 largest invoices",
+    ],
+)
+def test_a_figure_that_leaves_out_part_of_the_question_is_never_sure(ask, question):
+    claims = claims_of(ask(question, {"invoices.csv": LEDGER}))
+    assert not [claim for claim in claims if claim["verdict"] == "supported"]
+
+
+def test_last_year_is_counted_from_today(ask):
+    year = date.today().year
+    text = f"Order,Placed,Units\nA1,{year - 1}-03-14,4\nA2,{year}-01-01,5\nA3,{year - 1}-12-31,6\n"
+    lead = claims_of(ask("How many orders were placed last year?", {"orders.csv": text}))[0]
+    assert lead["text"].startswith(f"2 orders: count(rows where Placed = {year - 1})")
+
+
+def test_a_result_names_its_table(ask):
+    lead = claims_of(ask("What were service sales in 2023?", {"results.md": STATEMENT}))[0]
+    assert lead["text"].endswith("From Results › Consolidated results (in millions of dollars).")
+
+
+def test_too_many_cells_to_cite_are_said_to_be_and_numbered(ask):
+    lead = claims_of(ask("What is the total amount of paid invoices?", {"invoices.csv": invoices(500, 40)}))[
+        0
+    ]
+    assert "Only the first cells are cited" in lead["text"] and lead["calculation"]["input_rows"] == "41-500"
+
+
+def test_rows_that_a_search_found_do_not_pass_for_all(ask):
+    plan = [{"task_id": "t1", "task_type": "hybrid_search", "description": "overdue invoices of Alder"}]
+    ask("How many invoices are overdue?", {"invoices.csv": invoices(90, 60)})
+    assert "of the 90 rows in invoices.csv" in ask.book.ask("Overdue invoices of Alder", plan=plan)
 
 
 def test_a_short_list_is_complete(ask):

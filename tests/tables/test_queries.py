@@ -3,6 +3,7 @@
 import csv
 import random
 import sqlite3
+import statistics
 from datetime import date, timedelta
 from decimal import Decimal
 
@@ -10,6 +11,7 @@ import pytest
 
 from sourcebook.library import Library
 from sourcebook.settings import Settings
+from sourcebook.tables import queries
 from sourcebook.tables.amounts import Amount, read_amount, shown
 from sourcebook.tables.formulas import Input, Quantity, QueryError, evaluate
 from sourcebook.tables.frame import frame_of
@@ -50,6 +52,8 @@ def some_filter(chance, records):
             (Filter(1, "!=", (team,)), f"team != '{team}'"),
             (Filter(1, "contains", ("c",)), "team LIKE '%c%'"),
             (Filter(2, test, (f"{Decimal(bound) / 100:f}",)), f"cents {test} {bound}"),
+            (Filter(3, "=", (f"{day[:4]}-Q2",)), f"day BETWEEN '{day[:4]}-04-01' AND '{day[:4]}-06-30'"),
+            (Filter(3, ">", ("--H1",)), "substr(day, 6) >= '07-01'"),
             (Filter(3, test, (day[:size],)), f"substr(day, 1, {size}) {test} '{day[:size]}'"),
         ]
     )
@@ -95,6 +99,8 @@ def test_queries_agree_with_sql(sheet, seed):
         for name in ("sum", "min", "max"):
             ((cents,),) = sql(f"{name}(cents)")
             assert figures(Query(name, 2, filters)) == ({} if cents is None else {"": Decimal(cents) / 100})
+        if known := [Decimal(cents) / 100 for (cents,) in sql("cents", "AND cents NOTNULL")]:
+            assert figures(Query("median", 2, filters)) == {"": statistics.median(known)}
         by_team = sql("team, sum(cents), avg(cents)", "AND cents NOTNULL GROUP BY team")
         assert figures(Query("sum", 2, filters, 1)) == {
             team: Decimal(cents) / 100 for team, cents, _ in by_team
@@ -146,6 +152,13 @@ def test_currencies_are_summed_apart_and_never_ranked(sheet, rows):
     assert [shown(group.amount) for group in run(frame, Query("sum", 1)).groups] == ["$15", "€7"]
     with pytest.raises(QueryError, match="cannot be ranked"):
         run(frame, Query("list", 1, order="descending", limit=1))
+
+
+def test_a_query_is_stopped_at_its_limit_of_time(sheet, monkeypatch):
+    frame = sheet([["Name", "Seats"], ["a", "8"], ["b", "2"]])
+    monkeypatch.setattr(queries, "MOST_SECONDS", 0)
+    with pytest.raises(QueryError, match="limit of 0 seconds"):
+        run(frame, Query("sum", 1))
 
 
 def test_rows_that_tie_for_the_top_are_all_kept(sheet):
