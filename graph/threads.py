@@ -27,7 +27,7 @@ from ..reviews.corrections import Corrections, column_named, correction_of, row_
 from ..reviews.published import corrected_result, corrected_table, require_review
 from ..reviews.store import ReviewStore
 from ..routers import Router
-from ..schemas import CellData, Json, Result
+from ..schemas import CellData, Json, ReportData, Result
 from ..state import STATE_FORMAT, PlanExecuteState, RunHeader
 from ..storage.archive import Archive
 from ..storage.checkpointer import HomeSaver
@@ -313,7 +313,7 @@ def _without_rows(result: Result) -> Result:
     payload = result["payload"]
     if "table" not in payload or payload["route"] != "review":
         return result
-    report = {**payload["report"], "claims": [], "sections": [], "passages": {}}
+    report: ReportData = {**payload["report"], "claims": [], "sections": [], "passages": {}}
     payload = {**payload, "table": {**payload["table"], "rows": []}, "report": report}
     payload.pop("changes", None)
     return {"answer": "", "payload": payload}

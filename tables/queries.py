@@ -208,7 +208,7 @@ def _compare_columns(field: Field, test: Test, other: Field) -> Mask:
     if len({*a.units, *b.units} - {""}) > 1:
         raise QueryError(f"{field.name} and {other.name} are in different units.")
     left, right = (x.values.astype(object) * x.scale * 10**y.places for x, y in ((a, b), (b, a)))
-    return np.asarray(_ORDER[test](left, right), bool) & a.known & b.known
+    return np.asarray(_ORDER[test](left, right) & a.known & b.known, bool)
 
 
 def _with_values(result: Result, field: Field) -> NDArray[Any]:
