@@ -18,10 +18,16 @@ from .review_tables import review_plan, review_request
 from .run import Run
 from .simple_plan import simple_plan
 
+_COUNT = r"(?:about |around |roughly |approximately |some )?(\d[\d,]{1,5})"
+_ORDER = r"\b(?:write|draft|prepare|produce|compose|give|(?:I|we) (?:need|want)) (?:me |us )?"
+# After an order to write, any kind of text may be named. Elsewhere "500-word" may be the question's subject.
 _LENGTH = re.compile(
-    r"\b(\d[\d,]{1,5})[- ]word (?:report|brief|summary|answer|overview)"
-    r"|\bin (?:about |around )?(\d[\d,]{1,5}) words\b"
-    r"|(\d{2,5})\s*字(?:左右)?的"
+    rf"{_ORDER}(?:an? (?:[a-z]+,? )?)?{_COUNT}[- ]words?\b(?! (?:limit|maximum|minimum))"
+    rf"|{_ORDER}an? (?:[a-z]+ ){{1,2}}of {_COUNT} words\b"
+    r"|\b(\d[\d,]{1,5})[- ]word (?:report|brief|summary|answer|overview)"
+    rf"|\bin {_COUNT} words\b"
+    r"|(\d{2,5})\s*字(?:左右)?的",
+    re.IGNORECASE,
 )
 
 
@@ -92,7 +98,7 @@ async def route(state: PlanExecuteState, run: Run) -> PlanExecuteState:
 
 def _words_asked_for(message: str) -> int | None:
     match = _LENGTH.search(message)
-    words = int((match[1] or match[2] or match[3]).replace(",", "")) if match else 0
+    words = int("".join(match.groups("")).replace(",", "")) if match else 0
     return words if 20 <= words <= 50_000 else None
 
 

@@ -4,6 +4,7 @@ import re
 
 import pytest
 
+from sourcebook.nodes.route import _words_asked_for
 from support.author import author, field, is_writing, sources, task, to_judge
 from support.handbook import SIMPLE, THREE_PARTS, assert_exact, claims_of
 
@@ -320,3 +321,21 @@ def test_a_notice_of_retirement_is_not_itself_marked_as_superseded(open_book, tm
         ("These", False),
         ("Custo", True),
     ]
+
+
+@pytest.mark.parametrize(
+    ("message", "words"),
+    [
+        ("Write a 1,500-word analysis of Acme from 2015 to 2017", 1500),
+        ("Please prepare a short 800 word memo on fees", 800),
+        ("Draft a survey of about 1,200 words on governance", 1200),
+        ("Give me 300 words on liability", 300),
+        ("A 2,000-word briefing on fees, please", 2000),
+        ("In roughly 250 words, how is liability capped?", 250),
+        ("Is there a 500-word limit on abstracts?", None),
+        ("Do the rules give a 500-word limit?", None),
+        ("Write a report on who marks the 3,000-word essay", None),
+    ],
+)
+def test_a_length_is_read_from_the_request_whatever_the_text_is_called(message, words):
+    assert _words_asked_for(message) == words
