@@ -100,7 +100,12 @@ def section_inputs(due: list[SectionPlanData], state: PlanExecuteState) -> list[
         "audience": outline.get("audience", ""),
         "terms": outline.get("terms", []),
         "sections": [
-            {"section_id": s["section_id"], "title": s["title"], "question": s.get("question", "")}
+            {
+                "section_id": s["section_id"],
+                "title": s["title"],
+                "question": s.get("question", ""),
+                "rows": s.get("rows", []),
+            }
             for s in outline.get("sections", [])
         ],
     }

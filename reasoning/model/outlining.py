@@ -1,6 +1,7 @@
 """Have a model plan the report from the evidence: its sections, their searches, and the writers' brief."""
 
 import math
+import re
 from collections.abc import Collection, Sequence
 
 from ...evidence import Evidence
@@ -18,6 +19,7 @@ from .replies import PlannedOutline, PlannedSection
 
 _WORDS_A_SECTION = 330
 _SEARCHES_A_SECTION = 6
+_TABLE_ROW = re.compile(r"^\|.*\|$", re.M)
 
 
 def short_outline(brief: Brief, found: Sequence[Evidence], settings: Settings) -> Outline:
@@ -74,6 +76,7 @@ async def long_outline(
 
     known = known_text(found, brief.query, *parts, *catalogue.lines)
     unused = dict(enumerate((item.key for item in found), 1))
+    tables = {n for n, item in enumerate(found, 1) if _TABLE_ROW.search(item.text)}  # these may be shared
     gaps = [parts[n - 1] for n in dict.fromkeys(reply.unanswered) if 0 < n <= len(parts)]
     # A part whose search found nothing at all is a gap, whether or not the model says so.
     empty = {record.inputs.get("query") for record in records if record.reflection and not record.evidence}
@@ -85,7 +88,11 @@ async def long_outline(
         section = (own.model_copy() if own else None) or SectionPlan(
             section_id=f"s{number}", title=safe_label(planned.title, known, question), question=question
         )
-        section.evidence = [unused.pop(n) for n in planned.passages if n in unused]
+        section.evidence = [
+            unused[n] if n in tables else unused.pop(n)
+            for n in dict.fromkeys(planned.passages)
+            if n in unused
+        ]
         _plan_searches(section, planned, known, catalogue)
         if section.evidence or section.rows or (section.searches and searches_again):
             sections.append(section)

@@ -95,7 +95,7 @@ class Writer:
         fields: dict[str, Field] = {
             **shared_brief(brief),
             "request": brief.query if section.title else "",
-            "outline": [f"{s.title}: {s.question}" for s in brief.outline.sections if section.title],
+            "outline": [_outline_line(s) for s in brief.outline.sections if section.title],
             "section": section.title,
             "question": question,
             "columns": [column.query for column in section.columns],
@@ -103,7 +103,7 @@ class Writer:
             "assumptions": brief.assumptions,
             "language": brief.language,
             "words": words,
-            "statements": statements_in(words) if section.title else 0,
+            "statements": max(statements_in(words), len(section.rows) + 1) if section.title else 0,
         }
         sources = source_blocks(batch, texts, await asyncio.to_thread(superseded, batch), places.start + 1)
         wanted = {
@@ -147,6 +147,12 @@ class Writer:
             if group
         }
         return [item for item in items if item.key in texts], texts
+
+
+def _outline_line(section: SectionPlan) -> str:
+    """With its table's rows, so that no other writer spends words on them."""
+    table = f" (a table of: {'; '.join(section.rows)})" if section.rows else ""
+    return f"{section.title}: {section.question}{table}"
 
 
 def _prose(draft: Draft) -> str:

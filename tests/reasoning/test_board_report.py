@@ -184,6 +184,34 @@ def test_a_comparison_is_one_table_with_each_cell_searched_and_cited(write):
     assert "| Acme defends Customer [3] | not stated |" in answer
 
 
+def test_a_table_goes_to_each_section_that_it_is_given_to_and_prose_to_one(write, model, tmp_path):
+    rows = "| Plan | Fees paid | Liability capped |\n|---|---|---|\n| Gold | monthly | at 900 dollars |"
+    (tmp_path / "terms" / "plans.md").write_text(f"# Plans\n\n{rows}\n")
+
+    def outline(request):
+        both = [int(key_of(request, words)[1:]) for words in ("Fees paid", "every month")]
+        return {"title": "Terms", "sections": [section(part, part, passages=both) for part in PARTS]}
+
+    write({"effort": "quick"}, PlannedOutline=outline)
+    read = {field(r, "question"): "".join(sources(r).values()) for r in filter(is_writing, model.requests)}
+    assert ["Gold" in read[part] for part in PARTS] == [True, True]
+    assert ["every month" in read[part] for part in PARTS] == [True, False]
+
+
+def test_writers_know_the_rows_of_a_comparison_and_its_own_has_room_for_them(write, model):
+    rows = ["Fees", "Refunds", "Liability", "Patent claims"]
+
+    def outline(request):
+        columns = [{"heading": title, "documents": []} for title in ("Customer Agreement", "Corporate Terms")]
+        compared = section("Both", "How do they differ?", columns=columns, rows=rows, words=1)
+        return {"title": "Terms", "sections": [compared, section("Fees", PARTS[0], passages=[1], words=99)]}
+
+    write(PlannedOutline=outline)
+    writers = {field(r, "section"): r for r in filter(is_writing, model.requests)}
+    assert "; ".join(rows) in field(writers["Fees"], "outline")
+    assert int(field(writers["Both"], "statements")) > len(rows)
+
+
 def test_a_part_that_is_only_mentioned_is_searched_again_and_then_named(write, model):
     result = write(
         Coverage=lambda request: {"unanswered": [{"part": 2, "missing": "The indemnity."}]},
