@@ -27,7 +27,7 @@ from sourcebook.tables.readings import OPERATIONS
 from sourcebook.tables.solving import SURE
 from sourcebook.tables.sources import prose_source, stems, table_source
 
-COUNTS = {"statements": 3200, "sheets": 4000, "grids": 900, "prose": 400, "each": 50}
+COUNTS = {"statements": 3200, "sheets": 4000, "grids": 900, "prose": 400, "each": 200}
 LEFT_OUT = (
     "NETFLIX",
     "ULTA",

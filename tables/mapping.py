@@ -22,7 +22,7 @@ from .sources import Source, stems
 WEIGHTS_FILE = Path(__file__).with_name("weights.json")
 _SIMILAR = 0.55  # the cosine of two words that may stand for each other
 _LOOSELY = 0.45  # for the nearest header of a sheet, since a query that rests on it is marked unsure
-_CONTRACTION = re.compile("[a-z][b-df-hj-np-tv-z]{2,3}")  # of a header's word, as "Amt" and "Qty" are
+_CONTRACTION = re.compile("(?:[a-z]{3}|[a-z][b-df-hj-np-tv-z]{1,2})[b-df-hj-np-tv-z]")  # "Dept", "Amt", "Qty"
 _MOST_EMBEDDED = 120
 _vectors = Memo(5000)
 
@@ -105,7 +105,7 @@ def candidates(
     known = {stem for label in labels for stem in label.stems}
     headers = [f.name for s in sources if s.frame and is_sheet(s.frame) for f in s.frame.fields]
     for short in (w for name in headers for w in words_of(name) if _CONTRACTION.fullmatch(w.text)):
-        spelt = [at for at, w in enumerate(question.words) if re.fullmatch(".*".join(short.text), w.text)]
+        spelt = [at for at, w in enumerate(question.words) if _is_short_for(short.text, w.text)]
         if spelt:
             question.places.setdefault(short.stem, spelt)
     wording = Wording(question, cues, sum(1 << at for stem in known for at in question.places.get(stem, ())))
@@ -124,6 +124,12 @@ def candidates(
     for operands in found:
         operands.features["bias"] = 1
     return found
+
+
+def _is_short_for(short: str, word: str) -> bool:
+    """A contraction keeps the word's last letter, and all that stands before a vowel that it keeps."""
+    kept = short[:3] if re.search("[aeiou]", short[1:]) else short[0]
+    return word.startswith(kept) and bool(re.fullmatch(".*".join(short), word))
 
 
 def _by_fit(operands: Operands, vocabulary: Vocabulary) -> Iterator[Operands]:
@@ -169,10 +175,8 @@ def _similar(
     cosines = vectors([words[stem] for stem in chosen]) @ vectors([word.text for _, word in asked]).T
     found = {}
     for stem, row in zip(chosen, cosines, strict=True):
-        (at, word), cosine = asked[int(row.argmax())], row.max()
+        at, cosine = asked[int(row.argmax())][0], row.max()
         is_nearest = stem in loose and cosine >= max(_LOOSELY, cosines[:, row.argmax()].max())
-        if is_nearest and len(words[stem]) < 5 and re.fullmatch(".*".join(words[stem]), word.text):
-            question.places[stem] = [at]  # "Dept" is only short for "department"
-        elif is_nearest or cosine >= _SIMILAR:
+        if is_nearest or cosine >= _SIMILAR:
             found[stem] = at
     return found

@@ -268,11 +268,14 @@ class Sheet:
         exact = [mask for role, mask in roles.items() if role != "similar"] + [self.titled & ~self.values]
         guessed = sum({1 << at for at in self.question.similar.values()}) & ~sum(o.mask for o in options)
         used = {words[at].stem for mask in exact for at in bits(mask & ~guessed)}
+        # In "took more than 250 minutes", the verb only leads to the comparison.
+        leads = {next(bits(o.mask)) - 1 for o in options if o.role == "comparison" and o.header > o.mask}
         titles = {stem for source in sources for stem in source.about}
         spare = [
             words[at]
             for at in bits(self.question.content)
             if words[at].stem not in used
+            and (at not in leads or self.values >> at & 1)
             and (words[at].stem not in titles or self.values >> at & 1)
             and (not words[at].year or words[at].year not in years)
         ]

@@ -63,7 +63,7 @@ def solve(question: str, sources: Sequence[Source], models: LocalModels, languag
     found.sort(key=lambda each: -each.probability)
     close = sum(each.probability for each in found[:2] if each.probability >= _CLOSE)
     if not found or close < UNSURE or not found[0].answer:
-        return Solution(None, tabular)
+        return Solution(None, sum(each.probability for each in readings if _reads_a_table(each)))
     # Hundreds of faint readings add up, though none of them is a rival.
     if found[0].probability >= _LIKELY:
         faint = sum(each.probability for each in readings if each.probability < _FAINT)
@@ -77,6 +77,11 @@ def solve(question: str, sources: Sequence[Source], models: LocalModels, languag
         rival = next((each.answer for each in found[1:2] if each.probability >= _CLOSE), None)
         _mark_unsure(found[0].answer, rival)
     return found[0]
+
+
+def _reads_a_table(reading: Reading) -> bool:
+    operands = reading.operands
+    return bool(operands.queries) or any(not isinstance(fact, ProseFigure) for fact in operands.facts)
 
 
 def refusal(reason: str, language: str) -> Answer:

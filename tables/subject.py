@@ -4,8 +4,11 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
+import numpy as np
+
 from ..language.questions import is_instruction
 from ..language.sentences import sentences
+from ..language.terms import terms
 from ..library import Library, Scope
 from ..retrieval import Retriever
 from .mapping import cue_words
@@ -15,6 +18,7 @@ from .solving import UNSURE, solve
 from .sources import Source, find_sources, stems
 
 Use = Literal["no", "beside", "instead"]  # of a search
+_LEAST_DOCUMENTS, _NEARLY_ALL = 4, 0.75
 
 
 @dataclass
@@ -39,9 +43,22 @@ def subject_of(question: str, library: Library, scope: Scope) -> Subject:
     for typed, meant in changes.items():
         if not known.issuperset(word.stem for word in words_of(typed)):
             text = re.sub(rf"\b{re.escape(typed)}\b", meant.replace("\\", ""), text)
+    common = _in_all_documents(text, library, query.scope)
     for source in sources:
-        source.about |= chose | (stems(changes) & stems([text]) - known)
+        source.about |= chose | (stems(changes) & stems([text]) - known) | (common - known)
     return Subject(text, query.scope, sources, query.answer_type in ("number", "amount"))
+
+
+def _in_all_documents(text: str, library: Library, scope: Scope) -> frozenset[str]:
+    """A word that nearly every document has, such as their owner's name, picks out no rows."""
+    with library.view(scope) as view:
+        least = max(_LEAST_DOCUMENTS, _NEARLY_ALL * view.document_count)
+        return frozenset(
+            word.stem
+            for word in words_of(text)
+            for term in terms(word.text)
+            if len(np.unique(view.layout.documents[view.holding(term)])) >= least
+        )
 
 
 def use_of_tables(question: str, library: Library, scope: Scope, with_model: bool) -> Use:

@@ -27,7 +27,9 @@ def test_paths_iterables_and_uuids_are_accepted(book, handbook, tmp_path):
 def test_only_adding_creates_a_library(open_book, handbook, tmp_path):
     book, file = open_book(library="typo"), tmp_path / "home/libraries/typo.db"
     assert book.documents() == book.unread() == book.search("leave") == []
-    assert book.ask_with_trace(SIMPLE)["payload"]["status"] == "no_evidence" and not file.exists()
+    with pytest.raises(UsageError, match="The library 'typo' is empty"):
+        book.ask(SIMPLE)
+    assert not file.exists()
     book.add(handbook)
     assert file.exists() and "25 days" in book.ask(SIMPLE)
 

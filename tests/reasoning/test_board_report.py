@@ -189,13 +189,13 @@ def test_a_table_goes_to_each_section_that_it_is_given_to_and_prose_to_one(write
     (tmp_path / "terms" / "plans.md").write_text(f"# Plans\n\n{rows}\n")
 
     def outline(request):
-        both = [int(key_of(request, words)[1:]) for words in ("Fees paid", "every month")]
+        both = [int(key_of(request, words)[1:]) for words in ("Fees paid", "5,000 dollars")]
         return {"title": "Terms", "sections": [section(part, part, passages=both) for part in PARTS]}
 
     write({"effort": "quick"}, PlannedOutline=outline)
     read = {field(r, "question"): "".join(sources(r).values()) for r in filter(is_writing, model.requests)}
     assert ["Gold" in read[part] for part in PARTS] == [True, True]
-    assert ["every month" in read[part] for part in PARTS] == [True, False]
+    assert ["5,000 dollars" in read[part] for part in PARTS] == [True, False]
 
 
 def test_writers_know_the_rows_of_a_comparison_and_its_own_has_room_for_them(write, model):
