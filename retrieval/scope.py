@@ -33,7 +33,9 @@ _CLAUSE = re.compile(
 )
 _PAGE = re.compile(r"(?i)\b(?:page|pg\.?|p\.) ?(\d{1,4})\b|第 ?(\d{1,4}) ?页")
 _BEFORE = re.compile(r"(?i)\b(?:(?:in|of|for|at|on|from|under|per|during|as of) )?(?:the )?\Z")
-_BEFORE_A_SUBJECT = re.compile(r"(?i)\b(?:do|does|did|is|was|has|had|can|will|would|may|must|that|if) \Z")
+_BEFORE_A_SUBJECT = re.compile(
+    r"(?i)(?:^|\n|[.?] |\b(?:do|does|did|is|was|has|had|can|will|[cw]ould|should|may|might|must|that|if) )\Z"
+)
 _LONG_DOCUMENT = 15  # passages
 _LONGEST_NAME = 8  # tokens
 
