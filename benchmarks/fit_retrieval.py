@@ -1,6 +1,6 @@
 """Fits retrieval/weights.json, and the weights with each domain left out.
 
-python benchmarks/fit_retrieval.py SHARED WORK [--collect DOMAIN...]
+python benchmarks/fit_retrieval.py SHARED WORK [--collect DOMAIN...] [--isolation]
 
 WORK keeps the libraries, the models' results, the examples and the left-out weights. The first run takes
 about half an hour of processor time. Each stage sees the passages that the weights before it let through, so
@@ -100,7 +100,7 @@ def minimise(names, matrix, gradient):
     scale = np.array(
         [1.0 if name == "bias" else spread or 1.0 for name, spread in zip(names, matrix.std(0), strict=True)]
     )
-    centre = matrix.mean(0) * [name != "bias" for name in names]
+    centre = matrix.mean(0) * [name != "bias" and "bias" in names for name in names]
     standard = (matrix - centre) / scale
     low = [-np.inf if name in EITHER_SIGN | NEGATIVE else 0 for name in names]
     high = [0 if name in NEGATIVE else np.inf for name in names]
@@ -145,12 +145,12 @@ def fit_ranking(examples):
     return minimise(names, matrix, gradient)
 
 
-def fit_logistic(rows):
+def fit_logistic(rows, offset=0.0, bias=True):
     """Each row is its features, its label and its weight."""
-    names = ["bias", *rows[0][0]]
-    matrix = np.array([[1.0, *(features[name] for name in names[1:])] for features, _, _ in rows], float)
+    names = ["bias"] * bias + list(rows[0][0])
+    matrix = np.array([[features.get(name, 1.0) for name in names] for features, _, _ in rows], float)
     labels, weight = (np.array([row[at] for row in rows], float) for at in (1, 2))
-    return minimise(names, matrix, lambda logits: weight * ((1 + np.tanh(logits / 2)) / 2 - labels))
+    return minimise(names, matrix, lambda found: weight * ((1 + np.tanh((found + offset) / 2)) / 2 - labels))
 
 
 def confidence_rows(endings):
@@ -167,6 +167,16 @@ def confidence_rows(endings):
             rest = stage.subset(stage.model, rest)
             rows[model].append((confidence_features(query, rest, same_language), False, HIDDEN_WEIGHT))
     return rows
+
+
+def with_isolation(fitted, endings):
+    """Few libraries have isolated passages, so their terms are fitted last, on those questions alone."""
+    model = "reader confidence"
+    rest = {name: value for name, value in fitted[model].items() if "isolated" not in name}
+    rows = [row for row in confidence_rows(endings)[model] if row[0]["isolated"]]
+    offset = np.array([sum(value * f.get(name, 1.0) for name, value in rest.items()) for f, _, _ in rows])
+    own = [({name: value for name, value in f.items() if "isolated" in name}, *more) for f, *more in rows]
+    return fitted | {model: rest | fit_logistic(own, offset, bias=False)}
 
 
 def fit(collected):
@@ -190,19 +200,21 @@ def main():
     parser.add_argument("shared", type=Path, help="the folder that holds data/")
     parser.add_argument("work", type=Path)
     parser.add_argument("--collect", nargs="+", choices=DOMAINS, help="only collect these domains again")
+    parser.add_argument("--isolation", action="store_true", help="only fit the terms for isolated passages")
     options = parser.parse_args()
     options.work.mkdir(parents=True, exist_ok=True)
     cache_models(options.work / "models.db")
+    needed = ["clapnq"] if options.isolation else DOMAINS
     files = {domain: options.work / f"{domain}.pickle" for domain in DOMAINS}
-    for domain in options.collect or [domain for domain in DOMAINS if not files[domain].exists()]:
+    for domain in options.collect or [domain for domain in needed if not files[domain].exists()]:
         files[domain].write_bytes(pickle.dumps(collect(domain, options.shared / "data", options.work)))
         print(f"collected {domain}", flush=True)
     if options.collect:
         return
-    collected = {domain: pickle.loads(file.read_bytes()) for domain, file in files.items()}
-    shipped = fit(collected.values())
-    TARGET.write_text(json.dumps(shipped, indent=1) + "\n")
-    for domain in DOMAINS[:6]:
+    collected = {domain: pickle.loads(files[domain].read_bytes()) for domain in needed}
+    fitted = weights.WEIGHTS if options.isolation else fit(collected.values())
+    TARGET.write_text(json.dumps(with_isolation(fitted, collected["clapnq"][1]), indent=1) + "\n")
+    for domain in () if options.isolation else DOMAINS[:6]:
         without = fit([own for name, own in collected.items() if name != domain])
         (options.work / f"without-{domain}.json").write_text(json.dumps(without, indent=1))
 

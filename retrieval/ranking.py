@@ -134,10 +134,9 @@ def confidence_features(query: Query, stage: Stage, same_language: bool) -> dict
             features[name] = stage.features[name][order[:SHOWN]].max()
     features["lead with unknown words"] = features["lead"] * features["unknown words"]
     if "reranker" in features:
-        features |= {
-            "isolated": stage.isolation,
-            "reranker if isolated": stage.isolation * features["reranker"],
-        }
+        features["isolated"] = stage.isolation
+        for name in filter(features.__contains__, ("reranker", "sentence reranker", "reader")):
+            features[f"{name} if isolated"] = stage.isolation * features[name]
     return {name: float(value) for name, value in features.items()}
 
 

@@ -46,7 +46,7 @@ def test_the_demo_answers_each_part_under_its_own_heading(station, demo):
 
 
 def test_the_demo_opens_with_a_title_and_the_direct_answers(demo):
-    assert report(demo)["outline"]["title"] == demo["payload"]["query"]
+    assert report(demo)["outline"]["title"] == "Field party"
     summary = [claim["text"] for claim in claims_of(demo) if claim["section_id"] == "abstract"]
     assert len(summary) == 3 and "every 10 minutes" in summary[1] and "10 to 14 days" in summary[2]
 
