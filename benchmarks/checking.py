@@ -93,5 +93,7 @@ if __name__ == "__main__":
     arguments = arguments.parse_args()
     results = examined(arguments)
     report(judged := left_out(results))
+    seen = [(case, found.verdict) for case, found in results["WiCE"]]
+    print(f"{'WiCE, as shipped':20}{shares(seen)}")
     for feature in list(fit(results)["supports"])[1:] if arguments.ablate else ():
         print(f"{feature:24}{1000 * (loss(left_out(results, [feature])) - loss(judged)):+7.1f}")

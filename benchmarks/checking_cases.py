@@ -8,7 +8,7 @@ import sqlite3
 from pathlib import Path
 from typing import NamedTuple
 
-from planted_errors import is_chinese, planted
+from planted_errors import is_chinese, planted, without_a_detail
 
 from sourcebook import Evidence, Sourcebook
 from sourcebook.checking.verify import evidence_for
@@ -21,7 +21,8 @@ HERE = Path(__file__).parent
 NATURAL = ("contracts", "filings", "policies", "peps")
 # Errors in which the source says nothing, and does not say otherwise. "unsupported" is either.
 UNSTATED = ("silent", "addition")
-SAMPLE = {"ExpertQA": 200, "ndas": 200, "rewordings": 60, "planted": 8}  # the last: of each kind and corpus
+# "planted" is the number of each kind of error in each corpus.
+SAMPLE = {"ExpertQA": 200, "ndas": 200, "rewordings": 60, "partial": 70, "planted": 8}
 
 
 class Case(NamedTuple):
@@ -61,12 +62,14 @@ def domains(data, cache):
     """Each domain's name, and a function that loads its cases."""
     return {
         **{name: lambda name=name: natural(data, name, cache) for name in NATURAL},
-        "short": short,
+        **{name: lambda name=name: short(name) for name in ("short", "calculations")},
+        "summaries": lambda: summaries(data),
         "prose": lambda: labelled(data, "prose"),
         "ndas": lambda: sample(ndas(data), "ndas"),
         "WiCE": lambda: labelled(data, "wice"),
         "ExpertQA": lambda: sample(labelled(data, "expertqa"), "ExpertQA"),
         "planted": lambda: planted_and_reworded(data),
+        "partial": lambda: partly_supported(data),
     }
 
 
@@ -116,12 +119,23 @@ def natural(data, name, cache):
     return [Case(kind, claim, [Evidence(**item) for item in evidence]) for kind, claim, evidence in found]
 
 
-def short():
+def short(name):
     def text(source):
         example = HERE.parent / "examples" / "documents" / source[1:]
         return example.read_text("utf-8") if source.startswith("@") else source.replace("\\n", "\n")
 
-    return [given(kind, claim, text(source)) for source, kind, claim in written("short")]
+    return [given(kind, claim, text(source)) for source, kind, claim in written(name)]
+
+
+def encyclopaedia(data):
+    return {
+        r["id"]: f"# {r['title']}\n{r['text']}" for r in rows(data / "answer" / "clapnq" / "corpus.jsonl")
+    }
+
+
+def summaries(data):
+    passages = encyclopaedia(data)
+    return [given(kind, claim, passages[source]) for source, kind, claim in written("summaries")]
 
 
 def labelled(data, name):
@@ -157,10 +171,20 @@ def planted_and_reworded(data):
     return [given(*case) for case in cases]
 
 
+def partly_supported(data):
+    """People's answers against their passage, and against it without a name or a year that they give."""
+    rng, planted_too = random.Random(3), sample(references(data), "rewordings")
+    found = [(*pair, without_a_detail(*pair, rng)) for pair in references(data) if pair not in planted_too]
+    return [
+        given(kind, claim, text)
+        for claim, whole, less in sample([each for each in found if each[2]], "partial")
+        for kind, text in (("true", whole), ("addition", less))
+    ]
+
+
 def references(data):
     """The sentences of answers that people wrote in their own words, each with its passage."""
-    folder = data / "answer" / "clapnq"
-    passages = {row["id"]: f"# {row['title']}\n{row['text']}" for row in rows(folder / "corpus.jsonl")}
+    folder, passages = data / "answer" / "clapnq", encyclopaedia(data)
     return [
         (sentence, passages[row["gold"][0]])
         for row in rows(folder / "questions.jsonl")

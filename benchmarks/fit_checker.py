@@ -17,11 +17,14 @@ WRONG_TICK = 1.5  # on natural sentences, a wrong tick costs this many missed on
 # How much a domain counts, whatever its size. Half goes to its true sentences and half to its false ones.
 IMPORTANCE = dict.fromkeys(NATURAL, 150) | {
     "short": 100,
+    "calculations": 60,
+    "summaries": 200,
     "prose": 10,
     "ndas": 40,
     "WiCE": 600,
     "ExpertQA": 60,
     "planted": 150,
+    "partial": 100,
 }
 
 

@@ -101,6 +101,16 @@ def addition(sentence, passage, rng):
     return f"{sentence.rstrip('. ')}{rng.choice(CLAUSES['en'])}."
 
 
+def without_a_detail(sentence, passage, rng):
+    """The passage with one of the sentence's names or years cut out, and nothing in its place."""
+    title = passage.split("\n")[0]
+    shared = [each for each in NAME.findall(sentence) + YEAR.findall(sentence) if each in passage]
+    if not (details := [each for each in shared if not any(word in title for word in each.split())]):
+        return None
+    words = "|".join(rng.choice(details).split())
+    return re.sub(rf"(?: (?:in|of|at|by|on|from|with|to|and))?(?: the)?(?: ?\b(?:{words})\b)+", "", passage)
+
+
 PLANTS = [number, unit, date, name, negation, roles, addition]
 
 

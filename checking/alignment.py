@@ -7,16 +7,18 @@ from itertools import pairwise
 
 from .figures import Figure
 from .statements import PROVISO, Statement, refers_back
-from .words import Word, words_of
+from .words import Word, keys_of, words_of
 
 _MOST_STATEMENTS = 4
 _CANDIDATES = 12
 
 
 class Alignment:
-    def __init__(self, claim: str, statements: Sequence[Statement]) -> None:
+    def __init__(self, claim: str, statements: Sequence[Statement], follows: str = "") -> None:
+        """`follows` is the sentence that the claim refers back to."""
         self.claim, self.words, self.statements = claim, words_of(claim), statements
         self.wanted = {word.key for word in self.words if word.counts}
+        self.subject = self.wanted | keys_of(follows)
         self._keys = {statement: self._own(statement) for statement in statements}
         self.candidates = self._ranked()
         self.chosen = self._choose()  # together they hold most of the claim; the closest is first
@@ -80,19 +82,23 @@ class Alignment:
             own, piece = self._keys[statement], statement.piece
             around = len((statement.context & self.wanted) - own)
             rare = sum(0.6 + 0.8 / spread[key] ** 0.5 for key in own)
-            return rare + 0.6 * around - piece.is_heading - 0.01 * len(piece.keys - own)
+            earlier = len((self.subject - self.wanted) & piece.keys)
+            return rare + 0.6 * around + 0.3 * earlier - piece.is_heading - 0.01 * len(piece.keys - own)
 
         def by_order(statement: Statement) -> float:
             return by_words(statement) + 0.3 * len(pairs & _pairs(statement.piece.words))
 
-        related = sorted((s for s in self.statements if self._keys[s]), key=by_words, reverse=True)
+        related = [s for s in self.statements if self._keys[s] or self.subject & s.piece.keys]
+        related.sort(key=by_words, reverse=True)
         return sorted(related[:_CANDIDATES], key=by_order, reverse=True)
 
     def _choose(self) -> list[Statement]:
         chosen = self.candidates[:1]
         left = self.wanted - self.shared(chosen[0]) if chosen else set()
         while left and len(chosen) < _MOST_STATEMENTS:
-            useful = [s for s in self.candidates if left & self._keys[s] and not self._is_stray(s, chosen)]
+            useful = [
+                s for s in self.candidates if left & self._keys[s] and not self._is_stray(s, chosen, left)
+            ]
             if not useful:
                 break
             best = max(useful, key=lambda statement: len(left & self._keys[statement]))
@@ -103,10 +109,10 @@ class Alignment:
                 chosen.remove(statement)
         return chosen
 
-    def _is_stray(self, statement: Statement, chosen: Sequence[Statement]) -> bool:
+    def _is_stray(self, statement: Statement, chosen: Sequence[Statement], left: set[str]) -> bool:
         """Any common word turns up somewhere. Alone, it counts only next to what was found already."""
-        own = self._keys[statement]
         at_home = statement.evidence.document == chosen[0].evidence.document
+        own = self._keys[statement] if at_home else self._keys[statement] & left
         kinds = ("name", "figure") if at_home else ("figure",)
         if len(own) > 1 or any(word.key in own and word.kind in kinds for word in self.words):
             return False

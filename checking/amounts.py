@@ -3,18 +3,21 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from itertools import takewhile
 
 from ..library.parsers.figures import stated_scale
 from .alignment import Alignment
-from .arithmetic import Operand, derivation
+from .arithmetic import Operand, Step, derivations
 from .figures import Figure
 from .statements import Statement
 from .tables import Cell
+from .units import UNITS
 from .words import Word, key_of, keys_of, words_of
 
 _SMALL_COUNT = 12  # a writer may count a list, or bring a factor such as "over 4 years"
 _MOST_MENTIONS = 200
 _REACH = 50  # words on each side of a figure
+_RATE_REACH = 6
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +40,9 @@ class Amount:
     source: Mention | None = None  # the same figure, perhaps rounded or in another unit
     rival: Mention | None = None  # the figure of its kind that fits the claim's words best, of the others
     margin: float = 0.0  # how much better the rival fits
-    derivation: str = ""
+    step: Step | None = None  # the arithmetic that gives it
+    inputs: tuple[Mention | None, ...] = ()  # where the evidence has each of the step's operands
+    meant: bool = False  # the step is no coincidence, or this is a factor that the claim brings to one
     known: bool = False  # the evidence has it, or it follows from the evidence
     contrary: Statement | None = None  # the statement that gives another figure for it
     mismatch: str = ""  # why it is certainly not what the evidence gives
@@ -157,22 +162,82 @@ def _cell_mismatch(right: Mention, amount: Amount) -> str:
 
 
 def _derive(amounts: Sequence[Amount], mentions: Sequence[Mention], alignment: Alignment, own: bool) -> None:
-    near = {*alignment.chosen, *alignment.candidates[: 3 if own else 1]}
-    given = [Operand(m.text, m.figure) for m in mentions if m.statement in near]
+    keys = {word.key for word in alignment.words}
+    claimed = {a.word: Operand(a.word.text, a.figure, per=_per(a.word, alignment.words)) for a in amounts}
     for amount in [*amounts, *amounts][: 2 * _SMALL_COUNT]:  # a result may stand before its steps
         if amount.known or (_is_small(amount.figure) and not amount.figure.unit):
             continue
-        shown = [Operand(a.word.text, a.figure) for a in amounts if a.known]
-        factors = [a for a in amounts if own and not a.known and a is not amount and _is_small(a.figure)]
-        # A figure that stands in the wrong cell is excused only by arithmetic on the right row.
-        row = [Operand(m.text, m.figure) for m in mentions if m.statement is amount.contrary]
-        for factor in (None, *factors):
-            brought = [Operand(factor.word.text, factor.figure)] if factor else []
-            if step := derivation(amount.figure, row or [*brought, *shown, *given]):
-                amount.derivation, amount.known = step, True
-                if factor:
-                    factor.known = True
-                break
+        shown = {
+            _operand(a.source) if a.source and a.source.figure.unit else claimed[a.word]: a.source
+            for a in amounts
+            if a.known and not (a.source and a.source.cell)
+        }
+        unknown = [a for a in amounts if not a.known and a is not amount]
+        found = []
+        for at, pool in enumerate(_pools(amount, mentions, alignment, own)):
+            sources = ({} if amount.contrary else shown) | {_operand(mention): mention for mention in pool}
+            rates = {UNITS[each.per].dimension for each in sources if each.per}
+            factors = [a for a in unknown if a.figure.dimension in rates or (own and _is_small(a.figure))]
+            for factor in (None, *factors):
+                brought = [claimed[factor.word]] if factor else []
+                found += [
+                    (step, sources, factor)
+                    for step in derivations(claimed[amount.word], [*brought, *sources])
+                    if own or not factor or step.operation == "cost"
+                    if not at or (step.is_meant(keys) and _starts_from(step, alignment.chosen))
+                ]
+        if found:
+            amount.step, sources, factor = max(found, key=lambda each: _promise(each[0], keys))
+            amount.inputs = tuple(map(sources.get, amount.step.operands))
+            for each in filter(None, [amount, factor]):
+                each.known, each.meant = True, amount.step.is_meant(keys)
+
+
+def _pools(
+    amount: Amount, mentions: Sequence[Mention], alignment: Alignment, own: bool
+) -> Iterator[list[Mention]]:
+    """The figures that a calculation may start from: the closest statements', then their passages'."""
+    if amount.contrary:  # a figure in the wrong cell is excused only by arithmetic on the right row
+        yield [m for m in mentions if m.statement is amount.contrary]
+        return
+    near = dict.fromkeys([*alignment.chosen, *alignment.candidates[: 3 if own else 1]])
+    yield [m for m in mentions if m.statement in near]
+    for passage in {s.evidence.key: s.evidence for s in [*near, *alignment.candidates[:3]]}.values():
+        beside = (m for m in mentions if m.statement.evidence is passage)
+        yield [m for m in beside if not m.statement.piece.is_row or _is_named(m, alignment)]
+
+
+def _starts_from(step: Step, chosen: Sequence[Statement]) -> bool:
+    """Whether a step on a table uses one of the rows that the claim is about."""
+    cells = {each.cell for each in step.operands if each.cell}
+    return not cells or any(cells.intersection(statement.piece.cells) for statement in chosen)
+
+
+def _is_named(mention: Mention, alignment: Alignment) -> bool:
+    label = keys_of(mention.cell.row) if mention.cell else set()
+    return 2 * len(label & alignment.subject) >= len(label) > 0
+
+
+def _promise(step: Step, keys: set[str]) -> tuple[bool, int]:
+    """Of the steps that give a figure: one that is meant, on the cells that the claim names."""
+    places = (keys_of(f"{each.cell.row}; {each.cell.column}") for each in step.operands if each.cell)
+    names = set[str]().union(*places)
+    return step.is_meant(keys), len(names & keys) - len(names - keys)
+
+
+def _operand(mention: Mention) -> Operand:
+    per = _per(mention.word, mention.statement.piece.words) if mention.word else ""
+    return Operand(mention.text, mention.figure, mention.cell, per)
+
+
+def _per(word: Word, words: tuple[Word, ...]) -> str:
+    """The unit that a figure is a rate of: "$50 for each further day", "300 litres of fuel a year"."""
+    at = words.index(word) + 1
+    after = [w.plain for w in takewhile(lambda other: not other.figure, words[at : at + _RATE_REACH])]
+    for at, each in enumerate(after):
+        if each in ("a", "an", "each", "per", "every"):
+            return next((UNITS[name].name for name in after[at + 1 : at + 3] if name in UNITS), "")
+    return ""
 
 
 def _is_small(figure: Figure) -> bool:
@@ -198,6 +263,14 @@ def _absence(amount: Amount, mentions: Sequence[Mention], alignment: Alignment) 
                 printed = replace(mention.figure, value=abs(mention.figure.value))
                 if any(unsigned.rounds(each) for each in _at_scales(printed, 1e3, 1e6, 1e9)):
                     return ""
+        cells = [m.cell for m in mentions if m.cell and _is_named(m, alignment)]
+        keys = {word.key for word in alignment.words}
+        for scale in (1e3, 1e6, 1e9):  # a calculation on a table that does not give its scale
+            scaled = [
+                Operand("", next(_at_scales(c.figure, scale)), c) for c in cells if c.figure == c.unscaled
+            ]
+            if any(step.is_meant(keys) for step in derivations(Operand(said, figure), scaled)):
+                return ""
     if rival and beside:
         amount.contrary = rival.statement
         return _cell_mismatch(rival, amount) if rival.cell else f"The source says {rival.text}, not {said}."

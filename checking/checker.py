@@ -13,6 +13,7 @@ from .alignment import Alignment
 from .amounts import Amount, trace_amounts
 from .exact import Mismatch, exact_mismatch
 from .features import Features, features_of
+from .premises import statements_for
 from .probability import Stance, fitted_weights, stance_of
 from .statements import Statement, statements_of
 from .words import Word, words_of
@@ -78,15 +79,18 @@ class Checker:
         score = int(1000 * found.stance.supports) / 1000  # never rounded up to the threshold
         return Verdict(supported=found.supported, score=score, reason=found.reason, verdict=found.verdict)
 
-    def examine(self, claim: str, evidence: Sequence[Evidence], calculates: bool = False) -> Examination:
-        """A claim that `calculates` may bring a small factor of its own: "over 4 years"."""
-        return _examine(claim, evidence, calculates, self._weigh if self._models.enabled else _by_words)
+    def examine(
+        self, claim: str, evidence: Sequence[Evidence], calculates: bool = False, follows: str = ""
+    ) -> Examination:
+        """A claim that `calculates` may bring a small factor. It refers back to the sentence it `follows`."""
+        read = self._weigh if self._models.enabled else _by_words
+        return _examine(claim, evidence, calculates, follows, read)
 
     def examine_exactly(
-        self, claim: str, evidence: Sequence[Evidence], calculates: bool = False
+        self, claim: str, evidence: Sequence[Evidence], calculates: bool = False, follows: str = ""
     ) -> Examination:
         """Runs no model. Unless the result `is_exact`, it only holds the closest statements."""
-        return _examine(claim, evidence, calculates, _by_words)
+        return _examine(claim, evidence, calculates, follows, _by_words)
 
     def entailment(self, premise: str, hypothesis: str) -> Entailment | None:
         """None without local models."""
@@ -95,9 +99,10 @@ class Checker:
     def _weigh(self, alignment: Alignment, amounts: Sequence[Amount]) -> Examination:
         features = features_of(alignment, amounts, self._models)
         stance = stance_of(features, fitted_weights())
-        verdict, statements = verdict_of(stance, alignment.coverage), alignment.in_context
+        verdict, statements = verdict_of(stance, alignment.coverage), statements_for(alignment, amounts)
         if verdict != "unsupported":
             reason = "The source implies it." if verdict == "supported" else UNCONFIRMED
+            reason += "".join(f" {a.word.text} is {a.step}." for a in amounts if a.step and a.meant)
         elif stance.contradicts > stance.silent:
             reason = _difference(alignment, amounts) or "The source says otherwise."
         else:
@@ -109,12 +114,13 @@ def _examine(
     claim: str,
     evidence: Sequence[Evidence],
     calculates: bool,
+    follows: str,
     read: Callable[[Alignment, Sequence[Amount]], Examination],
 ) -> Examination:
     claim = " ".join(claim.split())
     if len(claim) > LONGEST_CLAIM or len(words_of(claim)) > _MOST_WORDS:
         return Examination("unchecked", "It is too long to check as one sentence.", _UNKNOWN)
-    alignment = Alignment(claim, statements_of(evidence))
+    alignment = Alignment(claim, statements_of(evidence), follows)
     if same := _restated(alignment):
         verbatim = _bare(same.piece.text) == _bare(claim)
         reason = "The source says this word for word." if verbatim else "The source says this."

@@ -11,7 +11,8 @@ from typing import Literal
 from ..language.sentences import sentence_spans
 from ..language.terms import HAN
 from ..report.labels import PHRASES
-from .tables import cells_of, row_text
+from .statements import refers_back
+from .tables import cells_of, claim_text
 from .words import words_of
 
 Form = Literal["sentence", "item", "header", "row"]
@@ -58,10 +59,16 @@ class Sentence:
     cells: list[str] = field(default_factory=list)
     lead: "Sentence | None" = None  # the lead-in of its list, or the header of its table
     previous: str = ""  # the sentence before it
+    heading: str = ""
 
     @property
     def introduces(self) -> bool:
         return self.form == "header" or self.text.endswith((":", "："))
+
+    @property
+    def follows(self) -> str:
+        """The sentence before it, if it refers back to that."""
+        return self.previous if refers_back(self.text) else ""
 
     @property
     def stands_alone(self) -> bool:
@@ -80,7 +87,7 @@ class Sentence:
     def in_context(self) -> str:
         """A row with its columns' names, or an item after its lead-in."""
         if self.form == "row":
-            return row_text(self.lead.cells if self.lead else [], self.cells)
+            return claim_text(self.lead.cells if self.lead else [], self.cells)
         return self.text if self.stands_alone and not self.is_denied else self.after_lead
 
     @property
@@ -95,10 +102,11 @@ class Sentence:
 def read_draft(markdown: str) -> list[Sentence]:
     """Without headings, code and the list of references."""
     found: list[Sentence] = []
-    lead, block = None, 0
+    lead, block, heading = None, 0, ""
     for line in _lines(markdown):
-        if not line:  # a heading
-            lead = None
+        done = len(found)
+        if not line or line.startswith("\n"):
+            lead, heading = None, _unmarked(line) if line else heading
         elif line.startswith("|"):
             in_table = lead is not None and lead.form == "header"
             block += not in_table
@@ -118,13 +126,15 @@ def read_draft(markdown: str) -> list[Sentence]:
             elif sentences:
                 lead = sentences[-1] if sentences[-1].introduces else None
             found += sentences
+        for sentence in found[done:]:
+            sentence.heading = heading
     for earlier, sentence in pairwise(found):
         sentence.previous = earlier.text
     return found
 
 
 def _lines(markdown: str) -> Iterator[str]:
-    """Each paragraph, item and row on one line, and an empty line for a heading or the end of a table."""
+    """Each paragraph, item and row on one line. A heading starts with a line break, and "" ends a table."""
     text = _NOT_TEXT.sub("", _WRAPPER.sub(r"\1", markdown.replace("\r\n", "\n").lstrip("\ufeff")))
     lines = [" ".join(re.sub(r"^[> ]*>", "", line).split()) for line in text.splitlines()]
     held, in_references = "", False
@@ -144,7 +154,7 @@ def _lines(markdown: str) -> Iterator[str]:
         held = ""
         if heading or _REFERENCES.fullmatch(line):
             in_references = bool(_REFERENCES.fullmatch(line))
-            yield ""
+            yield f"\n{line.strip('#*: ')}"
         elif not decoration and not in_references:
             held = f"| {line}" if " | " in line and line[0] != "|" and line.count("|") > 1 else line
     if held:

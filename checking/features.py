@@ -6,6 +6,7 @@
 import math
 from collections.abc import Sequence
 from difflib import SequenceMatcher
+from itertools import pairwise
 
 from ..models.local import LocalModels
 from . import lexicon
@@ -38,7 +39,7 @@ def _entailment_features(alignment: Alignment, amounts: Sequence[Amount], models
         weakest = min(_support_for(Alignment(fact, alignment.statements), models) for fact in facts)
     return {
         "support": _log_odds(support),
-        "weakest_fact": _log_odds(weakest),
+        "weaker_fact": max(0, _log_odds(support) - _log_odds(weakest)),
         "entailment": _log_odds(small.entailment),
         "contradiction": _log_odds(small.contradiction),
         "clear_contradiction": max(0, _log_odds(small.contradiction)),
@@ -61,6 +62,8 @@ def _word_features(alignment: Alignment, amounts: Sequence[Amount]) -> Features:
     by_closest = len(alignment.shared(closest)) / size
     spread = alignment.coverage - by_closest  # the share of its words that other statements supply
     denied = closest.piece.denied or any(word.denies for word in closest.piece.words)
+    pairs = _pairs(mine)
+    theirs = {pair for statement in alignment.candidates for pair in _pairs(statement.piece.words)}
     optional = (
         given & (lexicon.MODALS["may"] | lexicon.MODALS["should"]) and not given & lexicon.MODALS["must"]
     )
@@ -68,18 +71,26 @@ def _word_features(alignment: Alignment, amounts: Sequence[Amount]) -> Features:
         "coverage": alignment.coverage,
         "full_coverage": alignment.coverage > 0.95,
         "missing_run": math.log1p(_longest_run(mine, alignment.wanted - alignment.found)),
+        # Entailment models overlook one added name or date in a long claim.
+        "unknown_names": math.log1p(len({w.key for w in mine if w.kind == "name"} - alignment.anywhere)),
+        "unknown_figure": not all(amount.known for amount in amounts),
+        "shared_pairs": len(pairs & theirs) / max(1, len(pairs)),
+        "statements": len(alignment.chosen),
         "length": math.log(size),
         "spread": spread,
         "spread_by_word": spread / size,  # a short claim made of two statements often mixes them up
         "figures_agree": bool(amounts) and all(amount.source for amount in amounts),
-        "derived_figure": any(amount.derivation for amount in amounts),
+        "derived_figure": any(amount.step and not amount.meant for amount in amounts),
         "rival_figure": min(2, max([0, *(amount.margin for amount in amounts)])),
         "replaced_name": _replaces_a_name(mine, closest.piece.words),
         "negation_differs": (any(word.denies for word in mine) != denied) * by_closest,
         "absolute_added": bool(said & lexicon.ABSOLUTES - given),
         "duty_added": bool(optional and said & lexicon.MODALS["must"]),
-        "exception_follows": alignment.exception is not None,
     }
+
+
+def _pairs(words: Sequence[Word]) -> set[tuple[str, str]]:
+    return set(pairwise(word.key for word in words if word.counts))
 
 
 def _longest_run(words: Sequence[Word], missing: set[str]) -> int:

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 from . import lexicon
 from .units import CURRENCY_SIGNS, UNIT, UNITS
@@ -73,6 +74,7 @@ class Figure:
     loose: bool = False
     precision: float = 1.0  # what its last written digit is worth: 100,000 for "2.1 million"
     bound: str = ""  # "least", "most" or "about", if the words before it say so
+    grouped: bool = False  # it has a thousands separator, as no year does
 
     @property
     def dimension(self) -> str:
@@ -85,7 +87,7 @@ class Figure:
     @property
     def is_year(self) -> bool:
         whole = isinstance(self.value, float) and self.value.is_integer() and 1000 <= self.value <= 2200
-        return whole and not self.unit and self.end - self.start in (4, 5)
+        return whole and not (self.unit or self.grouped) and self.end - self.start in (4, 5)
 
     def equals(self, other: "Figure", tolerance: float = 1e-9) -> bool:
         """48 hours equal 2 days. A figure without a unit equals the same number with any."""
@@ -163,6 +165,10 @@ def figures_in(text: str) -> list[Figure]:
             found[i] = replace(
                 found[i], value=float(first.value) * factor, precision=first.precision * factor
             )
+    for i, (first, second) in enumerate(pairwise(found), 1):  # "December 1 to 16"
+        is_range = first.unit == DATE_PARTS[1] and _RANGE.fullmatch(text[first.end : second.start])
+        if is_range and _is_day(second) and float(second.value) > float(first.value):
+            found[i] = replace(second, unit=DATE_PARTS[1], loose=False)
     return found
 
 
@@ -225,7 +231,7 @@ def _amount(text: str, match: re.Match[str]) -> Figure | None:
     if sign := _SIGN.search(text[max(0, start - 8) : start]):
         value, start = -value, start - len(sign[0])
     loose = match[0].lower() in _LOOSE and not unit
-    return Figure(start, end, value, unit, loose, precision, _bound(text, start))
+    return Figure(start, end, value, unit, loose, precision, _bound(text, start), not number.isdigit())
 
 
 def _bound(text: str, start: int) -> str:

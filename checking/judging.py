@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol
 from .checker import NOTHING_BEARS, UNCONFIRMED, Examination, Outcome
 from .drafts import Sentence
 from .probability import Stance
-from .statements import Statement, refers_back
+from .statements import Statement
 
 
 class Case(NamedTuple):
@@ -32,8 +32,7 @@ class Editor(Protocol):
 
 
 def case_of(sentence: Sentence, inferred: bool) -> Case:
-    follows = sentence.previous if refers_back(sentence.text) else ""
-    return Case(sentence.in_context, follows, inferred)
+    return Case(sentence.in_context, sentence.follows, inferred)
 
 
 def examination_of(judgement: Judgement, closest: Sequence[Statement]) -> Examination:

@@ -63,6 +63,18 @@ ABSOLUTES = _set(
     "all every always never any anyone anything only regardless whoever automatically 所有 一律 任何 总是"
 )
 
+# The words that name each arithmetic operation. The others, such as a rate times a period, need none.
+_COMPARING = """rise fall decrease up down more less fewer higher lower larger smaller longer shorter than
+gain growth shrink shrank jump climb improve exceed change difference remain rest leave after net"""
+_ADDING = "total together combined altogether all both add sum plus overall between over"
+OPERATIONS = dict.fromkeys(("difference", "change", "raised", "lowered"), _COMPARING) | {
+    "sum": _ADDING,
+    "product": f"{_ADDING} times",
+    "share": "of share proportion fraction margin rate",
+    "quotient": "each per average every times after",
+    "mean": "average mean",
+}
+
 # Ways to say one thing. Each word stands for the first of its group.
 SYNONYMS = _groups(
     """employee staff worker personnel; person people individual; buy purchase bought acquire

@@ -1,10 +1,12 @@
 """Where one sentence of a model's draft stands, as it is checked and repaired."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Literal
 
 from ..evidence import Claim, Evidence
+from ..library.parsers.figures import stated_scale
 from ..report.structure import Finding
 from .checker import Checker, Examination
 from .drafts import Sentence, read_draft
@@ -188,7 +190,8 @@ class Review:
             size = sum(0.4 if word.is_han else 1 for word in words_of(cell) if word.counts)
             states = size > _LABEL_WORDS and len(keys_of(cell) - known) > size / 4
             if states or invention(cell.lower(), evidence):
-                header.cells[column] = ""
+                notes = re.findall(r"\((?:in )?\S{0,3} ?\w+\)", cell)  # its figures need their scale
+                header.cells[column] = next(filter(stated_scale, notes), "")
         header.text = f"| {' | '.join(header.cells)} |"
 
 

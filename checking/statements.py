@@ -53,6 +53,11 @@ class Piece:
         return self.text.endswith(("?", "？"))
 
     @property
+    def runs_on(self) -> bool:
+        """Whether it stops in mid-sentence, as a lead-in without a colon does."""
+        return not (self.is_heading or self.is_row) and bool(re.search(r"\w \w*[a-z],?$", self.text))
+
+    @property
     def denied(self) -> bool:
         """Whether it is an item under a lead-in such as "Visitors must not:"."""
         lead = words_of(self.lead) if self.lead.endswith((":", "：")) and not self.is_row else ()
@@ -137,9 +142,12 @@ def _pieces(text: str, outside_lead: str, caption: str) -> list[Piece]:
             written = text[start:end]
             marker = _MARKER.match(written)
             opens_line = not found or "\n" in text[found[-1].end : start]
+            opens_list = bool(marker and found) and not (in_item or lead)
             in_item = bool(marker) or (in_item and not opens_line)
             start += marker.end() if marker else 0
             plain = _MARKUP.sub(lambda match: match[1] or "", " ".join(text[start:end].split()))
+            if opens_list and plain[:1].islower() and found[-1].runs_on:
+                lead = f"{found[-1].text}:"
             piece = Piece(start, end, plain, heading, lead if in_item else "")
             if marker and written.startswith("#"):
                 heading, piece, lead = piece.text, replace(piece, heading="", lead="", is_heading=True), ""

@@ -50,6 +50,22 @@ def row_text(header: Sequence[str], cells: Sequence[str]) -> str:
     return "; ".join(parts)
 
 
+def claim_text(header: Sequence[str], cells: Sequence[str]) -> str:
+    """A written row as a sentence, each figure with the scale that its row, column or table states."""
+    if len(header) != len(cells):
+        return row_text(header, cells)
+    split = [re.split(r"(?<=[\d)%])(?= \()", cell, maxsplit=1) for cell in cells]  # "12.5 (up 3%)"
+    columns = [Column([name], stated_unit(name), stated_scale(name)) for name in header]
+    table = Table(columns, scale=columns[0].scale or 1, scale_note=header[0])
+    table.rows.append([cells[0], *(figure for figure, *_ in split[1:])])
+    scaled = [cells[0]]
+    for at, (figure, *aside) in enumerate(split[1:], 1):
+        if is_figure(figure) and not is_year(figure):
+            figure = re.sub(r"(?<=\d)(?=\)?$)", _SCALE_NAMES.get(table.scale_of(0, at), ""), figure)
+        scaled.append("".join([figure, *aside]))
+    return row_text(header, scaled)
+
+
 def figure_cells(header: Sequence[str], cells: Sequence[str], caption: str, group: str) -> tuple[Cell, ...]:
     """The cells after a row's label that hold one figure."""
     if not header or len(header) != len(cells):

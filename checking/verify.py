@@ -12,7 +12,7 @@ from .drafts import Sentence, read_draft
 from .facts import facts_of
 from .inferences import is_opinion
 from .judging import Case, Judgement, case_of, examination_of
-from .statements import Statement, refers_back, statements_of
+from .statements import Statement, statements_of
 from .versions import superseded
 from .words import words_of
 
@@ -80,8 +80,9 @@ def evidence_for(sentence: str, search: Search) -> list[Evidence]:
 
 
 def _query(sentence: Sentence) -> str:
-    text = f"{sentence.previous} {sentence.text}" if refers_back(sentence.text) else sentence.in_context
-    return text.strip()[-1000:]
+    text = f"{sentence.follows} {sentence.text}" if sentence.follows else sentence.in_context
+    # "Invoices are due in 30 days" is about the supplier that its heading names.
+    return f"{sentence.heading[:100]}: {text[-900:]}".strip(": ")
 
 
 def _states_nothing(sentence: Sentence) -> bool:
@@ -120,11 +121,14 @@ def _examined(entry: _Entry, checker: Checker) -> Examination:
 def _examined_by(entry: _Entry, checker: Checker, current: bool) -> Examination:
     old = superseded(entry.evidence)
     evidence = [item for item in entry.evidence if (item.document not in old) == current]
-    return checker.examine(entry.sentence.in_context, evidence, entry.inferred)
+    return checker.examine(entry.sentence.in_context, evidence, entry.inferred, entry.sentence.follows)
 
 
 def _judged(entries: Sequence[_Entry], checker: Checker, judge: Judge) -> list[Examination]:
-    found = [checker.examine_exactly(e.sentence.in_context, e.evidence, e.inferred) for e in entries]
+    found = [
+        checker.examine_exactly(e.sentence.in_context, e.evidence, e.inferred, e.sentence.follows)
+        for e in entries
+    ]
     undecided = [at for at, each in enumerate(found) if not each.is_exact and entries[at].evidence]
     if undecided:
         evidence = {item.key: item for at in undecided for item in entries[at].evidence}

@@ -121,6 +121,12 @@ class Table:
         if _counts_shares(label):
             if _EXCEPT_SHARES.search(self.scale_note):
                 return 1
-        elif _UNSCALED.search(f"{names} {self.group_of(row)}"):
+        elif _UNSCALED.search(f"{names} {self.group_of(row)}") or _is_excepted(names, self.scale_note):
             return 1
         return self.columns[column].scale or self.scale
+
+
+def _is_excepted(label: str, scale_note: str) -> bool:
+    """A note such as "in thousands, except revenue per membership" names its own rates."""
+    rates = re.findall(r"\bper (\w+)", scale_note.lower().partition("except")[2])
+    return any(rate in label.lower().partition(" per ")[2] for rate in rates)

@@ -6,7 +6,7 @@ from itertools import groupby
 
 from ...checking.checker import Checker
 from ...checking.repair import KeyedDraft, check_drafts
-from ...checking.tables import row_text
+from ...checking.tables import claim_text
 from ...evidence import Claim, Evidence
 from ...models.gateway import Gateway
 from ...models.tokens import count_tokens
@@ -138,7 +138,7 @@ def _findings(
         if claim.form == "header":
             header = claim.cells
             continue
-        text = row_text(header, claim.cells) if claim.cells else claim.text
+        text = claim_text(header, claim.cells) if claim.cells else claim.text
         if (tokens := tokens - count_tokens(text) - 6) < 0 and lines:
             break
         marks = "(superseded) " * claim.superseded + _keys_of(claim, keys, evidence)

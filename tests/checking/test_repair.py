@@ -167,6 +167,37 @@ def test_each_row_is_a_claim_and_a_header_states_nothing():
     assert check("| Item | Limit |\n|---|---|\n| Hotel stays | 900 euros [E2] |").claims == []
 
 
+ACCOUNTS = """| (in thousands, except per share data) | 2023 | 2022 |
+|---|---|---|
+| Sales | $6,412,345 | $5,120,480 |
+| Net loss | (333,386) | (120,140) |
+| Margin | 21% | 18% |
+| Dividend per share | $1.25 | $1.10 |"""
+
+
+@pytest.mark.parametrize(
+    ("header", "row", "kept"),
+    [
+        ("$ million | 2022 | 2023", "Sales | 5,120.5 | 6,412.3", True),
+        ("Item | 2022 | 2023", "Sales ($ billion) | 5.1 | 6.4", True),
+        ("Item | 2022 ($m) | 2023 ($m)", "Sales | 5,120.5 | 6,412.3", True),
+        ("Rounded headline totals ($ billion) | 2022 | 2023", "Sales | 5.1 | 6.4", True),
+        ("$ thousand | 2022 | 2023", "Sales | 5,120,480 | 6,412,345", True),
+        ("$ million | 2022 | 2023", "Sales | 5,120.5 (18%) | 6,412.3 (21%)", True),
+        ("$ million | 2022 | 2023", "Sales | $5.1 billion | $6.4 billion", True),
+        ("$ million | 2022 | 2023", "Net loss | -120.1 | (333.4)", True),
+        ("$ million | 2022 | 2023", "Margin | 18% | 21%", True),
+        ("$ million | 2022 | 2023", "Dividend per share | 1.10 | 1.25", True),
+        ("$ billion | 2022 | 2023", "Sales | 5,120.5 | 6,412.3", False),
+        ("Item | 2022 | 2023", "Sales ($ million) | 5,120,480 | 6,412,345", False),
+        ("$ million | 2022 | 2023", "Sales | 5,120.5 | 6,912.3", False),
+    ],
+)
+def test_a_row_is_read_at_the_scale_that_its_table_states(header, row, kept):
+    written = check(f"| {header} |\n|---|---|---|\n| {row} [E1] |", keyed={"E1": document("a.md", ACCOUNTS)})
+    assert texts(written)[1:] == [f"| {row} |"] * kept
+
+
 def test_a_rate_is_not_held_against_the_row_of_its_amount():
     table = "| | 2023 |\n|---|---|\n| Gross profit | $9,912 |\n| Gross profit as a % of revenue | 21.4% |"
     written = check("The gross profit rate was 21.4% in 2023 [E1].", keyed={"E1": document("a.md", table)})

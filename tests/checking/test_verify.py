@@ -6,6 +6,7 @@ from sourcebook.library.parsers import read_file
 from sourcebook.settings import Settings
 from support.author import to_judge
 from support.handbook import EXAMPLES, THREE_PARTS
+from support.libraries import write
 
 DRAFT = """---
 title: Briefing
@@ -89,6 +90,24 @@ def test_a_subtly_false_sentence_gets_no_tick_and_a_true_one_is_not_accused(stat
     assert [c.text for c in claims if c.verdict == "unsupported" and c.text in true] == []
     assert all(claim.citations for claim in claims)
     assert counts == [("checking", done, 9) for done in range(1, 10)]
+
+
+def test_a_sentence_that_refers_back_is_checked_on_the_earlier_subject(open_book, tmp_path):
+    rows = "| | 2024 | 2023 |\n|---|---|---|\n| Bicycle sales | $1,460 | $1,215 |\n| Rent | $310 | $395 |\n"
+    folder = write(tmp_path / "shop", {"accounts.md": f"# Accounts\n\n{rows}"})
+    book, first = open_book(local_models=True), "Bicycle sales were $1,460 in 2024."
+    _, right = book.verify(f"{first} That was $245 more than in 2023.", sources=[folder])
+    _, wrong = book.verify(f"{first} That was $275 more than in 2023.", sources=[folder])
+    assert right.verdict != "unsupported" and "$1,460 minus $1,215" in right.reason
+    assert "Bicycle sales" in right.citations[0].quote and wrong.verdict == "unsupported"
+
+
+def test_a_heading_says_which_document_its_sentences_are_about(station):
+    sentence = "Invoices are due within 45 days."
+    draft = f"## Blue Petrel Shipping\n\n{sentence}\n\n## Skua Air\n\n{sentence}"
+    ship, air = station.verify(draft)
+    assert ship.verdict == "supported" and ship.citations[0].name.endswith("shipping.md")
+    assert air.verdict != "supported"
 
 
 def test_a_chat_model_judges_meaning_in_one_call_and_never_a_figure(open_book, handbook, model):
