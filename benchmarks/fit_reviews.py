@@ -21,7 +21,7 @@ from sourcebook.reviews.candidates import Document, Exemplar
 from sourcebook.reviews.columns import as_statement, parse_columns
 from sourcebook.reviews.filling import LEAST_FOR_EXEMPLAR, PILOT, surest
 from sourcebook.reviews.finder import Finding, LocalReader, queries_for
-from sourcebook.reviews.stance import stance_features
+from sourcebook.reviews.stance import stance_features, stance_model
 from sourcebook.reviews.weights import WEIGHTS
 from sourcebook.settings import Settings
 
@@ -76,7 +76,7 @@ def logistic(examples, model):
     rows = np.array([[each.features.get(name, 0.0) for name in names] for each in examples])
     wanted, weights = np.array([each[2:] for each in examples], float).T
     is_bias = np.array([name == "bias" for name in names])
-    negative = NEGATIVE | ({"entailment", "support"} if "stance" in model else set())
+    negative = NEGATIVE | ({"entailment", "support", "usual support"} if "stance" in model else set())
     signs = np.array([0 if name in EITHER_SIGN else -1 if name in negative else 1 for name in names])
     penalty = PENALTY * np.where(is_bias, 1e-3, rows.var(axis=0) + 1e-6)
     kept = np.ones(len(names), bool)
@@ -142,10 +142,14 @@ def stance_examples(cases, models):
             judged.append(Example(label["column"], features, label["value"] == "no"))
     for line in STANCES.read_text("utf-8").splitlines()[1:]:
         question, clause, said = line.split(" | ")
-        features = stance_features(as_statement(parse_columns(question)[0]), clause, models)
+        features = stance_features(as_statement(parse_columns(question)[0]), [clause], models)
         judged.append(Example(question, features, said == "no", 3.0))
-    model = "entailment stance" if models.enabled else "words stance"
-    return {model: [each._replace(features=each.features | {"bias": 1.0}) for each in judged]}
+    examples = defaultdict(list)
+    for each in judged:
+        alone = {name: value for name, value in each.features.items() if "usual" not in name}
+        for model, features in {stance_model(f): f for f in (alone, each.features)}.items():
+            examples[model].append(each._replace(features=features | {"bias": 1.0}))
+    return examples
 
 
 def without_reader(case):
@@ -203,7 +207,7 @@ def main(args):
         if local_models:
             exemplars = exemplars_of(sets, cases, left_out)
             cases = [case for each in sets for case in each.cases(exemplars)]
-            helped = [case for case in cases if case.finding.has_exemplars]
+            helped = [case for case in cases if case.finding.exemplars]
             for examples_of in (ranking_examples, confidence_examples):
                 fit(examples_of([*helped, *map(without_reader, helped)]), left_out)
         fit(stance_examples(cases, sets[0].library.models), left_out)

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -19,8 +20,12 @@ from ..retrieval import Query
 from ..retrieval.excerpts import Excerpt, excerpts_of, is_clean
 from ..retrieval.features import Scorer, bm25_of, coverage, passage_features, passage_text
 from ..retrieval.weights import Column as Scores
+from ..schemas import ColumnKind
+from .values import TYPED, typed_values
 
 _BY_WORDS, _BY_VECTORS, _RERANKED, _READ = 3, 3, 7, 4  # passages
+_WITH_VALUE, _SCANNED = 2, 60  # passages that have a date, a duration or an amount, and those looked at
+OPENING_CHARS = 3000
 _SAMPLE = 3000  # characters that tell a document's language
 _SHARED = ("words", "coverage", "sentence coverage", "phrases", "heading", "answer type", "length")
 
@@ -50,8 +55,11 @@ class Document:
 
     def __init__(self, library: Library, info: DocumentInfo) -> None:
         self.library, self.info = library, info
-        self.passages = [passage for passage in library.passages(info.document) if not passage.comment]
+        passages = library.passages(info.document)
+        self.passages = [passage for passage in passages if not passage.comment]
+        self.comments = [passage for passage in passages if passage.comment]
         self._vectors: dict[Similarity, Vector] = {}
+        self._gives: dict[tuple[ColumnKind, int], bool] = {}
 
     @cached_property
     def language(self) -> str:
@@ -60,6 +68,12 @@ class Document:
     @cached_property
     def term_counts(self) -> list[Counter[str]]:
         return [Counter(terms(p.text) + 2 * terms(" ".join(p.headings[-1:]))) for p in self.passages]
+
+    def gives(self, kind: ColumnKind, at: int) -> bool:
+        """Whether a passage has a value of this kind."""
+        if (kind, at) not in self._gives:
+            self._gives[kind, at] = bool(typed_values(kind, self.passages[at].text))
+        return self._gives[kind, at]
 
     def vectors(self, similarity: Similarity) -> Vector:
         if similarity not in self._vectors:
@@ -70,8 +84,10 @@ class Document:
 class Search:
     """One column's query in one document."""
 
-    def __init__(self, query: Query, document: Document, exemplars: Sequence[Exemplar] = ()) -> None:
-        self._query, self._document = query, document
+    def __init__(
+        self, query: Query, kind: ColumnKind, document: Document, exemplars: Sequence[Exemplar] = ()
+    ) -> None:
+        self._query, self._kind, self._document = query, kind, document
         self.english = query.language == document.language == "en"
         self._scorer = Scorer(document.library, query, self.english)
         self._exemplars = exemplars
@@ -93,11 +109,21 @@ class Search:
             vectors = self._document.vectors(similarity)
             scores["nearness"] = similarity.scaled(vectors @ similarity.vectors([self._query.text])[0])
             chosen, fused = chosen + _best(scores["nearness"], _BY_VECTORS), fused + 2 * scores["nearness"]
+        if self._kind in TYPED:
+            valued = (at for at in _best(fused, _SCANNED) if self._document.gives(self._kind, at))
+            chosen = [*islice(valued, _WITH_VALUE), *chosen]
         chosen = list(dict.fromkeys([*chosen, *_best(fused, count)]))[:count]
+        if self._kind in ("date", "name"):  # the first page defines them, in few of the column's words
+            first = [at for at, passage in enumerate(passages[:_SCANNED]) if passage.start < OPENING_CHARS]
+            first = [at for at in first if self._kind == "name" or self._document.gives("date", at)]
+            chosen = list(dict.fromkeys([*chosen, *sorted(first, key=lambda at: -fused[at])[:1]]))
         if self._exemplars:
             scores["likeness"] = self._likeness(vectors)
             chosen = list(dict.fromkeys([*chosen, *_best(scores["likeness"], 1)]))
         shared = passage_features(self._query, [passages[at] for at in chosen])
+        if self._kind == "date":  # for a search, a period of time is as good
+            shared["answer type"] += [self._document.gives("date", at) for at in chosen]
+            shared["answer type"] /= 2
         return [
             Candidate(
                 passages[at],
@@ -164,7 +190,8 @@ def _quotable(passage: Passage) -> list[Excerpt]:
 
 def _promise(candidate: Candidate) -> float:
     known = candidate.features
-    return known["words"] + known["heading"] + 2 * known.get("nearness", 0) + 0.2 * known.get("reranker", 0)
+    by_words = known["words"] + known["heading"] + known["answer type"]
+    return by_words + 2 * known.get("nearness", 0) + 0.2 * known.get("reranker", 0)
 
 
 def _add(rows: Sequence[Candidate | Sentence], name: str, values: Scores) -> None:

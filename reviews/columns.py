@@ -7,6 +7,7 @@ from typing import Any, Literal, get_args
 
 from ..errors import UsageError
 from ..language.questions import is_question
+from ..language.terms import terms
 from ..language.typed_text import clean_text
 from ..schemas import ColumnData, ColumnKind
 
@@ -16,11 +17,23 @@ MAX_CELLS = 50_000
 KINDS: tuple[ColumnKind, ...] = get_args(ColumnKind)
 
 Form = Literal["question", "field", "statement"]
+Particular = Literal["title", "parties", "date", "start", "end"]
+
+DOCUMENT_NOUNS = "agreement contract document lease licence license deed policy amendment addendum memorandum"
+# What any agreement has, and the words that ask for each. The first that has all of a column's words counts.
+_PARTICULARS: dict[Particular, str] = {
+    "title": "name title type kind called",
+    "date": "date dated signing signature signed execution executed made entered",
+    "parties": "party parties counterparty contracting name entered",
+    "start": "date effective effect start commencement commence begin take come become force term",
+    "end": "date expiry expiration expire end termination initial term run",
+}
 
 _BE = "is|are|was|were|has|have|had"
 _MODAL = "can|could|may|might|must|shall|should|will|would"
 _AUXILIARY = f"{_BE}|{_MODAL}|do|does|did"
 _YES_OR_NO = re.compile(rf"(?:[^,?]*, )?(?P<verb>{_AUXILIARY})(?:n['’]t)? (?P<rest>.+)", re.I)
+_RULE = re.compile(r"(?i)\b(?:can|could|may|might|must|should)\b")
 _HAS_VERB = re.compile(
     rf"\S.* (?:{_AUXILIARY}|cannot)(?:n['’]t)? \w"
     r"|(?:the|an?|each|either|neither|no) (?:\w+ ){1,2}\w+[^s]s (?!of|and|for|in|under)\w"
@@ -38,7 +51,8 @@ _ASKED: dict[ColumnKind, tuple[str, str]] = {
     "date": (r"^(?:by |from |until )?when|何时|什么时候", "date|expiry|expiration|日期"),
     "amount": (
         r"how (?:much|many)|多少",
-        "amount|fee|price|cost|rent|salary|cap|limit|value|total|deposit|rate|charge|penalty|budget|金额|价格|费用",
+        "amount|fee|price|cost|rent|salary|cap|limit|value|total|deposit|rate|charge|penalty|budget"
+        "|cover|coverage|minimum|maximum|金额|价格|费用",
     ),
     "name": (
         r"^(?:\w+ )?(?:who|whom|whose|which|where)|谁|哪",
@@ -124,6 +138,19 @@ def kind_of(question: str) -> ColumnKind:
         if re.search(rf"(?<![a-z])(?:{names})(?:(?<!term)s)?$", noun, re.I):
             return kind
     return "name" if re.search(rf"(?:{_ASKED['name'][0]})(?![a-z])", question, re.I) else "text"
+
+
+def particular_of(column: ColumnData) -> Particular | None:
+    """What a column asks of the document itself. "Delivery date" and "Landlord's name" ask something else."""
+    question, kind = column["question"], column["kind"]
+    asked = set(terms(question)) - set(terms(DOCUMENT_NOUNS))
+    # With a modal verb it asks for a rule: "When may it be terminated?"
+    if not asked or kind not in ("date", "name", "text") or _RULE.search(question):
+        return None
+    for name, words in _PARTICULARS.items():
+        if asked <= set(terms(words)) and (kind == "date") == (name not in ("title", "parties")):
+            return name
+    return None
 
 
 def _opens_wh(question: str) -> bool:

@@ -9,6 +9,7 @@ from itertools import accumulate
 
 from ..evidence import Citation, digest
 from ..language.detect import language_of
+from ..language.terms import terms
 from ..library import DocumentInfo, Library, Scope
 from ..reasoning.quotes.intent import denies_having, without_kind
 from ..retrieval import Query
@@ -19,10 +20,11 @@ from ..schemas import CellData, CellOutcome, ColumnData
 from ..settings import Settings
 from .candidates import Candidate, Document, Exemplar, Search
 from .cells import cell
-from .columns import as_statement, form_of
+from .columns import as_statement, form_of, particular_of
 from .filling import EXEMPLARS, Exemplars
-from .stance import stance_features
-from .values import TYPED, read_value, typed_values, with_value
+from .opening import opening_cell
+from .stance import stance_features, stance_model
+from .values import TYPED, read_value, term_end, typed_values, with_value
 from .weights import WEIGHTS, logit, probability
 
 # The least confidence of an unsure cell and of a found one. A wrong "not found" costs most.
@@ -31,10 +33,15 @@ _FOUND_BY_WORDS = 0.62  # shared words alone prove less
 _UNSURE_DATE = 0.03  # a document has few dates, and seldom calls one what the column does
 
 _FOREIGN = "it is in another language than the question"
+_OWN_DATE = "This is the document's own date. No other start was found."
 _ANSWER_TYPES: dict[str, AnswerType] = {"duration": "duration", "date": "date", "amount": "amount"}
+# A clause gives a date, and seldom says "date". Nor does it say "expiry" when it says how long it runs.
+_KIND_WORDS = frozenset(terms("date duration length amount name"))
+_SOUGHT = {"start": "When is this agreement effective?", "end": "Initial term"}
 _FOR_RANKING_ONLY = ("answer type", "length")
 _RIVAL = 0.1  # a passage or sentence with these odds against the best is cited too
 _QUOTED_CHARS = 1500
+_WEIGHED = 3  # quoted sentences, any of which may say so
 _CLEAR_STANCE = 0.15  # from even odds
 
 
@@ -42,9 +49,12 @@ def queries_for(columns: Sequence[ColumnData], library: Library, scope: Scope) -
     queries = []
     with library.view(scope) as view:
         for column in columns:
-            text = column["question"]
+            text = _SOUGHT.get(particular_of(column) or "", column["question"])
             query = parse_for_each(without_kind(text) if form_of(text) == "field" else text, view)
-            queries.append(replace(query, answer_type=_ANSWER_TYPES.get(column["kind"], "text")))
+            telling = tuple(term for term in query.terms if term.forms.isdisjoint(_KIND_WORDS)) or query.terms
+            queries.append(
+                replace(query, terms=telling, answer_type=_ANSWER_TYPES.get(column["kind"], "text"))
+            )
     return queries
 
 
@@ -55,8 +65,9 @@ class Finding:
     column: ColumnData
     library: Library
     models: str
-    has_exemplars: bool
+    exemplars: Sequence[Exemplar]
     candidates: list[Candidate]
+    dated: str | None = None  # the day from which its term runs
 
     def __post_init__(self) -> None:
         for each in self.candidates:
@@ -64,11 +75,15 @@ class Finding:
         self.candidates.sort(key=lambda each: -logit(self.model("ranking"), each.features))
 
     def model(self, part: str) -> str:
-        return f"{self.models} {part}{' with exemplars' * self.has_exemplars}"
+        return f"{self.models} {part}{' with exemplars' * bool(self.exemplars)}"
 
     @property
     def is_statement(self) -> bool:
         return form_of(self.column["question"]) == "statement"
+
+    @property
+    def is_end(self) -> bool:
+        return particular_of(self.column) == "end"
 
     @property
     def clause(self) -> Excerpt:
@@ -76,7 +91,8 @@ class Finding:
 
     def confidence_features(self) -> dict[str, float]:
         best, kind = self.candidates[0], self.column["kind"]
-        lacks_value = kind in TYPED and not typed_values(kind, best.passage.text)
+        kinds = ("date", "duration") if self.is_end else (kind,)
+        lacks_value = kind in TYPED and not any(typed_values(each, best.passage.text) for each in kinds)
         features = {name: value for name, value in best.features.items() if name not in _FOR_RANKING_ONLY}
         return features | {"lacks value": float(lacks_value)}
 
@@ -87,7 +103,8 @@ class Finding:
     def stance_features(self) -> dict[str, float] | None:
         if self.column["kind"] != "yes_no" or not (statement := as_statement(self.column)):
             return None
-        return stance_features(statement, self.clause.in_context, self.library.models)
+        clauses = [each.in_context for each in self._quoted()[:_WEIGHED]]
+        return stance_features(statement, clauses, self.library.models, [e.text for e in self.exemplars])
 
     def opposition(self) -> float:
         """The probability that the clause says the opposite."""
@@ -95,7 +112,7 @@ class Finding:
             return 1.0
         if (features := self.stance_features()) is None:
             return 0.0
-        return probability("entailment stance" if "entailment" in features else "words stance", features)
+        return probability(stance_model(features), features)
 
     def cell(self) -> CellData:
         if not self.candidates:
@@ -103,7 +120,8 @@ class Finding:
         confidence = self.confidence()
         unsure, found = THRESHOLDS["statement" if self.is_statement else "question"]
         found = max(found, _FOUND_BY_WORDS) if self.models == "words" else found
-        if self.column["kind"] == "date" and typed_values("date", self.candidates[0].passage.text):
+        asks_date = self.column["kind"] == "date" and not self.is_end
+        if asks_date and typed_values("date", self.candidates[0].passage.text):
             unsure = _UNSURE_DATE
         if confidence < unsure:
             return cell("not_found", confidence)
@@ -116,9 +134,12 @@ class Finding:
                 outcome = "found"
             elif abs(opposed - 0.5) < _CLEAR_STANCE:
                 outcome, reason = "unsure", "The passage bears on it, and may say so or say the opposite."
+        elif self.is_end:
+            value, reason = term_end(self.clause.in_context, self.dated)
+            outcome = "unsure" if reason else outcome
         else:
             value, excerpts = self._value(excerpts)
-            if value is None and kind in TYPED:
+            if value is None and kind != "text":
                 outcome, reason = "unsure", f"The passage states no {kind}."
         return with_value(cell(outcome, confidence, _citations(excerpts), reason), kind, value)
 
@@ -168,11 +189,18 @@ class LocalReader:
 
     def finding(self, document: Document, at: int, exemplars: Sequence[Exemplar]) -> Finding:
         others = [each for each in exemplars if each.document != document.info.document][:EXEMPLARS]
-        search = Search(self._queries[at], document, others)
-        return Finding(self._columns[at], self._library, search.models, bool(others), search.candidates())
+        column = self._columns[at]
+        is_end = particular_of(column) == "end"
+        search = Search(self._queries[at], "duration" if is_end else column["kind"], document, others)
+        began = is_end and (opening_cell("start", "date", document) or opening_cell("date", "date", document))
+        dated = began["value"] if began else None
+        return Finding(column, self._library, search.models, others, search.candidates(), dated)
 
     def _cell(self, document: Document, at: int, exemplars: Sequence[Exemplar]) -> CellData:
-        found = self.finding(document, at, exemplars).cell()
+        particular, kind = particular_of(self._columns[at]), self._columns[at]["kind"]
+        found = opening_cell(particular, kind, document) or self.finding(document, at, exemplars).cell()
+        if particular == "start" and not found["value"] and (own := opening_cell("date", kind, document)):
+            return {**own, "outcome": "unsure", "reason": _OWN_DATE}
         # By words alone nothing could be found there, so "not found" would say nothing.
         blind = not self._library.models.enabled and found["outcome"] == "not_found"
         if blind and _is_foreign(self._columns[at]["question"], document):

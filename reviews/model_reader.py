@@ -17,8 +17,9 @@ from ..reasoning.model.prompting import current_task, numbered, prompt, require_
 from ..retrieval import Query
 from ..schemas import CellData, ColumnData
 from ..settings import Settings
-from .candidates import Document, Search
+from .candidates import OPENING_CHARS, Document, Search
 from .cells import cell, cite_span, find_quote
+from .columns import particular_of
 from .filling import Exemplars
 from .values import TYPED, short, typed_values, with_value
 
@@ -85,11 +86,10 @@ class ModelReader:
         room = min(_WHOLE_AT_MOST, _WHOLE_A_COLUMN * len(columns))
         if len(text) < 8 * room and count_tokens(text) <= room:
             return document.passages
-        chosen = {
-            each.passage.start
-            for column in columns
-            for each in Search(self._queries[column], document).first_stage(_CANDIDATES)
-        }
+        searches = [Search(self._queries[at], self._columns[at]["kind"], document) for at in columns]
+        chosen = {each.passage.start for search in searches for each in search.first_stage(_CANDIDATES)}
+        if any(particular_of(self._columns[at]) for at in columns):
+            chosen |= {passage.start for passage in document.passages if passage.start < OPENING_CHARS}
         return [passage for passage in document.passages if passage.start in chosen]
 
     async def _ask(

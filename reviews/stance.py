@@ -1,6 +1,8 @@
 """Whether a clause says what a statement says, or the opposite."""
 
 import math
+from collections.abc import Mapping, Sequence
+from statistics import mean
 
 from ..checking import lexicon
 from ..checking.words import keys_of, words_of
@@ -10,17 +12,33 @@ from ..report.changes import overlap
 _SUREST = 6.0  # log-odds beyond this say no more
 
 
-def stance_features(statement: str, clause: str, models: LocalModels) -> dict[str, float]:
-    denial, wanted = float(_denies(clause, statement) != _denies(statement, statement)), keys_of(statement)
+def stance_features(
+    statement: str, clauses: Sequence[str], models: LocalModels, exemplars: Sequence[str] = ()
+) -> dict[str, float]:
+    """`clauses` are those that the cell quotes, the best first."""
+    clause, wanted = clauses[0], keys_of(statement)
+    denial = float(_denies(clause, statement) != _denies(statement, statement))
     # A negation tells more, the more of the statement's words it stands among.
     features = {"denial": denial, "close denial": denial * overlap(wanted, keys_of(clause))}
     if models.can_entail(statement) and models.can_entail(clause):
         [judged] = models.entail([(clause, statement)])
         features["entailment"] = _log_odds(judged.entailment, judged.neutral)
         features["contradiction"] = _log_odds(judged.contradiction, judged.neutral)
-        support = models.support(clause, statement)
-        features["support"] = _log_odds(support, 1 - support)
+        features["support"] = max(_support(text, statement, models) for text in clauses)
+        if exemplars:  # if none of the column's surest clauses says so, such clauses mostly deny it
+            features["usual support"] = mean(_support(text, statement, models) for text in exemplars)
     return features
+
+
+def stance_model(features: Mapping[str, float]) -> str:
+    if "entailment" not in features:
+        return "words stance"
+    return f"entailment stance{' with exemplars' * ('usual support' in features)}"
+
+
+def _support(clause: str, statement: str, models: LocalModels) -> float:
+    support = models.support(clause, statement)
+    return _log_odds(support, 1 - support)
 
 
 def _denies(text: str, statement: str) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from datetime import date, timedelta
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +20,7 @@ MAX_VALUE_CHARS = 80
 TYPED = ("duration", "date", "amount")
 
 _DAY, _WORKING_DAY = 86400, 1.4  # in seconds, and in days
+_MONTH, _SHORTEST_TERM = 30.4375, 181  # days; a shorter period is more likely one of notice
 _LONGEST_SPAN = 14  # words
 _NO_ANSWER_MARGIN = 3.0  # in logits: the clause was chosen already, so the reader's doubt counts for less
 _CURRENCIES = {"dollar": "$", "euro": "€", "pound": "£", "yuan": "CNY ", "yen": "JPY ", "franc": "CHF "}
@@ -28,8 +30,12 @@ _RECURRING = re.compile(r"(?i)\b(?:(annual|yearly|year[ -]to[ -]year)|(monthly|m
 _ENDLESS = re.compile(r"(?i)\b(?:perpetu(?:al|ity)|indefinite)")
 _MAY_OPEN_DATE = re.compile(r"(?<![\w/.-])(?=\d|[A-Z][a-zA-Z]{2})")
 _YEAR = re.compile(r"[12]\d{3}(?:[-/.]\d\d?[-/.]\d\d?| ?年[\d 月日]*)?")
+_RENEWAL = re.compile(r"(?i)\b(?:renew|extend)")
+_ISO_DAY = re.compile(r"\d{4}-\d\d-\d\d")
 _SLASHED = re.compile(r"\d\d?/\d\d?/\d\d(?:\d\d)?\b")
 _NAME = re.compile(r"[A-Z][\w&.'’-]*(?:,? (?:(?:of|and|&|the|de|van|von) )*[A-Z][\w&.'’-]*)*")
+_OPENS = re.compile(r"[.)\d] $")
+_CLAUSE_NUMBER = re.compile(r"\(?\w{1,3}(?:\.\d+)*[.)]|\d+(?:\.\d+)+")
 _TITLE = re.compile(r"(?i)^.*?\b(?:state|commonwealth|province) of (?=\w)")
 
 
@@ -86,10 +92,32 @@ def read_value(column: ColumnData, text: str, models: LocalModels) -> Value | No
     news = np.cumsum([0, *(bool(set(terms(word[0])) - asked) for word in words[: len(spans)])])
     spans[news[1:] <= news[:-1, None]] = -np.inf
     first, last = np.unravel_index(spans.argmax(), spans.shape)
-    if spans[first, last] < logits[0].sum() - _NO_ANSWER_MARGIN:
-        return _nearest(_names(text, question), text, question) if kind == "name" else None
-    start, end = int(starts[first]), int(ends[last])
-    return Value(_tidied(text[start:end], kind, question), start, end)
+    start, end, lead = int(starts[first]), int(ends[last]), spans[first, last] - logits[0].sum()
+    if kind == "text" and lead < 0:  # with no clear answer, a figure says most in few words
+        figures = [each for name in ("duration", "amount") for each in typed_values(name, text) if each.unit]
+        if stated := [each for each in figures if not _RECURRING.match(text, each.start)]:
+            return _nearest(stated, text, question)
+    if lead >= -_NO_ANSWER_MARGIN and (span := _tidied(text, start, end, kind, question)):
+        return Value(span, start, end)
+    return _nearest(_names(text, question), text, question) if kind == "name" else None
+
+
+def term_end(clause: str, dated: str | None) -> tuple[str | None, str]:
+    """The day on which a term ends, and what a person should check if the clause does not state it."""
+    clause = _RENEWAL.split(clause)[0]
+    days = sorted({each.text for each in _dates(clause) if _ISO_DAY.fullmatch(each.text)})
+    lengths = [each for each in typed_values("duration", clause) if (each.number or 0) >= _SHORTEST_TERM]
+    if len(days) > 1 or (days and not lengths and days[0] != dated):
+        return days[-1], ""
+    start = days[0] if days else dated
+    if not (lengths and start and _ISO_DAY.fullmatch(start)):
+        return None, "The passage states no date."
+    first = date.fromisoformat(start)
+    year, month = divmod(12 * first.year + first.month - 1 + round((lengths[0].number or 0) / _MONTH), 12)
+    if year > date.max.year:
+        return None, "The passage states no date."
+    end = date(year, month + 1, 1) + timedelta(first.day - 1)
+    return end.isoformat(), f"Worked out as {lengths[0].text} from {start}."
 
 
 def _span_logits(logits: NDArray[np.float32]) -> NDArray[np.float32]:
@@ -98,8 +126,10 @@ def _span_logits(logits: NDArray[np.float32]) -> NDArray[np.float32]:
     return np.where((lengths >= 0) & (lengths < _LONGEST_SPAN), logits[:, :1] + logits[:, 1], -np.inf)
 
 
-def _tidied(span: str, kind: ColumnKind, question: str) -> str:
-    span = " ".join(span.split()).strip(' .,;:|"“”')
+def _tidied(text: str, start: int, end: int, kind: ColumnKind, question: str) -> str:
+    """Empty if it is only the clause's number."""
+    span = "" if _CLAUSE_NUMBER.fullmatch(text, 0, end) else text[start:end]
+    span = " ".join(span.split()).strip(' .,;:|"“”').removesuffix('")').removesuffix("”)")
     span = span.strip("()") if span.count("(") != span.count(")") else span
     if kind == "name" and (names := _names(f"x {span}", question)):
         return names[0].text if len(names) == 1 else short(", ".join(name.text for name in names))
@@ -116,7 +146,9 @@ def _names(text: str, question: str) -> list[Value]:
     for match in _NAME.finditer(text):
         name = _TITLE.sub("", match[0]).rstrip(".,")
         name = name.title() if name.isupper() and len(name) > 4 else name
-        if match.start() and set(terms(name)) - asked:
+        # Any word has a capital at the start of a sentence.
+        opens = " " not in match[0] and _OPENS.search(text, max(0, match.start() - 3), match.start())
+        if match.start() and not opens and set(terms(name)) - asked:
             found.append(Value(short(name), *match.span()))
     return found
 
