@@ -12,10 +12,10 @@ T = TypeVar("T")
 HEARTBEAT_SECONDS = 2.0
 
 
-class Job(Generic[T]):
+class McpJob(Generic[T]):
     """Goes on when the call that started it is cancelled, so that a later call can collect its result."""
 
-    def __init__(self, work: Callable[["Job[T]"], Awaitable[T]], thread_id: str | None = None) -> None:
+    def __init__(self, work: Callable[["McpJob[T]"], Awaitable[T]], thread_id: str | None = None) -> None:
         self.thread_id = thread_id
         self._doing = "Working"
         self.task = asyncio.ensure_future(work(self))

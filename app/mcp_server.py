@@ -12,7 +12,7 @@ from ..nodes.begin import new_id
 from ..report.review import wording
 from ..report.sharing import shareable, without_folders
 from ..schemas import TableData
-from .mcp_jobs import Job
+from .mcp_jobs import McpJob
 
 try:
     from fastmcp import Context, FastMCP
@@ -36,10 +36,10 @@ class Answer(TypedDict):
 def mcp_server(book: Sourcebook) -> FastMCP:
     """No tool takes a path or a setting: a client reaches the library, and nothing else."""
     server = FastMCP("sourcebook", instructions="Cited answers from the user's own documents.")
-    uncollected: dict[tuple[str, str | None], Job[Any]] = {}  # by request and thread, as they were given
+    uncollected: dict[tuple[str, str | None], McpJob[Any]] = {}  # by request and thread, as they were given
 
     async def collect(
-        request: str, thread_id: str | None, work: Callable[[Job[T]], Awaitable[T]], context: Context
+        request: str, thread_id: str | None, work: Callable[[McpJob[T]], Awaitable[T]], context: Context
     ) -> T:
         key = next(
             (
@@ -50,8 +50,8 @@ def mcp_server(book: Sourcebook) -> FastMCP:
             (request, thread_id),
         )
         if key not in uncollected:
-            uncollected[key] = Job(work, thread_id or new_id())
-        job: Job[T] = uncollected[key]
+            uncollected[key] = McpJob(work, thread_id or new_id())
+        job: McpJob[T] = uncollected[key]
         await _wait(job, context)
         uncollected.pop(key, None)
         with _plain_errors():
@@ -95,7 +95,7 @@ def mcp_server(book: Sourcebook) -> FastMCP:
     return server
 
 
-async def _answer(book: Sourcebook, question: str, job: Job[Answer]) -> Answer:
+async def _answer(book: Sourcebook, question: str, job: McpJob[Answer]) -> Answer:
     thread_id = str(job.thread_id)
     runs = await (await book._athreads()).archive.runs(thread_id)
     if runs and runs[0]["status"] == "needs_clarification":
@@ -105,7 +105,7 @@ async def _answer(book: Sourcebook, question: str, job: Job[Answer]) -> Answer:
     return {"answer": result["answer"], "status": result["payload"]["status"], "thread_id": thread_id}
 
 
-async def _table(book: Sourcebook, columns: list[str | dict[str, str]], job: Job[Any]) -> Any:
+async def _table(book: Sourcebook, columns: list[str | dict[str, str]], job: McpJob[Any]) -> Any:
     payload = (await book.areview(columns, thread_id=job.thread_id, on_event=job.on_event))["payload"]
     table = payload.get("table") or TableData(columns=[], rows=[])
     rows = [
@@ -123,13 +123,13 @@ async def _table(book: Sourcebook, columns: list[str | dict[str, str]], job: Job
     return shareable({**about, "table": {**table, "rows": rows}, "missing": payload["report"]["missing"]})
 
 
-async def _wait(job: Job[Any], context: Context) -> None:
+async def _wait(job: McpJob[Any], context: Context) -> None:
     await job.wait(lambda count, doing: context.report_progress(count, message=without_folders(doing)))
 
 
 async def _with_progress(work: Awaitable[T], context: Context) -> T:
     """The first use of a local model downloads it, which can also take minutes."""
-    job = Job[T](lambda _: work)
+    job = McpJob[T](lambda _: work)
     try:
         await _wait(job, context)
     finally:

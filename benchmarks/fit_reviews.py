@@ -20,7 +20,7 @@ from sourcebook.library import Library
 from sourcebook.reviews.candidates import Document, Exemplar
 from sourcebook.reviews.columns import as_statement, parse_columns
 from sourcebook.reviews.filling import LEAST_FOR_EXEMPLAR, PILOT, surest
-from sourcebook.reviews.finder import Finding, LocalReader, queries_for
+from sourcebook.reviews.finder import CellFinding, LocalReader, queries_for
 from sourcebook.reviews.stance import stance_features, stance_model
 from sourcebook.reviews.weights import WEIGHTS
 from sourcebook.settings import Settings
@@ -37,7 +37,7 @@ class Case(NamedTuple):
     name: str
     label: dict
     document: str
-    finding: Finding
+    finding: CellFinding
 
 
 class Example(NamedTuple):
@@ -189,7 +189,7 @@ def exemplars_of(sets, cases, left_out):
 
 
 def report(title, cases, left_out):
-    cells = held_out(cases, left_out, Finding.cell)
+    cells = held_out(cases, left_out, CellFinding.cell)
     for name in SETS:
         own = [marks(name, cell, c.label) for c, cell in zip(cases, cells, strict=True) if c.name == name]
         print(f"{name}, {title}: {summary(own)}", flush=True)

@@ -22,7 +22,7 @@ from table_sheets import GRIDS, KINDS, cells_of, rows_of, write
 from sourcebook.library import Library
 from sourcebook.settings import Settings
 from sourcebook.tables.facts import figures_in
-from sourcebook.tables.mapping import WEIGHTS_FILE, Vocabulary, candidates
+from sourcebook.tables.mapping import WEIGHTS_FILE, TableVocabulary, candidates
 from sourcebook.tables.readings import OPERATIONS
 from sourcebook.tables.solving import SURE
 from sourcebook.tables.sources import prose_source, stems, table_source
@@ -186,7 +186,7 @@ def report(pairs, weights) -> None:
 
 def main(shared: Path, home: Path) -> None:
     models, cues, names = Library(Settings(home=home)).models, made.cues(), {}
-    vocabulary = Vocabulary(cues, made.vocabulary())
+    vocabulary = TableVocabulary(cues, made.vocabulary())
     pairs = [
         (each, encoded(each, models, vocabulary, names)) for each in examples(shared, home, random.Random(0))
     ]

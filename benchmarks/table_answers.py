@@ -23,22 +23,25 @@ from sourcebook import Sourcebook
 from sourcebook.library import Library
 from sourcebook.settings import Settings
 from sourcebook.tables.frame import frame_of
-from sourcebook.tables.queries import Filter, Query, run
+from sourcebook.tables.queries import Filter, TableQuery, run
 
 SHOWN = 400
 PENDING = (Filter(2, "=", ("pending",)),)
 QUERIES = {
     "How many orders are pending?": (
-        Query("count", None, PENDING),
+        TableQuery("count", None, PENDING),
         "count(*) FROM t WHERE status = 'pending'",
     ),
     "What is the total quantity of pending orders?": (
-        Query("sum", 4, PENDING),
+        TableQuery("sum", 4, PENDING),
         "sum(quantity) FROM t WHERE status = 'pending'",
     ),
-    "Average quantity by region": (Query("average", 4, (), 1), "region, avg(quantity) FROM t GROUP BY 1"),
+    "Average quantity by region": (
+        TableQuery("average", 4, (), 1),
+        "region, avg(quantity) FROM t GROUP BY 1",
+    ),
     "Top 5 orders by total cost": (
-        Query("list", 5, order="descending", limit=5),
+        TableQuery("list", 5, order="descending", limit=5),
         "* FROM t ORDER BY cost DESC LIMIT 5",
     ),
 }

@@ -12,9 +12,9 @@ from table_sheets import Grid, Kind
 from sourcebook.evidence import Evidence
 from sourcebook.tables.facts import figures_in
 from sourcebook.tables.figure_readings import parts_of
-from sourcebook.tables.queries import Filter, Query, matching
-from sourcebook.tables.question import Question, words_of
-from sourcebook.tables.sources import Source, stems
+from sourcebook.tables.queries import Filter, TableQuery, matching
+from sourcebook.tables.question import TableQuestion, words_of
+from sourcebook.tables.sources import TableSource, stems
 
 WORDINGS = tomllib.loads((Path(__file__).parent / "questions/table-wordings.toml").read_text("utf-8"))
 OTHER_WORDS = {
@@ -112,7 +112,7 @@ OPERATION_OF = {
 @dataclass
 class Example:
     question: str
-    sources: list[Source]
+    sources: list[TableSource]
     right: frozenset  # the keys of the readings that are right
     family: str
     wording: str = ""
@@ -393,7 +393,7 @@ def about_each(others, chance):
 
 
 def _prose(text, document):
-    return Source(
+    return TableSource(
         document, None, figures_in(Evidence(document=document, text=text)), frozenset(), nearby=stems([text])
     )
 
@@ -448,7 +448,7 @@ def _condition(kind: Kind, frame, chance, taken):
             word = chance.choice(["", "", "", "dated ", f"with {header.lower()} ", "made ", f"{verb} "])
             if chance.random() < 0.1:
                 said = chance.choice(["last month", "this year", "last quarter", "last year"])
-                test, value = Question(said).times[0].tests[0]
+                test, value = TableQuestion(said).times[0].tests[0]
         said = word + said.format(y=year)
         return (
             kind.date,
@@ -592,7 +592,7 @@ def about_sheet(kind: Kind, source, others, chance):
         "a": 2022,
         "b": 2023,
     }
-    query = Query(filters=tuple(filters))
+    query = TableQuery(filters=tuple(filters))
     if "{m}" in wording or name.endswith("_unnamed"):
         query = query._replace(column=names.index(measure))
     if name in ("distinct", "list_values"):
@@ -606,7 +606,7 @@ def about_sheet(kind: Kind, source, others, chance):
     elif name in ("latest", "earliest"):
         query = query._replace(column=names.index(kind.date))
     elif name.startswith("lookup"):
-        query = Query(column=names.index(target), filters=(Filter(0, "=", (slots["id"],)),))
+        query = TableQuery(column=names.index(target), filters=(Filter(0, "=", (slots["id"],)),))
     queries = [query]
     if "{v}" in wording or "{a}" in wording:
         periods = ("2022", "2023")
@@ -652,24 +652,24 @@ def about_grid(grid: Grid, source, others, chance):
     if name.endswith("_row"):
         facts = [cells[row, at + 1] for at in range(len(columns))]
     elif name.endswith("_column"):
-        facts, query = [cells[at, column] for at in range(len(rows))], Query(column=column)
+        facts, query = [cells[at, column] for at in range(len(rows))], TableQuery(column=column)
         right |= {key_of("lookup", [total])} if total and operation == "sum" else set()
     elif name == "count":
-        facts, query = [], Query()
+        facts, query = [], TableQuery()
     elif name.endswith("_compared"):
-        facts, query = [], Query(filters=(Filter(column, test, against=base),))
+        facts, query = [], TableQuery(filters=(Filter(column, test, against=base),))
         right.add(key_of(operation, queries=[(frame, query._replace(column=0))]))
     elif name == "share":
         facts, query = (
             [*facts, total] if total else [],
-            Query(column=column, filters=(Filter(0, "=", (rows[row],)),)),
+            TableQuery(column=column, filters=(Filter(0, "=", (rows[row],)),)),
         )
     elif name == "lookup":
-        query = Query(column=column, filters=(Filter(0, "=", (rows[row],)),))
+        query = TableQuery(column=column, filters=(Filter(0, "=", (rows[row],)),))
     elif "{s}" in wording:
         facts.append(cells[other, column])
         query = (
-            Query(column=column, filters=(Filter(0, "=", (rows[row], rows[other])),))
+            TableQuery(column=column, filters=(Filter(0, "=", (rows[row], rows[other])),))
             if operation == "sum"
             else None
         )

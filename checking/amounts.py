@@ -10,7 +10,7 @@ from .alignment import Alignment
 from .arithmetic import Operand, Step, derivations
 from .figures import Figure
 from .statements import Statement
-from .tables import Cell
+from .tables import FigureCell
 from .units import UNITS
 from .words import Word, key_of, keys_of, words_of
 
@@ -28,11 +28,11 @@ class Mention:
     figure: Figure
     statement: Statement
     word: Word | None = None
-    cell: Cell | None = None
+    cell: FigureCell | None = None
 
 
 @dataclass
-class Amount:
+class ClaimedAmount:
     """A figure in the claim."""
 
     word: Word
@@ -48,9 +48,9 @@ class Amount:
     mismatch: str = ""  # why it is certainly not what the evidence gives
 
 
-def trace_amounts(alignment: Alignment, own_factors: bool = False) -> list[Amount]:
+def trace_amounts(alignment: Alignment, own_factors: bool = False) -> list[ClaimedAmount]:
     """With `own_factors`, a calculation may bring a small figure of its own."""
-    amounts = [Amount(word, word.figure) for word in alignment.words if word.figure and word.counts]
+    amounts = [ClaimedAmount(word, word.figure) for word in alignment.words if word.figure and word.counts]
     if not amounts:
         return []
     ordered = dict.fromkeys([*alignment.chosen, *alignment.candidates, *alignment.statements])
@@ -156,12 +156,14 @@ def _compares(alignment: Alignment) -> bool:
     )
 
 
-def _cell_mismatch(right: Mention, amount: Amount) -> str:
+def _cell_mismatch(right: Mention, amount: ClaimedAmount) -> str:
     place = ", ".join(filter(None, [right.cell.row, right.cell.column])) if right.cell else ""
     return f"The source gives {right.text} for {place}, not {amount.word.text}."
 
 
-def _derive(amounts: Sequence[Amount], mentions: Sequence[Mention], alignment: Alignment, own: bool) -> None:
+def _derive(
+    amounts: Sequence[ClaimedAmount], mentions: Sequence[Mention], alignment: Alignment, own: bool
+) -> None:
     keys = {word.key for word in alignment.words}
     claimed = {a.word: Operand(a.word.text, a.figure, per=_per(a.word, alignment.words)) for a in amounts}
     for amount in [*amounts, *amounts][: 2 * _SMALL_COUNT]:  # a result may stand before its steps
@@ -194,7 +196,7 @@ def _derive(amounts: Sequence[Amount], mentions: Sequence[Mention], alignment: A
 
 
 def _pools(
-    amount: Amount, mentions: Sequence[Mention], alignment: Alignment, own: bool
+    amount: ClaimedAmount, mentions: Sequence[Mention], alignment: Alignment, own: bool
 ) -> Iterator[list[Mention]]:
     """The figures that a calculation may start from: the closest statements', then their passages'."""
     if amount.contrary:  # a figure in the wrong cell is excused only by arithmetic on the right row
@@ -244,7 +246,7 @@ def _is_small(figure: Figure) -> bool:
     return not figure.is_date and figure.value in range(_SMALL_COUNT + 1)
 
 
-def _absence(amount: Amount, mentions: Sequence[Mention], alignment: Alignment) -> str:
+def _absence(amount: ClaimedAmount, mentions: Sequence[Mention], alignment: Alignment) -> str:
     """Empty where a true sentence could have the figure: a count, or a date or scale given elsewhere."""
     figure, rival, said = amount.figure, amount.rival, amount.word.text
     beside = rival is not None and rival.statement is alignment.chosen[0] and alignment.coverage >= 0.5

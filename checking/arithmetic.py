@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from . import lexicon
 from .figures import Figure
-from .tables import Cell
+from .tables import FigureCell
 from .units import UNITS
 from .words import key_of
 
@@ -33,7 +33,7 @@ _NAMED_BY = {name: set(map(key_of, words.split())) for name, words in lexicon.OP
 class Operand(NamedTuple):
     text: str
     figure: Figure
-    cell: Cell | None = None
+    cell: FigureCell | None = None
     per: str = ""  # the unit of a rate: "day" in "$50 for each day"
 
 

@@ -10,7 +10,7 @@ from ..language.detect import language_of
 from ..language.terms import fold
 from ..models.local import Entailment, LocalModels
 from .alignment import Alignment
-from .amounts import Amount, trace_amounts
+from .amounts import ClaimedAmount, trace_amounts
 from .exact import Mismatch, exact_mismatch
 from .features import Features, features_of
 from .premises import statements_for
@@ -96,7 +96,7 @@ class Checker:
         """None without local models."""
         return self._models.entail([(premise, hypothesis)])[0] if self._models.enabled else None
 
-    def _weigh(self, alignment: Alignment, amounts: Sequence[Amount]) -> Examination:
+    def _weigh(self, alignment: Alignment, amounts: Sequence[ClaimedAmount]) -> Examination:
         features = features_of(alignment, amounts, self._models)
         stance = stance_of(features, fitted_weights())
         verdict, statements = verdict_of(stance, alignment.coverage), statements_for(alignment, amounts)
@@ -115,7 +115,7 @@ def _examine(
     evidence: Sequence[Evidence],
     calculates: bool,
     follows: str,
-    read: Callable[[Alignment, Sequence[Amount]], Examination],
+    read: Callable[[Alignment, Sequence[ClaimedAmount]], Examination],
 ) -> Examination:
     claim = " ".join(claim.split())
     if len(claim) > LONGEST_CLAIM or len(words_of(claim)) > _MOST_WORDS:
@@ -134,7 +134,7 @@ def _examine(
     return read(alignment, amounts) if alignment.chosen else Examination("unsupported", NOTHING_BEARS)
 
 
-def _by_words(alignment: Alignment, amounts: Sequence[Amount]) -> Examination:
+def _by_words(alignment: Alignment, amounts: Sequence[ClaimedAmount]) -> Examination:
     """Shared words show that a passage bears on a claim, and never that it supports it."""
     if alignment.coverage < _RELATED:
         return Examination("unsupported", NOTHING_BEARS)
@@ -149,7 +149,7 @@ def verdict_of(stance: Stance, coverage: float) -> Outcome:
     return "unsupported" if decided and stance.supports < UNSUPPORTED_BELOW else "unchecked"
 
 
-def _difference(alignment: Alignment, amounts: Sequence[Amount]) -> str:
+def _difference(alignment: Alignment, amounts: Sequence[ClaimedAmount]) -> str:
     """Names a figure only where the closest statement lacks the claim's and has another of its kind."""
     closest = alignment.chosen[0]
     for amount in amounts:

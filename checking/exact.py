@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from ..evidence import Evidence
 from ..language.terms import fold
 from .alignment import Alignment
-from .amounts import Amount
+from .amounts import ClaimedAmount
 from .instructions import addresses_assistant, instruction_spans
 from .statements import Statement
 from .words import keys_of
@@ -30,7 +30,7 @@ class Mismatch(NamedTuple):
 
 
 def exact_mismatch(
-    alignment: Alignment, amounts: Sequence[Amount], evidence: Sequence[Evidence]
+    alignment: Alignment, amounts: Sequence[ClaimedAmount], evidence: Sequence[Evidence]
 ) -> Mismatch | None:
     """No model overrules these."""
     figures = (Mismatch("figure", a.mismatch, a.contrary) for a in amounts if a.mismatch)

@@ -11,7 +11,7 @@ from itertools import pairwise
 from ..models.local import LocalModels
 from . import lexicon
 from .alignment import Alignment
-from .amounts import Amount, trace_amounts
+from .amounts import ClaimedAmount, trace_amounts
 from .facts import facts_of
 from .premises import premise_of
 from .words import Word, words_of
@@ -21,7 +21,7 @@ Features = dict[str, float]
 _SUREST = 7.0  # log-odds beyond this say no more
 
 
-def features_of(alignment: Alignment, amounts: Sequence[Amount], models: LocalModels) -> Features:
+def features_of(alignment: Alignment, amounts: Sequence[ClaimedAmount], models: LocalModels) -> Features:
     features = _word_features(alignment, amounts) | _entailment_features(alignment, amounts, models)
     # Entailment models are less reliable on a long claim that draws on several statements.
     return features | {
@@ -31,7 +31,9 @@ def features_of(alignment: Alignment, amounts: Sequence[Amount], models: LocalMo
     }
 
 
-def _entailment_features(alignment: Alignment, amounts: Sequence[Amount], models: LocalModels) -> Features:
+def _entailment_features(
+    alignment: Alignment, amounts: Sequence[ClaimedAmount], models: LocalModels
+) -> Features:
     claim, premise = alignment.claim, premise_of(alignment, amounts)
     support = weakest = models.support(premise, claim)
     [small] = models.entail([(premise, claim)])
@@ -55,7 +57,7 @@ def _log_odds(probability: float) -> float:
     return max(-_SUREST, min(_SUREST, math.log(odds)))
 
 
-def _word_features(alignment: Alignment, amounts: Sequence[Amount]) -> Features:
+def _word_features(alignment: Alignment, amounts: Sequence[ClaimedAmount]) -> Features:
     closest, mine, size = alignment.chosen[0], alignment.words, len(alignment.wanted)
     said = {word.plain for word in mine}
     given = {word.plain for s in alignment.chosen for word in (*words_of(s.piece.lead), *s.piece.words)}

@@ -4,11 +4,11 @@ import re
 from collections.abc import Sequence
 
 from .alignment import Alignment
-from .amounts import Amount
+from .amounts import ClaimedAmount
 from .figures import figures_in
 from .lexicon import MONTHS
 from .statements import Statement
-from .tables import Cell
+from .tables import FigureCell
 from .words import Word, keys_of
 
 _LONGEST = 1300  # characters, which leaves the model room for the claim
@@ -27,13 +27,13 @@ _WORKED_OUT = {
 }
 
 
-def statements_for(alignment: Alignment, amounts: Sequence[Amount]) -> list[Statement]:
+def statements_for(alignment: Alignment, amounts: Sequence[ClaimedAmount]) -> list[Statement]:
     """Those that hold the claim's words, after those that its calculations start from."""
     inputs = [each.statement for amount in amounts if amount.meant for each in amount.inputs if each]
     return list(dict.fromkeys([*inputs, *alignment.in_context]))
 
 
-def premise_of(alignment: Alignment, amounts: Sequence[Amount]) -> str:
+def premise_of(alignment: Alignment, amounts: Sequence[ClaimedAmount]) -> str:
     """As many of its statements as there is room for, in their source's order."""
     texts: dict[Statement, str] = {}
     for statement in statements_for(alignment, amounts):
@@ -60,7 +60,7 @@ def _date_in_words(iso: re.Match[str]) -> str:
     return f"{int(iso[3])} {MONTHS.split()[int(iso[2]) - 1].title()} {iso[1]}"
 
 
-def _prose(statement: Statement, amounts: Sequence[Amount]) -> str:
+def _prose(statement: Statement, amounts: Sequence[ClaimedAmount]) -> str:
     """Models cannot convert, round or calculate, so the claim's figure is put beside the source's."""
     text = statement.piece.text
     for word in reversed(statement.piece.words):
@@ -69,7 +69,7 @@ def _prose(statement: Statement, amounts: Sequence[Amount]) -> str:
     return text if text.endswith(tuple(".!?:。！？：")) else f"{text.rstrip(';,')}."
 
 
-def _note(word: Word, amount: Amount) -> str:
+def _note(word: Word, amount: ClaimedAmount) -> str:
     if amount.source:
         return _as_claimed(amount) if _reworded(amount) and word.text == amount.source.text else ""
     places = [each.word if each else None for each in amount.inputs]
@@ -84,11 +84,11 @@ def _note(word: Word, amount: Amount) -> str:
     return _NOTES.get(step.operation, "{}").format(result, step.operands[-1].text) * (word is places[0])
 
 
-def _from_cells(amount: Amount) -> bool:
+def _from_cells(amount: ClaimedAmount) -> bool:
     return amount.meant and amount.step is not None and all(each.cell for each in amount.step.operands)
 
 
-def _worked_out(amount: Amount) -> str:
+def _worked_out(amount: ClaimedAmount) -> str:
     """A calculation on a table's cells, in the words of their rows and columns."""
     assert amount.step
     cells, result = [each.cell for each in amount.step.operands if each.cell], _as_claimed(amount)
@@ -107,15 +107,15 @@ def _worked_out(amount: Amount) -> str:
     return f"{first.row} {change} by {result} in {first.column}, from {second.column}."
 
 
-def _signed(cell: Cell) -> float:
+def _signed(cell: FigureCell) -> float:
     return float(cell.figure.value) * (-1 if cell.text.startswith("-") else 1)
 
 
-def _years(cell: Cell) -> list[float]:
+def _years(cell: FigureCell) -> list[float]:
     return [float(figure.value) for figure in figures_in(cell.column) if figure.is_year]
 
 
-def _row(statement: Statement, alignment: Alignment, amounts: Sequence[Amount]) -> str:
+def _row(statement: Statement, alignment: Alignment, amounts: Sequence[ClaimedAmount]) -> str:
     cells = statement.piece.cells
     if len(cells) < len(re.findall(r"; [^;]*\w", statement.piece.text)):  # it has words as well as figures
         return _prose(statement, amounts)
@@ -131,12 +131,12 @@ def _row(statement: Statement, alignment: Alignment, amounts: Sequence[Amount]) 
     return " ".join(sentences)
 
 
-def _reworded(amount: Amount) -> bool:
+def _reworded(amount: ClaimedAmount) -> bool:
     source = amount.source
     return source is not None and source.figure.value != amount.figure.value
 
 
-def _as_claimed(amount: Amount) -> str:
+def _as_claimed(amount: ClaimedAmount) -> str:
     exact = amount.source is not None and amount.figure.equals(amount.source.figure)
     exact = exact or (amount.step is not None and amount.figure.value == abs(amount.step.value))
     hedge = {"least": "over ", "most": "under ", "about": "about "}.get(amount.figure.bound, "")

@@ -11,7 +11,7 @@ from ..report.structure import Written
 from .checker import Checker
 from .drafts import read_draft
 from .judging import Editor
-from .review import Review, tidy
+from .review import SentenceReview, tidy
 from .statements import statements_of
 
 CORRECTIONS = 2  # of one sentence
@@ -36,9 +36,9 @@ def check_exactly(draft: KeyedDraft, checker: Checker) -> tuple[Written, bool]:
 async def check_drafts(drafts: Sequence[KeyedDraft], checker: Checker, editor: Editor) -> list[Written]:
     """The editor judges every sentence that no exact check decides, in as few calls as its context allows."""
     by_draft = await asyncio.to_thread(lambda: [_reviews(draft, checker) for draft in drafts])
-    unpaid: dict[Review, str] = {}
+    unpaid: dict[SentenceReview, str] = {}
 
-    async def judge(batch: Sequence[Review], corrects: bool) -> None:
+    async def judge(batch: Sequence[SentenceReview], corrects: bool) -> None:
         sources = {item.key: item for review in batch for item in review.sources}
         try:
             judgements = await editor.judge([r.case for r in batch], statements_of(list(sources.values())))
@@ -66,13 +66,13 @@ async def check_drafts(drafts: Sequence[KeyedDraft], checker: Checker, editor: E
     ]
 
 
-def _reviews(draft: KeyedDraft, checker: Checker) -> list[Review]:
+def _reviews(draft: KeyedDraft, checker: Checker) -> list[SentenceReview]:
     title = draft.title.strip().casefold()
     sentences = [s for s in read_draft(draft.text) if s.text.strip(".:： ").casefold() != title]
-    return [Review(sentence, draft.keyed, checker) for sentence in sentences]
+    return [SentenceReview(sentence, draft.keyed, checker) for sentence in sentences]
 
 
-def _written(draft: KeyedDraft, reviews: Sequence[Review], out_of_budget: str = "") -> Written:
+def _written(draft: KeyedDraft, reviews: Sequence[SentenceReview], out_of_budget: str = "") -> Written:
     kept = tidy(reviews)
     return Written(
         claims=[review.claim(draft.section_id) for review in kept],
@@ -86,9 +86,9 @@ def _tokens(source: Evidence) -> int:
     return _TOKENS_A_LABEL + sum(count_tokens(s.piece.text) + 3 for s in statements_of([source]))
 
 
-def _batches(reviews: Sequence[Review], tokens: int) -> Iterator[list[Review]]:
+def _batches(reviews: Sequence[SentenceReview], tokens: int) -> Iterator[list[SentenceReview]]:
     """Runs of sentences that fit one call. One that brings no new source stays with those before it."""
-    batch: list[Review] = []
+    batch: list[SentenceReview] = []
     sizes: dict[str, int] = {}
     for review in reviews:
         own = {item.key: sizes.get(item.key) or _tokens(item) for item in review.sources}

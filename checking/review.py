@@ -21,7 +21,7 @@ _NEXT_TO = 10  # characters between passages
 _LABEL_WORDS = 2  # a column's name with more words than this may be a statement
 
 
-class Review:
+class SentenceReview:
     def __init__(self, sentence: Sentence, keyed: Mapping[str, Evidence], checker: Checker) -> None:
         self._keyed, self._checker = keyed, checker
         self.original = self.sentence = sentence
@@ -200,11 +200,11 @@ def _adjoins(one: Evidence, other: Evidence) -> bool:
     return (one.document, one.headings) == (other.document, other.headings) and apart <= _NEXT_TO
 
 
-def tidy(reviews: Sequence[Review]) -> list[Review]:
+def tidy(reviews: Sequence[SentenceReview]) -> list[SentenceReview]:
     """Those to publish: none twice, and a lead-in or header only with something under it."""
     passed = [review for review in reviews if review.verdict != "unsupported"]
     said = {review.sentence.text for review in passed if review.sentence is review.original}
-    kept: list[Review] = []
+    kept: list[SentenceReview] = []
     for review in reviews:
         sentence = review.sentence
         if sentence.introduces:

@@ -10,7 +10,7 @@ from ..evidence import Citation, Evidence
 from ..language.sentences import Span, sentence_spans
 from ..library.parsers.figures import stated_scale
 from .instructions import instruction_spans
-from .tables import Cell, cells_of, figure_cells, header_of, row_text
+from .tables import FigureCell, cells_of, figure_cells, header_of, row_text
 from .words import Word, keys_of, words_of
 
 _MARKER = re.compile(r"(?:[-*•]|\d{1,3}[.)]|\(?(?:[a-z]|[ivx]{1,5}|\d{1,2})\)|[a-z]\.) +|#{1,6} +")
@@ -38,7 +38,7 @@ class Piece:
     lead: str = ""  # its list's lead-in, its table's caption, or the sentence that it refers back to
     is_heading: bool = False
     is_row: bool = False
-    cells: tuple[Cell, ...] = ()  # those of a row that hold a figure
+    cells: tuple[FigureCell, ...] = ()  # those of a row that hold a figure
 
     @cached_property
     def words(self) -> tuple[Word, ...]:

@@ -15,7 +15,7 @@ _SCALE_NAMES = {10**3: " thousand", 10**6: " million", 10**9: " billion"}
 
 
 @dataclass(frozen=True, eq=False)
-class Cell:
+class FigureCell:
     row: str
     column: str
     text: str  # with its unit and scale: "$1,577 million"
@@ -66,7 +66,9 @@ def claim_text(header: Sequence[str], cells: Sequence[str]) -> str:
     return row_text(header, scaled)
 
 
-def figure_cells(header: Sequence[str], cells: Sequence[str], caption: str, group: str) -> tuple[Cell, ...]:
+def figure_cells(
+    header: Sequence[str], cells: Sequence[str], caption: str, group: str
+) -> tuple[FigureCell, ...]:
     """The cells after a row's label that hold one figure."""
     if not header or len(header) != len(cells):
         return ()
@@ -91,5 +93,7 @@ def figure_cells(header: Sequence[str], cells: Sequence[str], caption: str, grou
             f"{abs(number):,}{_SCALE_NAMES[scale]}" if scale in _SCALE_NAMES else f"{abs(number) * scale:,}"
         )
         text = f"{'-' * (number < 0)}{before}{amount}{after}"
-        found.append(Cell(cells[0], header[at], text, figure, unscaled, "except" in note and "." in written))
+        found.append(
+            FigureCell(cells[0], header[at], text, figure, unscaled, "except" in note and "." in written)
+        )
     return tuple(found)

@@ -7,10 +7,10 @@ from ..language.detect import language_of
 from ..models.gateway import Gateway
 from ..plans import TableAnswer, Task
 from ..reasoning.model.prompting import prompt, require_room, tagged
-from ..tables.answers import Answer
+from ..tables.answers import WorkedAnswer
 from ..tables.formulas import QueryError
 from ..tables.solving import mark_doubt, refusal, solve
-from ..tables.sources import Source, find_sources
+from ..tables.sources import TableSource, find_sources
 from ..tables.subject import Subject, subject_of
 from ..tables.typed_replies import TableReply, Workbook
 from .context import TaskContext
@@ -52,7 +52,7 @@ async def table_query(task: Task, context: TaskContext) -> list[Evidence]:
 
 async def _by_model(
     question: str, language: str, subject: Subject, context: TaskContext, gateway: Gateway
-) -> tuple[Answer | None, bool]:
+) -> tuple[WorkedAnswer | None, bool]:
     sources, searched, fault, last = _shown(subject.sources), False, "", ""
     for _ in range(_CALLS):
         workbook = await asyncio.to_thread(Workbook, question, sources)
@@ -88,7 +88,7 @@ async def _by_model(
     return (refusal(fault, language) if fault else None), False
 
 
-def _shown(sources: list[Source]) -> list[Source]:
+def _shown(sources: list[TableSource]) -> list[TableSource]:
     """Each table once, and then the prose."""
     tables = list({source.frame: source for source in sources if source.frame}.values())
     return tables[:_MOST_SHOWN] + [source for source in sources if not source.frame][:_MOST_SHOWN]

@@ -12,7 +12,7 @@ from ..retrieval import Retriever
 from ..sources.fetching import ForbiddenError
 from ..sources.passages import by_words
 from ..sources.search_engines import Hit
-from ..sources.web import Page, Web, shown
+from ..sources.web import Web, WebPage, shown
 from .context import TaskContext, interleave
 
 _AT_ONCE = 5
@@ -29,7 +29,7 @@ async def web_search(task: Task, context: TaskContext) -> list[Evidence]:
     hits = [Hit(url=url) for url in dict.fromkeys(given)] or await _search(web, context)
     turns = asyncio.Semaphore(_AT_ONCE)
 
-    async def read(hit: Hit) -> Page | None:
+    async def read(hit: Hit) -> WebPage | None:
         async with turns:
             return await _read(hit, web, context)
 
@@ -60,7 +60,7 @@ async def _search(web: Web, context: TaskContext) -> list[Hit]:
     return hits
 
 
-async def _read(hit: Hit, web: Web, context: TaskContext) -> Page | None:
+async def _read(hit: Hit, web: Web, context: TaskContext) -> WebPage | None:
     name = shown(hit.url)
     if any(source.document == name and source.page is None for source in context.record.unread):
         return None  # it failed under an earlier wording of the query
@@ -76,7 +76,7 @@ async def _read(hit: Hit, web: Web, context: TaskContext) -> Page | None:
         return page.model_dump(mode="json") | {"title": page.title or hit.title}
 
     try:
-        page = Page(**await context.once(f"page {hit.url}", fetch))
+        page = WebPage(**await context.once(f"page {hit.url}", fetch))
     except ReadError as error:
         context.log("read_page", {"url": name}, f"not read: {error}")
         context.unread(Unread(document=name, name=name, reason=str(error)))
@@ -87,7 +87,7 @@ async def _read(hit: Hit, web: Web, context: TaskContext) -> Page | None:
     return page
 
 
-def _ranked(query: str, pages: Sequence[Page], library: Library, given: bool) -> list[Evidence]:
+def _ranked(query: str, pages: Sequence[WebPage], library: Library, given: bool) -> list[Evidence]:
     """A page that the user gave is offered even if it shares no word with the question ("summarise it")."""
     by_page: dict[str, list[Evidence]] = {page.url: [] for page in pages}
     for passage in by_words(query, [passage for page in pages for passage in page.passages()]):

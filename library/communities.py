@@ -11,7 +11,7 @@ import numpy as np
 from ..evidence import Passage
 from ..language.sentences import sentence_spans
 from ..language.terms import terms
-from .graph import Graph
+from .graph import EntityGraph
 from .names import CROSS_REFERENCE, DEFINES, HAS_HAN, key_of
 from .results import Community
 from .view import Scores, View
@@ -107,7 +107,7 @@ def _mentions(view: View) -> tuple[dict[int, list[str]], dict[str, str]]:
     )
     rows = view.db.execute(query, (json.dumps(view.layout.ids[places].tolist()),))
     stored = {id_: (names, hash(opening)) for id_, names, opening in rows}
-    graph = Graph(view)
+    graph = EntityGraph(view)
     named: dict[int, list[str]] = {}
     uses: Counter[str] = Counter()
     seen = set()

@@ -15,7 +15,7 @@ class Entity:
     name: str  # as the text that named it spells it
 
 
-class Graph:
+class EntityGraph:
     def __init__(self, view: View) -> None:
         self.view = view
         self.subjects = self._keys(IS_ABOUT)

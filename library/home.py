@@ -12,7 +12,7 @@ from pathlib import Path
 
 from ..errors import BusyError, NotFoundError, UsageError
 from ..storage.database import replacing, storage_errors
-from .sources import Sources
+from .sources import SourceRegistry
 from .store import Store
 
 
@@ -54,7 +54,7 @@ def rename_library(home: Path, old: str, new: str) -> None:
     with _taken_away(home, old) as store:
         if before.exists():
             before.rename(after)
-            Sources(store).move(before, after)
+            SourceRegistry(store).move(before, after)
         # A copy, because another process may have the file open, with its log under the old name.
         with (
             store.connection() as db,

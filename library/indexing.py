@@ -14,7 +14,7 @@ from ..language.terms import terms
 from .metadata import Metadata
 from .names import DEFINES, IS_ABOUT, MENTIONS, defined_terms, heading_name, key_of, names_in, subjects
 from .parsers import ReadDocument
-from .splitting import Piece, split
+from .splitting import Chunk, split
 from .tables import caption_at, table_records
 
 
@@ -103,7 +103,7 @@ def _entities(
     return names.values(), marks
 
 
-def _lead(document: ReadDocument, piece: Piece, lead: str) -> str | None:
+def _lead(document: ReadDocument, piece: Chunk, lead: str) -> str | None:
     if not piece.lead:
         return None
     place = bisect_right(document.pages, piece.lead[0], key=lambda page: page[0])

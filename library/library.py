@@ -15,7 +15,7 @@ from ..settings import Settings
 from . import vectors as embedding
 from .catalog import Catalog
 from .communities import communities
-from .graph import Graph
+from .graph import EntityGraph
 from .guards import require_sources, spare_sources
 from .meanings import meanings
 from .memo import Memo
@@ -27,7 +27,7 @@ from .similarity import Similarity
 from .store import Store, meta
 from .syncing import Sync
 from .tables import StoredTable, list_tables, load_tables
-from .view import Layout, View, best
+from .view import IndexLayout, View, best
 
 MAX_QUERY_CHARACTERS = 20_000
 
@@ -192,13 +192,13 @@ class Library:
 
     def entities_in(self, text: str, scope: Scope = None) -> list[str]:
         with self.view(scope) as view:
-            graph = Graph(view)
+            graph = EntityGraph(view)
             return [graph.spelling(entity) for entity in graph.named_in(text)]
 
     def meanings(self, term: str, scope: Scope = None) -> list[str]:
         """The different things that a bare term names. Under two if it is clear."""
         with self.view(scope) as view:
-            return meanings(Graph(view), term)
+            return meanings(EntityGraph(view), term)
 
     def check(self) -> list[str]:
         """What is wrong with the file, if anything."""
@@ -254,7 +254,9 @@ class Library:
     def view(self, scope: Scope) -> Iterator[View]:
         with self._store.reading() as db:
             catalog = self._catalog(db)
-            yield View(db, catalog, self._layouts.get(meta(db, "texts"), lambda: Layout(db, catalog)), scope)
+            yield View(
+                db, catalog, self._layouts.get(meta(db, "texts"), lambda: IndexLayout(db, catalog)), scope
+            )
 
 
 def check_query(query: str, k: int) -> None:

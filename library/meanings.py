@@ -3,7 +3,7 @@
 import re
 
 from ..language.terms import terms
-from .graph import Entity, Graph
+from .graph import Entity, EntityGraph
 from .names import key_of
 
 _MOST = 8  # a term in the subjects of more documents than this is an ordinary word of the library
@@ -20,7 +20,7 @@ _KIND = re.compile(
 )
 
 
-def meanings(graph: Graph, term: str) -> list[str]:
+def meanings(graph: EntityGraph, term: str) -> list[str]:
     """The subjects of different documents that the term could be short for.
 
     "Mercury" is unclear beside "Mercury Bank" and "Mercury (planet)". An organisation whose name opens the

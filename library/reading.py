@@ -24,7 +24,7 @@ class Stored(NamedTuple):
 
 
 @dataclass
-class Reading:
+class FileReading:
     file: File
     stored: dict[str | None, Stored]  # the documents that it held, by row or attachment
     new_reader: bool  # whether another version of the readers made those

@@ -14,7 +14,7 @@ from .walking import Listing
 _CLUES = 20  # files of a missing source whose names are looked for among the new ones
 
 
-class Sources:
+class SourceRegistry:
     """Its caller holds the writer's lock."""
 
     def __init__(self, store: Store) -> None:

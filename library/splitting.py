@@ -22,7 +22,7 @@ _COLONS = (":", "：")
 
 
 @dataclass
-class Piece:
+class Chunk:
     start: int
     end: int
     headings: list[str]
@@ -30,7 +30,7 @@ class Piece:
     lead: Span | None = None  # the table header or list lead-in that it continues, if outside it
 
 
-def split(document: ReadDocument) -> list[Piece]:
+def split(document: ReadDocument) -> list[Chunk]:
     text = document.text
     offsets = [offset for offset, _ in document.pages]
     pieces = []
@@ -47,7 +47,7 @@ def split(document: ReadDocument) -> list[Piece]:
                 cut = _end_of_sentence(text, start, offsets[turned], cut)
             page = document.pages[turned - 1][1] if turned else None
             pieces.append(
-                Piece(start, start + len(text[start:cut].rstrip()), headings, page, leads.at(start))
+                Chunk(start, start + len(text[start:cut].rstrip()), headings, page, leads.at(start))
             )
             start = cut
     return pieces

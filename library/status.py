@@ -45,15 +45,15 @@ _OPENING, _FIELDS = 2500, 1200
 _LONGEST_REASON = 200
 
 
-class Finding(NamedTuple):
+class StatusFinding(NamedTuple):
     status: Status = "current"
     reason: str = ""  # the words or the folder that say so
 
 
-def stated_status(title: str, text: str) -> Finding:
+def stated_status(title: str, text: str) -> StatusFinding:
     """What the title, a field or a sentence near the top says of the document itself."""
     if label := _LABEL.search(title):
-        return Finding(_status(label[0]), f"its title is “{title[:_LONGEST_REASON]}”")
+        return StatusFinding(_status(label[0]), f"its title is “{title[:_LONGEST_REASON]}”")
     if field := _FIELD.search(text, 0, _FIELDS):
         return _says(field[0], field[0])
     for verb in _STATEMENT.finditer(text, 0, _OPENING):
@@ -62,18 +62,18 @@ def stated_status(title: str, text: str) -> Finding:
         if not verb[0].isascii() or _means_itself(subject, title):
             rest = re.split(r"[.!?](?:\s|$)|[。\n]", text[verb.start() : verb.end() + _LONGEST_REASON])[0]
             return _says(verb[0], subject + rest)
-    return Finding()
+    return StatusFinding()
 
 
-def status_by_name(name: str) -> Finding:
+def status_by_name(name: str) -> StatusFinding:
     """What a relative path says: a folder of old versions, or a label in the file's name."""
     path = PurePosixPath(name)
     for folder in reversed(path.parts[:-1]):
         if is_status_folder(folder):
-            return Finding(_status(folder), f"it is in the folder “{folder}”")
+            return StatusFinding(_status(folder), f"it is in the folder “{folder}”")
     if label := _LABEL.search(path.stem) or (path.suffix and _FILE_ENDING.search(path.stem)):
-        return Finding(_status(label[0]), f"its file is named “{path.name}”")
-    return Finding()
+        return StatusFinding(_status(label[0]), f"its file is named “{path.name}”")
+    return StatusFinding()
 
 
 def is_status_folder(folder: str) -> bool:
@@ -88,9 +88,9 @@ def _means_itself(subject: str, title: str) -> bool:
     return len(words) > 1 and words <= named and len(words) * 3 > len(named) * 2
 
 
-def _says(label: str, words: str) -> Finding:
+def _says(label: str, words: str) -> StatusFinding:
     quoted = " ".join(words.replace("|", " ").split()).strip("#-* ")
-    return Finding(_status(label), f"it says “{quoted[:_LONGEST_REASON]}”")
+    return StatusFinding(_status(label), f"it says “{quoted[:_LONGEST_REASON]}”")
 
 
 def _status(label: str) -> Status:

@@ -18,9 +18,9 @@ from .indexing import delete_files
 from .parsers import SUFFIXES
 from .parsers.progress import reporting_pages
 from .places import Source, absolute, holder, real, shown
-from .reading import Reading, stored_documents
+from .reading import FileReading, stored_documents
 from .results import Progress, SyncResult
-from .sources import Sources
+from .sources import SourceRegistry
 from .store import Store
 from .walking import Listing, out_of_reach, walk
 
@@ -36,7 +36,7 @@ class Sync:
         self.replaced = False  # whether any stored document was read anew
         self._store, self._settings, self._progress = store, settings, progress
         self._adding = adding  # an add also brings back what the user removed
-        self._sources = Sources(store)
+        self._sources = SourceRegistry(store)
         self._named: set[Path] = set()
         limits = settings.ocr, settings.max_file_mb, settings.max_unpacked_mb, settings.max_pages
         self._reader = f"{INDEX_VERSION}:{digest(limits, sorted(SUFFIXES), bool(find_spec('rapidocr')))}"
@@ -229,12 +229,12 @@ class Sync:
             self._progress("reading", len(files), len(files))
         return refused
 
-    def _read(self, file: File) -> Reading:
+    def _read(self, file: File) -> FileReading:
         stored = {}
         if file.id is not None:
             with self._store.reading() as db:
                 stored = stored_documents(db, file.id)
-        reading = Reading(file, stored, _has_old_reader(file))
+        reading = FileReading(file, stored, _has_old_reader(file))
         with reporting_pages(lambda done, total: self._progress("reading pages", done, total)):
             reading.read(self._settings)
         self.replaced |= bool(reading.replaced)

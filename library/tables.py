@@ -11,7 +11,7 @@ from .catalog import Entry
 from .parsers import ReadDocument, Table
 from .passages import Row, passage_of
 from .results import TableInfo
-from .splitting import Piece
+from .splitting import Chunk
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class StoredTable:
         return self._text[start - self.grid.start : end - self.grid.start]
 
 
-def table_records(document: ReadDocument, pieces: Sequence[Piece]) -> list[tuple[int, int, str]]:
+def table_records(document: ReadDocument, pieces: Sequence[Chunk]) -> list[tuple[int, int, str]]:
     """The span and the record of each table of a document that was read."""
     records = []
     for table in document.tables:

@@ -27,7 +27,7 @@ _K1, _B = 1.2, 0.75
 _HEAD_WEIGHT = 2  # a term in the title or a heading counts as this many in the text
 
 
-class Layout:
+class IndexLayout:
     """The order of all passages. It is shared by all searches until the library's text changes."""
 
     def __init__(self, db: sqlite3.Connection, catalog: Catalog) -> None:
@@ -47,7 +47,7 @@ class Layout:
 
 
 class View:
-    def __init__(self, db: sqlite3.Connection, catalog: Catalog, layout: Layout, scope: Scope) -> None:
+    def __init__(self, db: sqlite3.Connection, catalog: Catalog, layout: IndexLayout, scope: Scope) -> None:
         self.db, self.catalog, self.layout = db, catalog, layout
         chosen = np.ones(len(catalog.entries), bool)
         if scope is not None:

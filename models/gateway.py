@@ -33,7 +33,7 @@ from .tokens import count_tokens
 if TYPE_CHECKING:
     from langchain_core.tools import BaseTool
 
-__all__ = ["Gateway", "Journal", "NoUsableReplyError", "Prompt", "Role", "Usage"]
+__all__ = ["CallJournal", "Gateway", "NoUsableReplyError", "Prompt", "Role", "Usage"]
 
 Role = Literal["planner", "researcher", "writer", "checker"]
 T = TypeVar("T")
@@ -43,7 +43,7 @@ JOURNAL_VERSION = 1
 COUNT_MARGIN = 1.15  # a provider may count more tokens in a prompt than we do
 
 
-class Journal(Protocol):
+class CallJournal(Protocol):
     """One run's calls."""
 
     async def get(self, key: str) -> dict[str, Any] | None: ...
@@ -67,7 +67,7 @@ class Gateway:
     `final` marks writing and checking calls, which may spend what is held back from research.
     """
 
-    def __init__(self, settings: Settings, journal: Journal, warn: Callable[[str], None]) -> None:
+    def __init__(self, settings: Settings, journal: CallJournal, warn: Callable[[str], None]) -> None:
         self._settings, self._journal, self._on_warning = settings, journal, warn
         self._budget = Budget(settings)
         self._limiter = RateLimiter(settings.concurrency, settings.worker_execution_mode == "adaptive")

@@ -74,7 +74,7 @@ class Bullets:
 
 
 @dataclass
-class Table:
+class TableBlock:
     """Every row, and the header if there is one, has the same number of cells."""
 
     header: list[Line]
@@ -85,7 +85,7 @@ class Table:
 class Quotation:
     """Text taken word for word from one document."""
 
-    blocks: list[Paragraph | Bullets | Table]
+    blocks: list[Paragraph | Bullets | TableBlock]
     source: Line
 
 
@@ -109,7 +109,7 @@ class CitedDocument:
 
 
 @dataclass
-class Sources:
+class SourceList:
     """A long report's references, grouped by document."""
 
     documents: list[CitedDocument]
@@ -127,4 +127,4 @@ def as_prose(text: str) -> str:
     return without_pipes(text) if text.lstrip().startswith("|") else text
 
 
-Block = Heading | Paragraph | Bullets | Table | Quotation | References | Sources | Quotes
+Block = Heading | Paragraph | Bullets | TableBlock | Quotation | References | SourceList | Quotes

@@ -16,9 +16,9 @@ from .blocks import (
     Quotation,
     Quotes,
     References,
-    Sources,
+    SourceList,
     Span,
-    Table,
+    TableBlock,
     as_prose,
 )
 from .labels import label
@@ -133,7 +133,7 @@ class Layout:
         add("coverage", self._coverage(report))
         add(
             "references",
-            [Sources(self.bibliography.documents())] if entries and self._compact else references,
+            [SourceList(self.bibliography.documents())] if entries and self._compact else references,
         )
         if report.quote_appendix and entries and self._compact:
             add("appendix", [Quotes([(entry.number, entry.quotes) for entry in entries])])
@@ -227,7 +227,7 @@ class Layout:
             line += [Span(" "), Span(f"({self._label('superseded')})", "mark", run)]
         return line
 
-    def _part(self, claims: list[Claim], inside_quotation: bool) -> Paragraph | Bullets | Table:
+    def _part(self, claims: list[Claim], inside_quotation: bool) -> Paragraph | Bullets | TableBlock:
         if claims[0].form == "sentence":
             return Paragraph(self.line(claims, inside_quotation))
         if claims[0].form == "item":
@@ -245,7 +245,7 @@ class Layout:
             if claim.form == "row" or claim.verdict == "unsupported":
                 self._cite_cells(claim, row)
             rows.append(row)
-        return Table(rows[0], rows[1:]) if claims[0].form == "header" else Table([], rows)
+        return TableBlock(rows[0], rows[1:]) if claims[0].form == "header" else TableBlock([], rows)
 
     def _skips_items(self, items: list[list[Claim]]) -> bool:
         """Whether the source's list has more items than these."""

@@ -13,9 +13,9 @@ from .blocks import (
     Quotation,
     Quotes,
     References,
-    Sources,
+    SourceList,
     Span,
-    Table,
+    TableBlock,
     one_line,
 )
 from .layout import Layout, sections_of
@@ -94,7 +94,7 @@ def _block(block: Block) -> str:
             return "\n".join(f"- {_guard(_line(item))}" for item in items)
         case Bullets(items, int(start)):
             return "\n".join(f"{number}. {_guard(_line(item))}" for number, item in enumerate(items, start))
-        case Sources(documents):
+        case SourceList(documents):
             return "\n".join(
                 f"* {_guard(_line(document.line))}\n  * "
                 + "; ".join(f"[{number}] {_inline(place)}".strip() for number, place in document.places)
@@ -102,7 +102,7 @@ def _block(block: Block) -> str:
             )
         case Quotes(quoted):
             return "\n".join(f"* [{number}] {_inline(' '.join(quotes))}" for number, quotes in quoted)
-        case Table(header, rows):
+        case TableBlock(header, rows):
             head, *body = [[_line(cell).replace("|", r"\|") for cell in row] for row in [header, *rows]]
             head = head or [""] * len(body[0])
             return "\n".join(f"| {' | '.join(row)} |" for row in [head, ["---"] * len(head), *body])

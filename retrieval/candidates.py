@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from ..evidence import Evidence
 from ..library import vectors
-from ..library.graph import Graph
+from ..library.graph import EntityGraph
 from ..library.similarity import Similarity
 from ..library.view import Scores, View, best
 from .links import Subjects
@@ -65,7 +65,7 @@ class Candidates:
 
     @cached_property
     def subjects(self) -> Subjects:
-        return Subjects(Graph(self.view), self.query.text, self.fused)
+        return Subjects(EntityGraph(self.view), self.query.text, self.fused)
 
     def places(self, k: int, among: Sequence[int] | None = None) -> list[int]:
         """The best by words come first."""

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ..language.terms import terms
-from ..library.graph import Entity, Graph
+from ..library.graph import Entity, EntityGraph
 from ..library.names import CROSS_REFERENCE
 from ..library.view import Places, Scores
 from ..models.local import LocalModels
@@ -31,7 +31,7 @@ _EAGER = 3  # times the probability, when a chain was asked for
 class Subjects:
     """What the entity graph says of each passage, given the entities that a question names."""
 
-    def __init__(self, graph: Graph, question: str, match: Scores) -> None:
+    def __init__(self, graph: EntityGraph, question: str, match: Scores) -> None:
         self.graph, self._view = graph, graph.view
         self.named = graph.named_in(question)[:_NAMES_A_PASSAGE]
         self.mention = self._view.zeros()  # it names a rare entity that the question names

@@ -38,7 +38,7 @@ class Exemplar(NamedTuple):
     confidence: float
 
 
-class Sentence(NamedTuple):
+class RankedSentence(NamedTuple):
     excerpt: Excerpt
     features: dict[str, float]
 
@@ -47,7 +47,7 @@ class Sentence(NamedTuple):
 class Candidate:
     passage: Passage
     features: dict[str, float]
-    sentences: list[Sentence] = field(default_factory=list)
+    sentences: list[RankedSentence] = field(default_factory=list)
 
 
 class Document:
@@ -81,7 +81,7 @@ class Document:
         return self._vectors[similarity]
 
 
-class Search:
+class ColumnSearch:
     """One column's query in one document."""
 
     def __init__(
@@ -150,10 +150,10 @@ class Search:
                 each.features[f"sentence {name}"] = max(s.features[name] for s in each.sentences)
         return kept
 
-    def _sentences(self, passage: Passage) -> list[Sentence]:
+    def _sentences(self, passage: Passage) -> list[RankedSentence]:
         """A reranker adds nothing to these features."""
         found = [
-            Sentence(
+            RankedSentence(
                 each,
                 {
                     "coverage": coverage(self._query.terms, set(terms(each.in_context))),
@@ -194,7 +194,7 @@ def _promise(candidate: Candidate) -> float:
     return by_words + 2 * known.get("nearness", 0) + 0.2 * known.get("reranker", 0)
 
 
-def _add(rows: Sequence[Candidate | Sentence], name: str, values: Scores) -> None:
+def _add(rows: Sequence[Candidate | RankedSentence], name: str, values: Scores) -> None:
     for row, value in zip(rows, values, strict=True):
         row.features[name] = float(value)
 

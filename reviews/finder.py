@@ -16,9 +16,9 @@ from ..retrieval import Query
 from ..retrieval.answer_types import AnswerType
 from ..retrieval.excerpts import Excerpt, continuation
 from ..retrieval.query import parse_for_each
-from ..schemas import CellData, CellOutcome, ColumnData
+from ..schemas import CellData, CellOutcome, ColumnData, ColumnKind
 from ..settings import Settings
-from .candidates import Candidate, Document, Exemplar, Search
+from .candidates import Candidate, ColumnSearch, Document, Exemplar
 from .cells import cell
 from .columns import as_statement, form_of, particular_of
 from .filling import EXEMPLARS, Exemplars
@@ -59,7 +59,7 @@ def queries_for(columns: Sequence[ColumnData], library: Library, scope: Scope) -
 
 
 @dataclass
-class Finding:
+class CellFinding:
     """A column's candidates in one document, best first, with all that the fitted models read."""
 
     column: ColumnData
@@ -91,7 +91,7 @@ class Finding:
 
     def confidence_features(self) -> dict[str, float]:
         best, kind = self.candidates[0], self.column["kind"]
-        kinds = ("date", "duration") if self.is_end else (kind,)
+        kinds: tuple[ColumnKind, ...] = ("date", "duration") if self.is_end else (kind,)
         lacks_value = kind in TYPED and not any(typed_values(each, best.passage.text) for each in kinds)
         features = {name: value for name, value in best.features.items() if name not in _FOR_RANKING_ONLY}
         return features | {"lacks value": float(lacks_value)}
@@ -187,14 +187,14 @@ class LocalReader:
         opened = await asyncio.to_thread(Document, self._library, document)
         return {at: await asyncio.to_thread(self._cell, opened, at, wanted[at]) for at in wanted}
 
-    def finding(self, document: Document, at: int, exemplars: Sequence[Exemplar]) -> Finding:
+    def finding(self, document: Document, at: int, exemplars: Sequence[Exemplar]) -> CellFinding:
         others = [each for each in exemplars if each.document != document.info.document][:EXEMPLARS]
         column = self._columns[at]
         is_end = particular_of(column) == "end"
-        search = Search(self._queries[at], "duration" if is_end else column["kind"], document, others)
+        search = ColumnSearch(self._queries[at], "duration" if is_end else column["kind"], document, others)
         began = is_end and (opening_cell("start", "date", document) or opening_cell("date", "date", document))
         dated = began["value"] if began else None
-        return Finding(column, self._library, search.models, others, search.candidates(), dated)
+        return CellFinding(column, self._library, search.models, others, search.candidates(), dated)
 
     def _cell(self, document: Document, at: int, exemplars: Sequence[Exemplar]) -> CellData:
         particular, kind = particular_of(self._columns[at]), self._columns[at]["kind"]

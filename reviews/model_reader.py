@@ -17,7 +17,7 @@ from ..reasoning.model.prompting import current_task, numbered, prompt, require_
 from ..retrieval import Query
 from ..schemas import CellData, ColumnData
 from ..settings import Settings
-from .candidates import OPENING_CHARS, Document, Search
+from .candidates import OPENING_CHARS, ColumnSearch, Document
 from .cells import cell, cite_span, find_quote
 from .columns import particular_of
 from .filling import Exemplars
@@ -86,7 +86,7 @@ class ModelReader:
         room = min(_WHOLE_AT_MOST, _WHOLE_A_COLUMN * len(columns))
         if len(text) < 8 * room and count_tokens(text) <= room:
             return document.passages
-        searches = [Search(self._queries[at], self._columns[at]["kind"], document) for at in columns]
+        searches = [ColumnSearch(self._queries[at], self._columns[at]["kind"], document) for at in columns]
         chosen = {each.passage.start for search in searches for each in search.first_stage(_CANDIDATES)}
         if any(particular_of(self._columns[at]) for at in columns):
             chosen |= {passage.start for passage in document.passages if passage.start < OPENING_CHARS}

@@ -41,7 +41,7 @@ def shown(url: str) -> str:
     return _LOGIN.sub("", url, count=1)
 
 
-class Page(BaseModel):
+class WebPage(BaseModel):
     """A page as it was read, in a form that can be stored."""
 
     url: str  # after redirects
@@ -68,20 +68,20 @@ class Web:
         """All passages of a page or file. `trusted` means that the user gave the URL. Raises ReadError."""
         return await asyncio.to_thread((await self.page(url, trusted)).passages)
 
-    async def page(self, url: str, trusted: bool = False) -> Page:
+    async def page(self, url: str, trusted: bool = False) -> WebPage:
         fetched = await self._fetcher.page(parse_url(url), trusted)
         read = await asyncio.to_thread(lambda: read_bytes(*_content(fetched), self._settings))
         return _page(str(fetched.url), read)
 
-    async def copy_of(self, hit: Hit) -> Page:
+    async def copy_of(self, hit: Hit) -> WebPage:
         """The search engine's copy of a page, which is Markdown."""
         data = hit.text.encode(errors="replace")
         return _page(hit.url, await asyncio.to_thread(read_bytes, data, ".md", self._settings))
 
 
-def _page(url: str, read: ReadDocument) -> Page:
+def _page(url: str, read: ReadDocument) -> WebPage:
     today = datetime.date.today().isoformat()
-    return Page(
+    return WebPage(
         url=shown(url),
         fetched=today,
         title=read.title,

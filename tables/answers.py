@@ -14,7 +14,7 @@ from .amounts import SCALE_NAMES, Amount, rounded, shown
 from .facts import cell_amount
 from .formulas import Input, Quantity
 from .frame import Frame, Rows
-from .queries import MOST_CITED, Group, Result
+from .queries import MOST_CITED, Group, QueryResult
 
 _WHOLE_LIST, _SHOWN = 40, 20  # a longer list shows its first rows
 MOST_LISTED = 100_000
@@ -23,7 +23,7 @@ _LONGEST_NAME = 80
 
 
 @dataclass
-class Answer:
+class WorkedAnswer:
     language: str = "en"
     claims: list[Claim] = field(default_factory=list)
     passages: dict[str, Evidence] = field(default_factory=dict)
@@ -71,13 +71,13 @@ class Answer:
             Claim(text=citation.quote, verdict="quoted", citations=[citation], block=self._block())
         )
 
-    def extend(self, other: "Answer") -> None:
+    def extend(self, other: "WorkedAnswer") -> None:
         offset = self._block()
         self.claims += [claim.model_copy(update={"block": claim.block + offset}) for claim in other.claims]
         self.passages |= other.passages
         self.doubt = self.doubt or other.doubt
 
-    def query(self, result: Result, noun: str = "", name: str = "") -> None:
+    def query(self, result: QueryResult, noun: str = "", name: str = "") -> None:
         """`noun` is what to call the rows, and `name` what to call the figure."""
         query = result.query
         if not result.groups:
@@ -94,7 +94,7 @@ class Answer:
             self._total(result, noun, name)
         self.cautions(result)
 
-    def cautions(self, result: Result) -> None:
+    def cautions(self, result: QueryResult) -> None:
         frame = result.frame
         if result.skipped:
             name = frame.fields[result.query.column or 0].name
@@ -109,7 +109,7 @@ class Answer:
         if names := list(dict.fromkeys(map(_table_name, frames))):
             self.claims[0].text += " " + self.label("from", tables="; ".join(names))
 
-    def values(self, result: Result, column: int) -> None:
+    def values(self, result: QueryResult, column: int) -> None:
         """What one column holds for the rows that a query lists."""
         frame, rows = result.frame, result.rows.tolist()
         named = [frame.fields[column].name, result.condition]
@@ -134,7 +134,7 @@ class Answer:
         self.rows(frame, rows if len(rows) <= _WHOLE_LIST else ())
         self.cautions(result)
 
-    def _total(self, result: Result, noun: str, name: str) -> None:
+    def _total(self, result: QueryResult, noun: str, name: str) -> None:
         quantity, query = result.scalar(), result.query
         count, lead = len(result.rows), ""
         if query.aggregate in ("count", "list", "distinct"):
@@ -163,7 +163,7 @@ class Answer:
         if query.aggregate == "list" or count <= MOST_CITED:
             self._listing(claim, result.frame, result.rows.tolist())
 
-    def _ranking(self, result: Result) -> None:
+    def _ranking(self, result: QueryResult) -> None:
         frame, query, rows = result.frame, result.query, result.rows.tolist()
         if not rows:
             self._total(result, "", "")
@@ -195,7 +195,7 @@ class Answer:
         self.value, self.computed = (frame.info.start, *rows[:_SHOWN]), True
         self._listing(self._add(text, inputs, calculation), frame, rows)
 
-    def _groups(self, result: Result) -> None:
+    def _groups(self, result: QueryResult) -> None:
         frame, query, groups = result.frame, result.query, result.groups
         counts = query.aggregate == "count"
         measure = (

@@ -8,10 +8,10 @@ from itertools import accumulate, combinations
 from .facts import Cell, Fact, ProseFigure
 from .labels import Label, Match, match
 from .periods import part_of_year
-from .question import Question, Word
+from .question import QuestionWord, TableQuestion
 from .readings import Features, Operands, Operation, Wording
 from .row_readings import is_sheet
-from .sources import Source
+from .sources import TableSource
 
 _SINGLES, _PAIRED, _LINES = 12, 9, 4
 _MOST_OPERANDS = 60
@@ -25,7 +25,7 @@ class Named:
     """A figure, and the question's words for it."""
 
     fact: Fact
-    source: Source
+    source: TableSource
     row: Match
     group: Match
     column: Match
@@ -38,7 +38,7 @@ class Named:
         return self.row.mask | self.group.mask | self.column.mask
 
 
-def figure_readings(wording: Wording, sources: Sequence[Source]) -> Iterator[Operands]:
+def figure_readings(wording: Wording, sources: Sequence[TableSource]) -> Iterator[Operands]:
     everything = _named(wording.question, sources)
     best = sorted(everything, key=lambda each: -each.score)
     best = [each for each in best if each.score > -3][:60]
@@ -50,7 +50,7 @@ def figure_readings(wording: Wording, sources: Sequence[Source]) -> Iterator[Ope
             yield _operands(wording, kind, members)
 
 
-def _named(question: Question, sources: Sequence[Source]) -> list[Named]:
+def _named(question: TableQuestion, sources: Sequence[TableSource]) -> list[Named]:
     matches: dict[Label, Match] = {}
     found = []
     for source in sources:
@@ -99,7 +99,7 @@ def _is_total(fact: Fact) -> bool:
 
 
 def _sets(
-    question: Question, best: list[Named], everything: list[Named]
+    question: TableQuestion, best: list[Named], everything: list[Named]
 ) -> Iterator[tuple[str, list[Named]]]:
     cells = [each for each in best if isinstance(each.fact, Cell)]
     yield from (("one", [each]) for each in cells[:_SINGLES])
@@ -143,7 +143,7 @@ def _comparable(a: Named, b: Named) -> bool:
     return a.years == b.years or a.mask == b.mask or not (a.source.frame or b.source.frame)
 
 
-def _is_another_total(question: Question, total: Named, part: Named) -> bool:
+def _is_another_total(question: TableQuestion, total: Named, part: Named) -> bool:
     """In "rent due in 2025 out of total rent", the total is the part's own, and not that of all rows."""
     if total.fact.row.needed != {"total"} or not total.row.mask or _row(total) == _row(part):
         return False
@@ -153,7 +153,9 @@ def _is_another_total(question: Question, total: Named, part: Named) -> bool:
     )
 
 
-def _over_time(question: Question, leader: Named, series: list[Named]) -> Iterator[tuple[str, list[Named]]]:
+def _over_time(
+    question: TableQuestion, leader: Named, series: list[Named]
+) -> Iterator[tuple[str, list[Named]]]:
     """One item in several periods. Other tables, in any document, give the periods that its own lacks."""
     own = sorted((each for each in series if each.source is leader.source), key=lambda each: -each.score)
     rows = [each for each in own if _row(each) == _row(leader)]
@@ -285,7 +287,7 @@ def _operands(wording: Wording, kind: str, members: list[Named]) -> Operands:
     )
 
 
-def _base_is_last(members: list[Named], between: Sequence[Word]) -> bool:
+def _base_is_last(members: list[Named], between: Sequence[QuestionWord]) -> bool:
     """A change runs from the earlier month or quarter, and otherwise from the B of "A against B"."""
     parts = ["".join(map(part_of_year, (*e.fact.column.stems, *e.fact.row.stems))) for e in members]
     if all(parts) and parts[0] != parts[-1]:
@@ -330,7 +332,7 @@ def _years_of(members: list[Named]) -> set[int]:
     return {year for each in members for year in each.years + each.fact.row.years + each.fact.group.years}
 
 
-def _time_features(question: Question, kind: str, members: list[Named]) -> Features:
+def _time_features(question: TableQuestion, kind: str, members: list[Named]) -> Features:
     asked, held = set(question.years), {year for each in members for year in each.years}
     held_too = _years_of(members)
     available = {year for fact in members[0].source.facts for year in fact.years}

@@ -29,7 +29,7 @@ _NO_VALUE = ("", "n/a", "na", "none", "null", "tbc", "tbd", "?")
 _frames = Memo(48)
 
 
-class Numbers(NamedTuple):
+class NumberColumn(NamedTuple):
     """A column's figures as whole multiples of 10 ** -places, in the column's scale."""
 
     values: NDArray[np.int64]  # of Python's integers, where a sum could overflow
@@ -90,7 +90,7 @@ class Field:
         return first[self.codes]
 
     @cached_property
-    def numbers(self) -> Numbers:
+    def numbers(self) -> NumberColumn:
         grid = self.frame.grid
         amounts = [read_amount(cell, self.column.decimal_mark) for cell in self.cells]
         unit = unit_named(self.column.unit or grid.unit)
@@ -117,7 +117,7 @@ class Field:
             stated = [units.setdefault(unit_named(cell.upper()), len(units)) for cell in currency.cells]
             unit_codes = np.array(stated, np.int32)[currency.codes]
         values = np.array(whole, np.int64 if fits else object)[self.codes]
-        return Numbers(values, known, places, scale, list(units), unit_codes)
+        return NumberColumn(values, known, places, scale, list(units), unit_codes)
 
     def amount(self, row: int) -> Amount | None:
         numbers = self.numbers

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from .amounts import SCALES
 from .periods import MONTHS
-from .question import Question, is_content, words_of
+from .question import TableQuestion, is_content, words_of
 
 _ASIDE = re.compile(
     r"\([^()]*\)|\[[^\[\]]*\]|^(?:add|less|plus)\b[^:]{0,8}:|\b(?:net of|including|excluding)\b.*", re.I
@@ -61,7 +61,7 @@ def label_of(text: str, optional: frozenset[str] = frozenset()) -> Label:
     )
 
 
-def match(label: Label, question: Question) -> Match:
+def match(label: Label, question: TableQuestion) -> Match:
     """Where a word occurs twice in the question, the one nearest to the rest of the label is taken."""
     found = [(at, places) for at, stem in enumerate(label.stems) if (places := question.places.get(stem))]
     missed = {stem for stem in label.needed if stem not in question.places}
@@ -92,7 +92,7 @@ def match(label: Label, question: Question) -> Match:
     )
 
 
-def _initials(label: Label, question: Question) -> int:
+def _initials(label: Label, question: TableQuestion) -> int:
     """As "SG&A" is of "Selling, general and administrative"."""
     letters = "".join(stem[0] for stem in label.stems)
     for at, word in enumerate(question.words):

@@ -14,10 +14,10 @@ from ..library.memo import Memo
 from ..models.local import LocalModels
 from .figure_readings import figure_readings
 from .labels import label_of
-from .question import Question, bits, is_content, words_of
+from .question import TableQuestion, bits, is_content, words_of
 from .readings import OPERATIONS, Operands, Operation, Wording
 from .row_readings import is_sheet, row_readings
-from .sources import Source, stems
+from .sources import TableSource, stems
 
 WEIGHTS_FILE = Path(__file__).with_name("weights.json")
 _SIMILAR = 0.55  # the cosine of two words that may stand for each other
@@ -28,7 +28,7 @@ _vectors = Memo(5000)
 
 
 @dataclass
-class Reading:
+class TableReading:
     operation: Operation
     operands: Operands
     probability: float
@@ -45,7 +45,7 @@ class Reading:
         return [text for text, _ in runs] + [str(self.operands.rank)] * ranks
 
 
-class Vocabulary:
+class TableVocabulary:
     """The stems of the wordings that the weights were fitted on."""
 
     def __init__(self, cues: Iterable[str], by_operation: Mapping[str, str]) -> None:
@@ -60,10 +60,10 @@ class Vocabulary:
 
 
 @cache
-def _weights() -> tuple[Vocabulary, dict[str, NDArray[np.float64]]]:
+def _weights() -> tuple[TableVocabulary, dict[str, NDArray[np.float64]]]:
     """With each feature's weight for each operation."""
     stored = json.loads(WEIGHTS_FILE.read_bytes())
-    return Vocabulary(stored["cues"], stored["vocabulary"]), {
+    return TableVocabulary(stored["cues"], stored["vocabulary"]), {
         name: np.array([own.get("*", 0) + own.get(operation, 0) for operation in OPERATIONS])
         for name, own in stored["weights"].items()
     }
@@ -73,7 +73,7 @@ def cue_words() -> frozenset[str]:
     return _weights()[0].cues
 
 
-def read(text: str, sources: Sequence[Source], models: LocalModels) -> list[Reading]:
+def read(text: str, sources: Sequence[TableSource], models: LocalModels) -> list[TableReading]:
     """The likeliest first. One of them is that no table answers it."""
     vocabulary, weights = _weights()
     scored = []
@@ -82,7 +82,7 @@ def read(text: str, sources: Sequence[Source], models: LocalModels) -> list[Read
             (weights[name], value) for name, value in operands.features.items() if value and name in weights
         ]
         scores = np.array([value for _, value in known], float) @ np.array([each for each, _ in known])
-        scored += [Reading(op, operands, scores[OPERATIONS.index(op)]) for op in operands.operations]
+        scored += [TableReading(op, operands, scores[OPERATIONS.index(op)]) for op in operands.operations]
     odds = np.exp((logits := np.array([each.probability for each in scored])) - logits.max())
     for each, probability in zip(scored, (odds / odds.sum()).tolist(), strict=True):
         each.probability = probability
@@ -90,9 +90,9 @@ def read(text: str, sources: Sequence[Source], models: LocalModels) -> list[Read
 
 
 def candidates(
-    text: str, sources: Sequence[Source], models: LocalModels, vocabulary: Vocabulary
+    text: str, sources: Sequence[TableSource], models: LocalModels, vocabulary: TableVocabulary
 ) -> list[Operands]:
-    question, cues = Question(text), vocabulary.cues
+    question, cues = TableQuestion(text), vocabulary.cues
     labels = dict.fromkeys(
         label
         for source in sources
@@ -132,7 +132,7 @@ def _is_short_for(short: str, word: str) -> bool:
     return word.startswith(kept) and bool(re.fullmatch(".*".join(short), word))
 
 
-def _by_fit(operands: Operands, vocabulary: Vocabulary) -> Iterator[Operands]:
+def _by_fit(operands: Operands, vocabulary: TableVocabulary) -> Iterator[Operands]:
     """Its operations, parted by how many of the spare words belong to other operations' wordings."""
     cues, parts = {word.stem for word in operands.spare} & vocabulary.cues, dict[int, list[Operation]]()
     for operation in operands.operations:
@@ -142,7 +142,7 @@ def _by_fit(operands: Operands, vocabulary: Vocabulary) -> Iterator[Operands]:
 
 
 def _similar(
-    question: Question,
+    question: TableQuestion,
     known: set[str],
     cues: frozenset[str],
     labels: list[str],

@@ -6,11 +6,11 @@ from decimal import Decimal
 from operator import ge, gt, le, lt
 
 from .amounts import Amount, read_amount, rounded, shown
-from .answers import Answer
+from .answers import WorkedAnswer
 from .facts import Cell, Fact, ProseFigure
 from .formulas import Quantity, QueryError, as_percent, evaluate
 from .frame import Frame
-from .queries import Aggregate, Filter, Query, Result, run
+from .queries import Aggregate, Filter, QueryResult, TableQuery, run
 from .readings import Operands, Operation
 
 _TESTS = {"<": lt, "<=": le, ">": gt, ">=": ge}
@@ -33,8 +33,8 @@ _BETWEEN = {
 }
 
 
-def carry_out(operation: Operation, operands: Operands, language: str) -> Answer:
-    answer = Answer(language)
+def carry_out(operation: Operation, operands: Operands, language: str) -> WorkedAnswer:
+    answer = WorkedAnswer(language)
     if operands.facts:
         _with_figures(answer, operation, operands)
         show_sources(answer, operands.facts)
@@ -47,7 +47,7 @@ def carry_out(operation: Operation, operands: Operands, language: str) -> Answer
     return answer
 
 
-def show_sources(answer: Answer, facts: Sequence[Fact]) -> None:
+def show_sources(answer: WorkedAnswer, facts: Sequence[Fact]) -> None:
     rows: dict[Frame, set[int]] = {}
     for fact in facts:
         if isinstance(fact, Cell):
@@ -92,7 +92,7 @@ def _name(fact: Fact, in_time: bool) -> tuple[str, str, str]:
     return fact.row.text.rstrip(":"), group.rstrip(":"), f"{fact.column.text} {year}".strip()
 
 
-def _with_figures(answer: Answer, operation: Operation, operands: Operands) -> None:
+def _with_figures(answer: WorkedAnswer, operation: Operation, operands: Operands) -> None:
     is_reversed = operands.base_is_last and operation in ("change", "percent_change")
     facts = list(operands.facts)[:: -1 if is_reversed else 1]
     shared, own = names_of(facts)
@@ -111,7 +111,7 @@ def _with_figures(answer: Answer, operation: Operation, operands: Operands) -> N
 
 
 def _arithmetic(
-    answer: Answer,
+    answer: WorkedAnswer,
     operation: Operation,
     quantities: list[Quantity],
     shared: str,
@@ -146,7 +146,7 @@ def _arithmetic(
 
 
 def _extreme(
-    answer: Answer,
+    answer: WorkedAnswer,
     greatest: bool,
     operands: Operands,
     quantities: list[Quantity],
@@ -177,7 +177,7 @@ def _extreme(
 
 
 def _passing(
-    answer: Answer, operands: Operands, quantities: list[Quantity], shared: str, own: list[str]
+    answer: WorkedAnswer, operands: Operands, quantities: list[Quantity], shared: str, own: list[str]
 ) -> None:
     assert operands.comparison and operands.comparison.amount
 
@@ -202,7 +202,7 @@ def _passing(
     answer.value = tuple(own[at] for at in chosen)
 
 
-def typed_query(operation: Operation, operands: Operands, query: Query) -> Query:
+def typed_query(operation: Operation, operands: Operands, query: TableQuery) -> TableQuery:
     if operation in ("lookup", "list"):
         return query._replace(aggregate="list")
     if operation in ("count", "distinct", "sum", "average", "median"):
@@ -217,7 +217,7 @@ def typed_query(operation: Operation, operands: Operands, query: Query) -> Query
     return query._replace(aggregate=aggregate, order=order, limit=operands.rank)  # type: ignore[arg-type]
 
 
-def _with_query(answer: Answer, operation: Operation, operands: Operands) -> None:
+def _with_query(answer: WorkedAnswer, operation: Operation, operands: Operands) -> None:
     frame, query = operands.queries[0]
     result = run(frame, typed_query(operation, operands, query))
     if operands.ordinal and result.query.order:
@@ -236,7 +236,7 @@ def _with_query(answer: Answer, operation: Operation, operands: Operands) -> Non
         answer.claims[0].text = answer.label("ranked", rank=operands.rank, what=answer.claims[0].text)
 
 
-def _with_queries(answer: Answer, operation: Operation, operands: Operands) -> None:
+def _with_queries(answer: WorkedAnswer, operation: Operation, operands: Operands) -> None:
     queries = list(operands.queries)
     if operation == "share":
         queries.append((queries[0][0], queries[0][1]._replace(filters=_outer(queries[0][0], queries[0][1]))))
@@ -249,7 +249,7 @@ def _with_queries(answer: Answer, operation: Operation, operands: Operands) -> N
     in_time = apart or any(frame.fields[f.column].kind == "date" for f in query.filters[-1:])
     _arithmetic(answer, operation, quantities, shared, own, in_time and operation != "share", True)
     for result, quantity in zip(results, quantities, strict=True):
-        part = Answer(answer.language)
+        part = WorkedAnswer(answer.language)
         part.figure(
             result.scalar(), "", f"{result.frame.info.name}, {shown(quantity.amount)}" if apart else ""
         )
@@ -258,7 +258,7 @@ def _with_queries(answer: Answer, operation: Operation, operands: Operands) -> N
         answer.doubt = answer.doubt or part.doubt
 
 
-def _outer(frame: Frame, query: Query) -> tuple[Filter, ...]:
+def _outer(frame: Frame, query: TableQuery) -> tuple[Filter, ...]:
     """The filters of the whole that a share is of: its period, if anything else is named."""
     dates = tuple(each for each in query.filters if frame.fields[each.column].kind == "date")
     if len(query.filters) - len(dates) > 1:
@@ -266,7 +266,7 @@ def _outer(frame: Frame, query: Query) -> tuple[Filter, ...]:
     return dates if len(dates) < len(query.filters) else ()
 
 
-def _named(result: Result) -> Quantity:
+def _named(result: QueryResult) -> Quantity:
     """In a larger expression a query stands as its result."""
     quantity = result.scalar()
     return Quantity.of(quantity.amount, quantity.inputs)

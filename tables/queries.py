@@ -37,7 +37,7 @@ class Filter(NamedTuple):
     against: int | None = None  # a column to compare each cell with, in place of values
 
 
-class Query(NamedTuple):
+class TableQuery(NamedTuple):
     aggregate: Aggregate = "list"
     column: int | None = None  # to aggregate, or to sort a list by
     filters: tuple[Filter, ...] = ()
@@ -56,9 +56,9 @@ class Group:
 
 
 @dataclass
-class Result:
+class QueryResult:
     frame: Frame
-    query: Query
+    query: TableQuery
     rows: Rows  # that passed the filters, and for a list in its order
     groups: list[Group] = field(default_factory=list)  # one, unless grouped or in several units
     skipped: int = 0  # rows with no figure or date in a column that needed one
@@ -120,14 +120,14 @@ class Result:
         return self.quantity(self.groups[0])
 
 
-def run(frame: Frame, query: Query) -> Result:
+def run(frame: Frame, query: TableQuery) -> QueryResult:
     if len(frame.body) > MOST_ROWS:
         raise QueryError(f"The table has {len(frame.body):,} rows, and the limit is {MOST_ROWS:,}.")
     compared = (column for each in query.filters for column in (each.column, each.against))
     for column in (query.column, query.group_by, *compared):
         if column is not None and not 0 <= column < len(frame.fields):
             raise QueryError(f"The table has no column {column + 1}.")
-    result = Result(frame, query, np.flatnonzero(frame.body))
+    result = QueryResult(frame, query, np.flatnonzero(frame.body))
     for each in query.filters:
         own = frame.fields[each.column]
         result.rows = result.rows[_passing(own, each)[result.rows]]
@@ -211,7 +211,7 @@ def _compare_columns(field: Field, test: Test, other: Field) -> Mask:
     return np.asarray(_ORDER[test](left, right) & a.known & b.known, bool)
 
 
-def _with_values(result: Result, field: Field) -> NDArray[Any]:
+def _with_values(result: QueryResult, field: Field) -> NDArray[Any]:
     """Leaves out the rows that have nothing to compute with, and returns the whole column."""
     if field.kind == "text":
         raise QueryError(f"{field.name} holds text, and not figures.")
@@ -228,7 +228,7 @@ def _units(field: Field, rows: Rows) -> list[str]:
     return [numbers.units[code] for code in np.flatnonzero(np.bincount(numbers.unit_codes[rows]))]
 
 
-def _sort(result: Result) -> None:
+def _sort(result: QueryResult) -> None:
     query = result.query
     if not query.order or query.column is None:
         result.rows = result.rows[: query.limit]
@@ -246,7 +246,7 @@ def _sort(result: Result) -> None:
     result.rows = rows[np.argsort(values, kind="stable")]
 
 
-def _aggregate(result: Result) -> None:
+def _aggregate(result: QueryResult) -> None:
     frame, query = result.frame, result.query
     if query.aggregate != "count" and query.column is None:
         raise QueryError(f"A {query.aggregate} needs a column.")
@@ -287,7 +287,7 @@ def _aggregate(result: Result) -> None:
         ]
 
 
-def _split(result: Result) -> list[tuple[str, Rows]]:
+def _split(result: QueryResult) -> list[tuple[str, Rows]]:
     """The rows of each group, in the order of first appearance, or of time."""
     field, period = result.frame.fields[result.query.group_by or 0], result.query.period
     if period and field.kind != "date":

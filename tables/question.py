@@ -58,7 +58,7 @@ _DATE = re.compile(
 )
 
 
-class Word(NamedTuple):
+class QuestionWord(NamedTuple):
     text: str  # folded
     stem: str
     start: int
@@ -82,7 +82,7 @@ class Comparison(NamedTuple):
 
 
 @lru_cache(8192)
-def words_of(text: str) -> tuple[Word, ...]:
+def words_of(text: str) -> tuple[QuestionWord, ...]:
     words = []
     for match in _TOKEN.finditer(text):
         word = _SPELT_OUT.get(match[0], fold(match[0]))
@@ -92,11 +92,11 @@ def words_of(text: str) -> tuple[Word, ...]:
             word = period_word(match["period"])
         stem = word if not word.isalpha() else "".join(terms(word)) or word
         stem = "percent" if stem == "percentag" else MONTH_NAMES[MONTHS[word] - 1] if word in MONTHS else stem
-        words.append(Word(word, stem, *match.span()))
+        words.append(QuestionWord(word, stem, *match.span()))
     return tuple(words)
 
 
-def is_content(word: Word) -> bool:
+def is_content(word: QuestionWord) -> bool:
     return word.text not in STOP_WORDS and word.text != "/"
 
 
@@ -107,9 +107,9 @@ def bits(mask: int) -> Iterator[int]:
 
 
 @dataclass
-class Question:
+class TableQuestion:
     text: str
-    words: tuple[Word, ...] = ()
+    words: tuple[QuestionWord, ...] = ()
     places: dict[str, list[int]] = field(default_factory=dict)  # of each stem
     similar: dict[str, int] = field(default_factory=dict)  # a label's stem: the word that means much the same
     years: list[int] = field(default_factory=list)
@@ -211,7 +211,7 @@ class Question:
                 taken |= time.mask
         return found
 
-    def _is_a_figure(self, word: Word) -> bool:
+    def _is_a_figure(self, word: QuestionWord) -> bool:
         """As in "$2000" or "more than 2000", and the year in a code such as INV-2025-1000."""
         before = self.text[: word.start]
         if before[-1:] == " " and any(

@@ -7,9 +7,9 @@ from typing import Literal, get_args
 
 from .facts import Fact
 from .frame import Frame
-from .queries import Query
-from .question import Comparison, Question, Word, bits
-from .sources import Source
+from .queries import TableQuery
+from .question import Comparison, QuestionWord, TableQuestion, bits
+from .sources import TableSource
 
 Operation = Literal[
     "none",  # no table answers it
@@ -50,26 +50,26 @@ class Operands:
     operations: list[Operation]  # that could be meant
     features: Features
     facts: Sequence[Fact] = ()  # in the order of time, or else of the question
-    queries: Sequence[tuple[Frame, Query]] = ()  # without their aggregate and order
+    queries: Sequence[tuple[Frame, TableQuery]] = ()  # without their aggregate and order
     comparison: Comparison | None = None  # that facts are held to
     rank: int = 1  # the N of "top N"
     ordinal: bool = False  # the Nth alone is wanted
     noun: str = ""  # what the question calls the rows
     in_order: bool = False  # "A as a share of B" fixes which is divided by which
     base_is_last: bool = False  # a change runs from the second figure to the first
-    spare: Sequence[Word] = ()  # the question's words that nothing in the table accounts for
+    spare: Sequence[QuestionWord] = ()  # the question's words that nothing in the table accounts for
 
 
 @dataclass
 class Wording:
     """Features of the words that a reading's labels leave over."""
 
-    question: Question
+    question: TableQuestion
     cues: frozenset[str]  # stems that say what to do, and not what to do it with
     labelled: int = 0  # words that some table has in a label
     _known: dict[object, Features] = field(default_factory=dict)
 
-    def features(self, roles: Mapping[str, int], sources: Iterable[Source], prefix: str) -> Features:
+    def features(self, roles: Mapping[str, int], sources: Iterable[TableSource], prefix: str) -> Features:
         """`roles` has the words that each part of the reading accounts for."""
         sources = tuple(dict.fromkeys(sources))
         key = *roles.items(), sources, prefix
@@ -77,7 +77,7 @@ class Wording:
             self._known[key] = self._features(roles, sources, prefix)
         return dict(self._known[key])
 
-    def _features(self, roles: Mapping[str, int], sources: Sequence[Source], prefix: str) -> Features:
+    def _features(self, roles: Mapping[str, int], sources: Sequence[TableSource], prefix: str) -> Features:
         question, found = self.question, Features()
         role_at = {at: role for role, mask in reversed(list(roles.items())) for at in bits(mask)}
         used = {question.words[at].stem for at in role_at}
@@ -117,7 +117,7 @@ class Wording:
             found["outdated"] = any(source.outdated for source in sources)
         return found
 
-    def _leftover(self, at: int, sources: Sequence[Source]) -> str:
+    def _leftover(self, at: int, sources: Sequence[TableSource]) -> str:
         stem = self.question.words[at].stem
         labelled = self.labelled >> at & 1
         if any(stem in source.about for source in sources):
@@ -128,7 +128,7 @@ class Wording:
             return "<other label>"
         return "<nearby>" if any(stem in source.nearby for source in sources) else "<unknown>"
 
-    def _names_a_place(self, at: int, sources: Sequence[Source]) -> bool:
+    def _names_a_place(self, at: int, sources: Sequence[TableSource]) -> bool:
         """As the caption's words do in "how many rows are in the spring price list"."""
         for word in reversed(self.question.words[:at]):
             if word.text not in ("the", "our") and not any(word.stem in source.about for source in sources):

@@ -11,10 +11,10 @@ from .formulas import QueryError
 from .frame import Field, Frame
 from .labels import Match, label_of, match
 from .periods import bounds
-from .queries import Filter, Period, Query, matching
-from .question import Comparison, Question, Word, bits, words_of
+from .queries import Filter, Period, TableQuery, matching
+from .question import Comparison, QuestionWord, TableQuestion, bits, words_of
 from .readings import Features, Operands, Operation, Wording
-from .sources import Source, stems
+from .sources import TableSource, stems
 
 _MOST_INDEXED = 3000  # distinct values. Among more, only a whole value is recognised
 _LONGEST_VALUE = 8  # words
@@ -56,7 +56,7 @@ def is_sheet(frame: Frame) -> bool:
     )
 
 
-def with_denials(text: str, sources: Sequence[Source]) -> str:
+def with_denials(text: str, sources: Sequence[TableSource]) -> str:
     """Reads "unpaid" as "not paid", where the sheets have only the second word."""
     fields = [each for s in sources if s.frame and is_sheet(s.frame) for each in s.frame.fields]
 
@@ -73,9 +73,11 @@ def with_denials(text: str, sources: Sequence[Source]) -> str:
     )
 
 
-def row_readings(wording: Wording, sources: Sequence[Source]) -> Iterator[Operands]:
+def row_readings(wording: Wording, sources: Sequence[TableSource]) -> Iterator[Operands]:
     sheets = [
-        Sheet(wording, source, source.frame) for source in sources if source.frame and is_sheet(source.frame)
+        SheetReader(wording, source, source.frame)
+        for source in sources
+        if source.frame and is_sheet(source.frame)
     ]
     for sheet in sheets:
         wording.labelled |= sheet.mentioned
@@ -87,8 +89,8 @@ def row_readings(wording: Wording, sources: Sequence[Source]) -> Iterator[Operan
                 yield from first.readings(second)
 
 
-class Sheet:
-    def __init__(self, wording: Wording, source: Source, frame: Frame) -> None:
+class SheetReader:
+    def __init__(self, wording: Wording, source: TableSource, frame: Frame) -> None:
         self.wording, self.question, self.source, self.frame = wording, wording.question, source, frame
         self.headers = [match(label_of(each.column.name), self.question) for each in frame.fields]
         self.cues = sum(1 << at for at, word in enumerate(self.question.words) if word.stem in wording.cues)
@@ -113,7 +115,7 @@ class Sheet:
         ]:
             self.mentioned |= mask & self.question.content
 
-    def readings(self, other: "Sheet | None" = None) -> Iterator[Operands]:
+    def readings(self, other: "SheetReader | None" = None) -> Iterator[Operands]:
         """With `other`, a sheet of the same columns, readings that compare or join the two."""
         sets = [[o for o in options if o.filters] for options in islice(product(*self.choices), 200)]
         sets = [options for options in sets if _disjoint([option.mask for option in options])]
@@ -131,7 +133,7 @@ class Sheet:
             yield from self._with(options, filters, count, other)
 
     def _with(
-        self, options: list[Option], filters: tuple[Filter, ...], count: int, other: "Sheet | None"
+        self, options: list[Option], filters: tuple[Filter, ...], count: int, other: "SheetReader | None"
     ) -> Iterator[Operands]:
         taken = sum(option.mask for option in options)
         free = [m._replace(mask=m.mask & ~taken, similar=m.similar & ~taken) for m in self.headers]
@@ -151,17 +153,17 @@ class Sheet:
             if group and (other or measure is group or (measure and measure.kind == "date")):
                 continue
             column, group_by = (each.index if each else None for each in (measure, group))
-            query = Query(column=column, filters=filters, group_by=group_by, period=period)
+            query = TableQuery(column=column, filters=filters, group_by=group_by, period=period)
             yield from self._operands(query, options, free, group_mask, count, other)
 
     def _operands(
         self,
-        query: Query,
+        query: TableQuery,
         options: list[Option],
         free: list[Match],
         group_mask: int,
         count: int,
-        other: "Sheet | None",
+        other: "SheetReader | None",
     ) -> Iterator[Operands]:
         question, fields = self.question, self.frame.fields
         measure = None if query.column is None else fields[query.column]
@@ -261,8 +263,8 @@ class Sheet:
             )
 
     def _spare(
-        self, roles: dict[str, int], options: list[Option], sources: list[Source], years: set[int | None]
-    ) -> list[Word]:
+        self, roles: dict[str, int], options: list[Option], sources: list[TableSource], years: set[int | None]
+    ) -> list[QuestionWord]:
         """The words that a reading does nothing with. A figure that ignores one may be of the wrong rows."""
         words = self.question.words
         exact = [mask for role, mask in roles.items() if role != "similar"] + [self.titled & ~self.values]
@@ -290,7 +292,7 @@ class Sheet:
         before = self.question.words[max(0, self.headers[column.index].place - 1)].text
         return not column.is_unique and (column.kind != "number" or before in _GROUPING)
 
-    def _measure_features(self, measure: Field, own: Match, query: Query) -> Features:
+    def _measure_features(self, measure: Field, own: Match, query: TableQuery) -> Features:
         rivals = [f for f in self.frame.fields if f.kind == measure.kind]
         found: Features = {"measure recall": own.recall, "measure whole": own.whole and bool(own.mask)}
         found["measure is unique text"] = measure.kind == "text" and measure.is_unique
@@ -466,7 +468,7 @@ def _as_printed(value: str, column: Field) -> str:
     return value
 
 
-def _operations(kind: str, query: Query, count: int) -> list[Operation]:
+def _operations(kind: str, query: TableQuery, count: int) -> list[Operation]:
     extremes: list[Operation] = ["greatest", "least"]
     share: list[Operation] = ["share"] if query.filters else []
     if query.group_by is not None:
@@ -481,13 +483,13 @@ def _operations(kind: str, query: Query, count: int) -> list[Operation]:
     return [*shown, *extremes] if kind == "date" else [*shown, "sum", "average", "median", *extremes, *share]
 
 
-def values_named(column: Field, question: Question) -> list[int]:
+def values_named(column: Field, question: TableQuestion) -> list[int]:
     """The cells that the question's words could mean, the fullest matches first."""
     found = sorted(_mentions(column, question).values(), key=lambda each: -each[1])
     return [code for codes, _ in found for code in codes]
 
 
-def _mentions(column: Field, question: Question) -> dict[int, tuple[list[int], float]]:
+def _mentions(column: Field, question: TableQuestion) -> dict[int, tuple[list[int], float]]:
     """Runs of the question's words, each with the cells that hold it and how much of them it is."""
     whole, holding = _indexed(column)
     words, found = question.words, {}
@@ -567,7 +569,7 @@ def _merged(filters: list[Filter]) -> tuple[Filter, ...]:
     return tuple(merged.values())
 
 
-def _halves(query: Query) -> list[Query]:
+def _halves(query: TableQuery) -> list[TableQuery]:
     """A query for each of two values or periods that the question names."""
     for column in dict.fromkeys(each.column for each in query.filters):
         own = [each for each in query.filters if each.column == column]

@@ -6,12 +6,12 @@ from decimal import Decimal
 
 from ..evidence import Claim
 from ..models.local import LocalModels
-from .answers import Answer
+from .answers import WorkedAnswer
 from .facts import ProseFigure
 from .formulas import QueryError
-from .mapping import Reading, read
+from .mapping import TableReading, read
 from .operations import carry_out, show_sources
-from .sources import Source
+from .sources import TableSource
 
 SURE, UNSURE = 0.7, 0.4  # the least probability of each
 _CARRIED_OUT = 5
@@ -22,9 +22,9 @@ _LIKELY, _FAINT = 0.55, 0.02
 
 @dataclass
 class Solution:
-    answer: Answer | None
+    answer: WorkedAnswer | None
     probability: float  # that the answer is the one meant, or with none that some table has it
-    reading: Reading | None = None
+    reading: TableReading | None = None
 
     @property
     def is_sure(self) -> bool:
@@ -35,7 +35,9 @@ class Solution:
         return self.answer is not None and self.answer.computed
 
 
-def solve(question: str, sources: Sequence[Source], models: LocalModels, language: str = "en") -> Solution:
+def solve(
+    question: str, sources: Sequence[TableSource], models: LocalModels, language: str = "en"
+) -> Solution:
     if not sources:
         return Solution(None, 0)
     readings = read(question, sources, models)
@@ -79,18 +81,18 @@ def solve(question: str, sources: Sequence[Source], models: LocalModels, languag
     return found[0]
 
 
-def _reads_a_table(reading: Reading) -> bool:
+def _reads_a_table(reading: TableReading) -> bool:
     operands = reading.operands
     return bool(operands.queries) or any(not isinstance(fact, ProseFigure) for fact in operands.facts)
 
 
-def refusal(reason: str, language: str) -> Answer:
-    answer = Answer(language, doubt=reason)
+def refusal(reason: str, language: str) -> WorkedAnswer:
+    answer = WorkedAnswer(language, doubt=reason)
     answer.claims.append(Claim(text=answer.label("refused", reason=reason), reason=reason))
     return answer
 
 
-def _agree(first: Answer, second: Answer) -> bool:
+def _agree(first: WorkedAnswer, second: WorkedAnswer) -> bool:
     """A table's own "3.6%" agrees with a computed 3.57%."""
     a, b = first.value, second.value
     if isinstance(a, Decimal) and isinstance(b, Decimal) and first.computed != second.computed:
@@ -98,7 +100,7 @@ def _agree(first: Answer, second: Answer) -> bool:
     return bool(a == b)
 
 
-def mark_doubt(answer: Answer, reason: str) -> None:
+def mark_doubt(answer: WorkedAnswer, reason: str) -> None:
     """The figures stay, marked, for a person to hold against the rows."""
     for claim in answer.claims:
         if claim.verdict == "supported":
@@ -106,7 +108,7 @@ def mark_doubt(answer: Answer, reason: str) -> None:
     answer.claims[0].text = answer.label("unsure", reading=answer.claims[0].text) + f" {reason}"
 
 
-def _mark_unsure(answer: Answer, rival: Answer | None) -> None:
+def _mark_unsure(answer: WorkedAnswer, rival: WorkedAnswer | None) -> None:
     if rival:
         other = rival.claims[0].model_copy(
             update={"text": answer.label("rival", reading=rival.claims[0].text)}

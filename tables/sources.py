@@ -20,7 +20,7 @@ _PROSE_PASSAGES = 4
 
 
 @dataclass(eq=False)
-class Source:
+class TableSource:
     """A table, or one passage of prose."""
 
     document: str
@@ -39,7 +39,7 @@ def stems(texts: Iterable[str]) -> frozenset[str]:
     return frozenset(word.stem for text in texts for word in words_of(text))
 
 
-def find_sources(question: str, library: Library, scope: Scope) -> list[Source]:
+def find_sources(question: str, library: Library, scope: Scope) -> list[TableSource]:
     hits = library.search(question, _HITS, "words", scope)
     places = [(hit.document, hit.start, hit.end) for hit in hits if "|" in hit.text]
     if library.count(scope) <= _HITS and len(listed := library.tables(scope)) <= _HITS:
@@ -74,23 +74,25 @@ def find_sources(question: str, library: Library, scope: Scope) -> list[Source]:
     return found
 
 
-def table_source(table: StoredTable, document: DocumentInfo) -> Source:
+def table_source(table: StoredTable, document: DocumentInfo) -> TableSource:
     frame, info = frame_of(table), table.info
     corner = table.grid.columns[0].name if cells_of(frame) and frame.fields[0].kind == "text" else ""
     captions = [info.caption, corner, *info.headings[-2:]]
     years = {word.year for text in captions for word in words_of(text) if word.year}
     year = years.pop() if len(years) == 1 else _year(document)
     about = stems([*captions, table.grid.scale_note, *_names(document)])
-    source = Source(info.document, frame, list(cells_of(frame)), about, year, document.status != "current")
+    source = TableSource(
+        info.document, frame, list(cells_of(frame)), about, year, document.status != "current"
+    )
     source.issuer = "".join(document.aliases[:1]).casefold()
     if document.file_name.lower().endswith(_SPREADSHEETS):
         source.rows = " ".join([document.file_name.rpartition(".")[0], *info.headings[-1:]])
     return source
 
 
-def prose_source(passage: Evidence, figures: list[ProseFigure], document: DocumentInfo) -> Source:
+def prose_source(passage: Evidence, figures: list[ProseFigure], document: DocumentInfo) -> TableSource:
     about, year = stems([*passage.headings[-2:], *_names(document)]), _year(document)
-    return Source(
+    return TableSource(
         passage.document, None, list(dated(figures, year)), about, year, document.status != "current"
     )
 

@@ -15,7 +15,7 @@ from .mapping import cue_words
 from .question import words_of
 from .row_readings import with_denials
 from .solving import UNSURE, solve
-from .sources import Source, find_sources, stems
+from .sources import TableSource, find_sources, stems
 
 Use = Literal["no", "beside", "instead"]  # of a search
 _LEAST_DOCUMENTS, _NEARLY_ALL = 4, 0.75
@@ -25,7 +25,7 @@ _LEAST_DOCUMENTS, _NEARLY_ALL = 4, 0.75
 class Subject:
     text: str  # the question, spelt as the library spells it and without instructions
     scope: Scope
-    sources: list[Source]
+    sources: list[TableSource]
     wants_a_figure: bool
 
 

@@ -8,17 +8,17 @@ from typing import Annotated, Literal, TypeVar
 from pydantic import BaseModel, ConfigDict, Field
 
 from .amounts import SCALE_NAMES, shown
-from .answers import Answer
+from .answers import WorkedAnswer
 from .facts import Cell, Fact, ProseFigure, cell_amount
 from .formulas import Quantity, QueryError, as_percent, evaluate
 from .frame import Field as Column
 from .frame import Frame
 from .labels import label_of
 from .operations import names_of, show_sources
-from .queries import Aggregate, Filter, Period, Query, Result, Test, run
-from .question import Question
+from .queries import Aggregate, Filter, Period, QueryResult, TableQuery, Test, run
+from .question import TableQuestion
 from .row_readings import is_sheet, values_named
-from .sources import Source
+from .sources import TableSource
 
 _WHOLE, _WHOLE_SHEET, _SAMPLE = 90, 30, 6  # rows
 _VALUES, _CELL = 12, 110
@@ -65,8 +65,8 @@ class TableReply(BaseModel):
 class Workbook:
     """The sources under the names that a model knows them by."""
 
-    def __init__(self, question: str, sources: Sequence[Source]) -> None:
-        self._question, self._sources = Question(question), sources
+    def __init__(self, question: str, sources: Sequence[TableSource]) -> None:
+        self._question, self._sources = TableQuestion(question), sources
         self._frames = [source.frame for source in sources if source.frame]
         self._figures = [f for source in sources for f in source.facts if isinstance(f, ProseFigure)]
 
@@ -79,9 +79,9 @@ class Workbook:
         prose = [_marked(figures) for figures in sentences.values()]
         return tables + ["\n".join(prose)] * bool(prose)
 
-    def answer(self, reply: TableReply, language: str) -> Answer:
+    def answer(self, reply: TableReply, language: str) -> WorkedAnswer:
         """Raises `QueryError` for a reply that cannot be carried out."""
-        answer, facts = Answer(language), list[Fact]()
+        answer, facts = WorkedAnswer(language), list[Fact]()
         results = [self._run(query) for query in reply.queries]
         used: set[int] = set()
         for each in reply.figures:
@@ -101,7 +101,7 @@ class Workbook:
             else:
                 answer.figure(as_percent(quantity) if each.percent else quantity, each.name)
         for at, result in enumerate(results):
-            own = Answer(language)
+            own = WorkedAnswer(language)
             if at in used:
                 own.figure(result.scalar(), "")
                 own.cautions(result)
@@ -145,7 +145,7 @@ class Workbook:
         )
         return Cell(amount.number, *names, (), frame, (row, column), False)
 
-    def _run(self, typed: TypedQuery) -> Result:
+    def _run(self, typed: TypedQuery) -> QueryResult:
         frame = _numbered(self._frames, typed.table.upper().removeprefix("T"), typed.table)
         if typed.limit is not None and typed.limit < 1:
             raise QueryError("A limit must be at least 1.")
@@ -160,7 +160,7 @@ class Workbook:
         )
         column, group = (_column(frame, name) if name else None for name in (typed.column, typed.group_by))
         return run(
-            frame, Query(typed.aggregate, column, filters, group, typed.period, typed.order, typed.limit)
+            frame, TableQuery(typed.aggregate, column, filters, group, typed.period, typed.order, typed.limit)
         )
 
     def _table(self, number: int, frame: Frame, outdated: bool) -> str:

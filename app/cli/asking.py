@@ -17,7 +17,7 @@ from ...settings import load_settings
 from .dialogue import answer_to, explain
 from .options import open_book, read_text, settings_of
 from .output import DONE, INCOMPLETE, INTERRUPTED, WAITING, counted, say, say_json, tell
-from .progress import Progress
+from .progress import ProgressDisplay
 
 _CODES = {
     "partial": INCOMPLETE,
@@ -85,7 +85,7 @@ def run_and_deliver(args: Namespace, start: Callable[..., Result]) -> int:
         here = load_settings(**settings_of(args)).anchored()
         spare_sources(Path(args.output), here, vars(args).get("docs") or [])
     settings = {name: value for name, value in settings_of(args).items() if name not in ("home", "library")}
-    progress = Progress()
+    progress = ProgressDisplay()
     try:
         with open_book(args) as book:
             with progress:
@@ -102,7 +102,7 @@ def run_and_deliver(args: Namespace, start: Callable[..., Result]) -> int:
 
 
 def _answer_in_place(
-    book: Sourcebook, paused: Result, progress: Progress, settings: dict[str, Any]
+    book: Sourcebook, paused: Result, progress: ProgressDisplay, settings: dict[str, Any]
 ) -> Result:
     tell(paused["answer"])
     explain(paused["payload"]["pending"])

@@ -12,13 +12,13 @@ from ...library.home import delete_library, library_names, rename_library
 from ...settings import load_settings
 from .options import open_book, settings_of
 from .output import DONE, INCOMPLETE, counted, say, say_json, tell
-from .progress import Progress
+from .progress import ProgressDisplay
 
 _MARKS = {"quoted": "✓", "supported": "✓", "unsupported": "✗"}
 
 
 def add(args: Namespace) -> int:
-    with open_book(args) as book, Progress() as progress:
+    with open_book(args) as book, ProgressDisplay() as progress:
         synced = book.add(*args.paths, vectors=not args.no_vectors, progress=progress.indexing)
     if args.json:
         say_json(synced)
@@ -92,7 +92,7 @@ def search(args: Namespace) -> int:
 def verify(args: Namespace) -> int:
     if not (draft := Path(args.draft).expanduser()).is_file():
         raise UsageError(f"No such file: {args.draft}")
-    with open_book(args) as book, Progress() as progress:
+    with open_book(args) as book, ProgressDisplay() as progress:
         claims = book.verify(draft, sources=args.docs, progress=progress.indexing)
     if args.json:
         say_json(claims)

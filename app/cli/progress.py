@@ -19,7 +19,7 @@ _MARKS = {
 }
 
 
-class Progress:
+class ProgressDisplay:
     def __init__(self) -> None:
         self.thread_id: str | None = None
         self._tasks: dict[str, dict[str, Any]] = {}

@@ -15,7 +15,7 @@ from ...report.blocks import (
     Quotation,
     References,
     Span,
-    Table,
+    TableBlock,
     printable,
     without_pipes,
 )
@@ -149,7 +149,7 @@ class _View:
                 return {"type": "paragraph", "line": self._line(line)}
             case Bullets(items, start):
                 return {"type": "bullets", "items": list(map(self._line, items)), "start": start}
-            case Table(header, rows):
+            case TableBlock(header, rows):
                 head, *body = [list(map(self._line, row)) for row in [header, *rows]]
                 return {"type": "table", "header": head, "rows": body}
             case Quotation(blocks, source):

@@ -21,7 +21,7 @@ _MOST_PARTS = 50_000
 _PARSING = {"resolve_entities": False, "remove_comments": True, "remove_pis": True}
 
 
-class Archive:
+class ZipArchive:
     def __init__(self, data: bytes, settings: Settings) -> None:
         try:
             self.zip = zipfile.ZipFile(io.BytesIO(data))

@@ -5,7 +5,7 @@ from functools import cache
 
 from ...errors import ReadError
 from ...settings import Settings
-from .archive import Archive, resolve
+from .archive import ZipArchive, resolve
 from .characters import decode
 from .dates import parse_date
 from .document import Content
@@ -18,7 +18,7 @@ _SELF_CLOSED = re.compile(r"<(?!br|hr|img|link|input)([\w:]+)(\s[^<>]*)?/>")
 
 
 def read_book(data: bytes, settings: Settings) -> Content:
-    archive = Archive(data, settings)
+    archive = ZipArchive(data, settings)
     name = next(
         (file.get("full-path") for file in archive.xml("META-INF/container.xml").iter("rootfile")), ""
     )

@@ -9,7 +9,7 @@ from openpyxl.styles.numbers import BUILTIN_FORMATS
 
 from ...errors import ReadError
 from ...settings import Settings
-from .archive import Archive, without_namespaces
+from .archive import ZipArchive, without_namespaces
 from .cell_values import shown, stored_number
 from .characters import clean
 from .document import Content
@@ -36,7 +36,7 @@ class _Style(NamedTuple):
 
 
 def read_workbook(data: bytes, settings: Settings) -> Content:
-    archive = Archive(data, settings)
+    archive = ZipArchive(data, settings)
     name, root = archive.main_part("workbook")
     workbook, parts = _Workbook(archive, name, root), archive.related(name)
     content = Content(heading_is_title=False)
@@ -97,7 +97,7 @@ def _formatted(text: Text, font: TextRun) -> str:
 
 
 class _Workbook:
-    def __init__(self, archive: Archive, name: str, root: Element) -> None:
+    def __init__(self, archive: ZipArchive, name: str, root: Element) -> None:
         self.archive = archive
         self.from_1904 = any(item.get("date1904") in ("1", "true") for item in root.iter("workbookPr"))
         strings, styles, people = (archive.find(name, kind) for kind in ("sharedStrings", "styles", "person"))

@@ -19,7 +19,7 @@ _DEEPEST_TABLE = 20
 
 
 @dataclass
-class Paragraph:
+class FlowParagraph:
     runs: list[TextRun]
     style: str = ""  # its name, in lower case
     level: int | None = None  # of a heading, from 1
@@ -56,7 +56,7 @@ class Flow:
         """On the paragraph that is being read."""
         self._comments.append((" ".join(block.text for block in blocks), author))
 
-    def add(self, paragraph: Paragraph, nesting: int = 0) -> None:
+    def add(self, paragraph: FlowParagraph, nesting: int = 0) -> None:
         text = join_runs(paragraph.runs)
         blocks = self._paragraph_blocks(paragraph, text, in_table=nesting > 0)
         self.asides += [comment_block(words, author, text) for words, author in self._comments]
@@ -118,7 +118,7 @@ class Flow:
         self._tables += [_OpenTable() for _ in range(nesting - len(self._tables))]
         return self._tables[-1].cells[-1] if nesting else self._blocks
 
-    def _paragraph_blocks(self, paragraph: Paragraph, text: str, in_table: bool) -> list[Block]:
+    def _paragraph_blocks(self, paragraph: FlowParagraph, text: str, in_table: bool) -> list[Block]:
         line, marker = unwrap(clean(text.replace(LINE_BREAK, " "))), paragraph.marker
         if not line or paragraph.style.startswith(("toc ", "contents ")):
             return []

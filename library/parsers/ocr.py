@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from ...errors import MissingExtraError, ReadError
 from .characters import clean
-from .pdf_page import Page, Run, Word
+from .pdf_page import Page, PdfWord, TextRun
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -64,11 +64,11 @@ def _certainty(lines: list[tuple[Any, str, float]]) -> float:
     return sum(score for _, _, score in lines) / max(len(lines), 1)
 
 
-def _run(box: Any, text: str, order: int, skew: float) -> Run:
+def _run(box: Any, text: str, order: int, skew: float) -> TextRun:
     height = max(float(box[3][1] - box[0][1]), 1.0)
     left, right = float(box[0][0]) + 0.1 * height, float(box[1][0]) - 0.1 * height
     step, position, words = (right - left) / len(text), 0, []
     for word in text.split():
-        words.append(Word(word, left + position * step, left + (position + len(word)) * step))
+        words.append(PdfWord(word, left + position * step, left + (position + len(word)) * step))
         position += len(word) + 1
-    return Run(words, float(box[3][1]) - 0.25 * height - skew * left, 0.8 * height, order)
+    return TextRun(words, float(box[3][1]) - 0.25 * height - skew * left, 0.8 * height, order)

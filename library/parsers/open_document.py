@@ -3,7 +3,7 @@
 import re
 
 from ...settings import Settings
-from .archive import Archive, without_namespaces
+from .archive import ZipArchive, without_namespaces
 from .characters import LINE_BREAK, clean, unwrap
 from .dates import stated_date
 from .decks import Slide, deck_content
@@ -20,7 +20,7 @@ _WIDEST = 16_384
 
 
 def _whole(data: bytes, settings: Settings, kind: str) -> tuple[OpenDocument, Element]:
-    document = OpenDocument(Archive(data, settings), kind)
+    document = OpenDocument(ZipArchive(data, settings), kind)
     document.define(root := document.archive.xml("content.xml"))
     return document, root
 
@@ -59,7 +59,7 @@ def read_open_slides(data: bytes, settings: Settings) -> Content:
 
 
 def read_open_sheets(data: bytes, settings: Settings) -> Content:
-    document = OpenDocument(Archive(data, settings), "spreadsheet")
+    document = OpenDocument(ZipArchive(data, settings), "spreadsheet")
     content, reader = Content(heading_is_title=False), _SheetReader(document)
     tags = ("font-face-decls", "automatic-styles", "forms", "shapes", "table-column", "table-row", "table")
     for element in map(without_namespaces, document.archive.stream("content.xml", *tags)):

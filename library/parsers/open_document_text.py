@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator
 
 from ...errors import ReadError
-from .archive import Archive
+from .archive import ZipArchive
 from .characters import LINE_BREAK
 from .document import DAMAGED, ENCRYPTED, Block
 from .equations import from_mathml
-from .flow import CellShape, Flow, Paragraph
+from .flow import CellShape, Flow, FlowParagraph
 from .inline import Element, Position, TextRun, tick_box
 from .numbering import BULLET, DEEPEST_LEVEL, Counters, Level, integer
 
@@ -24,7 +24,7 @@ _WIDEST_SPAN = 100
 class OpenDocument:
     """A package's styles, and the reader of its text."""
 
-    def __init__(self, archive: Archive, kind: str) -> None:
+    def __init__(self, archive: ZipArchive, kind: str) -> None:
         if "META-INF/manifest.xml" in archive and b"encryption-data" in archive.read("META-INF/manifest.xml"):
             raise ReadError(ENCRYPTED)
         if "content.xml" not in archive or (
@@ -90,7 +90,7 @@ class OpenDocument:
                 levels = self.list_styles.get("outline", {})
                 marker = self.counters.next_marker("outline", levels, min(level - 1, DEEPEST_LEVEL), None)
             runs = list(self.runs(element, style, flow))
-            flow.add(Paragraph(runs, style.get("shown-name", ""), level, marker, depth), nesting)
+            flow.add(FlowParagraph(runs, style.get("shown-name", ""), level, marker, depth), nesting)
         elif tag == "list":
             name = element.get("style-name")
             continued = element.get("continue-list") or (
@@ -105,7 +105,7 @@ class OpenDocument:
         elif element.get("display") == "none":
             self.has_hidden_text = True
         elif tag == "object":
-            flow.add(Paragraph([TextRun(self._equation(element))]), nesting)
+            flow.add(FlowParagraph([TextRun(self._equation(element))]), nesting)
             for figures in self._embedded(element).iterfind("body/chart/chart/table"):
                 self._table(figures, flow, nesting + 1)
         elif tag not in _NOT_SHOWN:

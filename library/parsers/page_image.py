@@ -22,13 +22,13 @@ _LONGEST_QUOTE = 5000
 _DELETED = "[deleted:"
 
 
-class Drawing(NamedTuple):
+class PageImage(NamedTuple):
     png: bytes
     band: tuple[float, float] | None  # the highlight's top and bottom, as shares of the page's height
     rest: int | None  # where in the quote the part begins that may be on the next page
 
 
-def draw_page(path: Path, page: int, quote: str = "", ocr: bool = True) -> Drawing:
+def draw_page(path: Path, page: int, quote: str = "", ocr: bool = True) -> PageImage:
     """Pages count from 1. Safe to call from many threads."""
     try:
         data = Path(path).read_bytes()
@@ -52,7 +52,7 @@ def draw_page(path: Path, page: int, quote: str = "", ocr: bool = True) -> Drawi
     ImageChops.multiply(picture, marker).save(output, "PNG", compress_level=3)
     edges = [box[side] * scale / picture.height for box in boxes for side in (1, 3)]
     band = (min(edges), max(edges)) if edges else None
-    return Drawing(output.getvalue(), band, rest if page < count else None)
+    return PageImage(output.getvalue(), band, rest if page < count else None)
 
 
 def _locate(layout: Page, quote: str) -> tuple[list[Box], int | None]:

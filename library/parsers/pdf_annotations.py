@@ -8,8 +8,8 @@ import pypdfium2.raw as pdfium
 
 from .characters import clean
 from .inline import tick_box
-from .pdf_file import Frame
-from .pdf_page import Box, Comment, Rule, Run
+from .pdf_file import PageFrame
+from .pdf_page import Box, Comment, Rule, TextRun
 
 _MOST_ANNOTATIONS = 5_000
 _UNSEEN = pdfium.FPDF_ANNOT_FLAG_HIDDEN | pdfium.FPDF_ANNOT_FLAG_NOVIEW
@@ -18,14 +18,14 @@ _TICKED = (pdfium.FPDF_FORMFIELD_CHECKBOX, pdfium.FPDF_FORMFIELD_RADIOBUTTON)
 _CHOSEN = (pdfium.FPDF_FORMFIELD_COMBOBOX, pdfium.FPDF_FORMFIELD_LISTBOX)
 
 
-class Field(NamedTuple):
+class FormField(NamedTuple):
     box: Box
     value: str
     name: str = ""  # what the form calls it, for when the page shows no label
     is_tick: bool = False
 
 
-class Note(NamedTuple):
+class Annotation(NamedTuple):
     text: str
     author: str
     boxes: list[Box]  # of the text that it marks
@@ -33,12 +33,12 @@ class Note(NamedTuple):
 
 @dataclass
 class Annotations:
-    fields: list[Field] = field(default_factory=list)
-    notes: list[Note] = field(default_factory=list)
+    fields: list[FormField] = field(default_factory=list)
+    notes: list[Annotation] = field(default_factory=list)
     strikes: list[Rule] = field(default_factory=list)
 
 
-def read_annotations(page: Any, frame: Frame) -> Annotations:
+def read_annotations(page: Any, frame: PageFrame) -> Annotations:
     found = Annotations()
     for index in range(min(pdfium.FPDFPage_GetAnnotCount(page.raw), _MOST_ANNOTATIONS)):
         annotation = pdfium.FPDFPage_GetAnnot(page.raw, index)
@@ -51,7 +51,7 @@ def read_annotations(page: Any, frame: Frame) -> Annotations:
     return found
 
 
-def _read(annotation: Any, kind: int, form: Any, frame: Frame, found: Annotations) -> None:
+def _read(annotation: Any, kind: int, form: Any, frame: PageFrame, found: Annotations) -> None:
     rect = pdfium.FS_RECTF()
     pdfium.FPDFAnnot_GetRect(annotation, rect)
     box = frame.rectangle(rect.left, rect.bottom, rect.right, rect.top)
@@ -70,37 +70,39 @@ def _read(annotation: Any, kind: int, form: Any, frame: Frame, found: Annotation
         ]
     text, author = _entry(annotation, b"Contents"), _entry(annotation, b"T")
     if text and _entry(annotation, b"IT").lower() == "freetexttypewriter":  # typed onto a form without fields
-        found.fields.append(Field(box, text))
+        found.fields.append(FormField(box, text))
     elif text:
-        found.notes.append(Note(text, author, boxes))
+        found.notes.append(Annotation(text, author, boxes))
 
 
-def _field(annotation: Any, form: Any, box: Box) -> Field:
+def _field(annotation: Any, form: Any, box: Box) -> FormField:
     if not form:  # the file has lost its list of fields, as after merging
         name, value = _entry(annotation, b"TU") or _entry(annotation, b"T"), _entry(annotation, b"V")
         if _entry(annotation, b"FT") == "Btn" or _entry(annotation, b"AS"):
             state = _entry(annotation, b"AS")
-            return Field(box, tick_box(state != "Off") if state else "", name, is_tick=True)
-        return Field(box, value, name)
+            return FormField(box, tick_box(state != "Off") if state else "", name, is_tick=True)
+        return FormField(box, value, name)
     kind = pdfium.FPDFAnnot_GetFormFieldType(form, annotation)
     name = _string(pdfium.FPDFAnnot_GetFormFieldAlternateName, form, annotation)
     name = name or _string(pdfium.FPDFAnnot_GetFormFieldName, form, annotation).rpartition(".")[2]
     if kind in _TICKED:
-        return Field(box, tick_box(bool(pdfium.FPDFAnnot_IsChecked(form, annotation))), name, is_tick=True)
+        return FormField(
+            box, tick_box(bool(pdfium.FPDFAnnot_IsChecked(form, annotation))), name, is_tick=True
+        )
     if kind not in (pdfium.FPDF_FORMFIELD_TEXTFIELD, *_CHOSEN):
-        return Field(box, "")
+        return FormField(box, "")
     if (
         kind not in _CHOSEN
         and pdfium.FPDFAnnot_GetFormFieldFlags(form, annotation) & pdfium.FPDF_FORMFLAG_TEXT_PASSWORD
     ):
-        return Field(box, "")
+        return FormField(box, "")
     options = range(pdfium.FPDFAnnot_GetOptionCount(form, annotation) if kind in _CHOSEN else 0)
     chosen = [
         _string(pdfium.FPDFAnnot_GetOptionLabel, form, annotation, index)
         for index in options
         if pdfium.FPDFAnnot_IsOptionSelected(form, annotation, index)
     ]
-    return Field(
+    return FormField(
         box, ", ".join(chosen) or _string(pdfium.FPDFAnnot_GetFormFieldValue, form, annotation), name
     )
 
@@ -116,7 +118,7 @@ def _string(getter: Any, *arguments: Any) -> str:
     return " ".join(clean(buffer.raw.decode("utf-16-le", "ignore")).split())
 
 
-def comments_of(notes: list[Note], runs: list[Run]) -> list[Comment]:
+def comments_of(notes: list[Annotation], runs: list[TextRun]) -> list[Comment]:
     comments = []
     for note in notes:
         marked = " ".join(

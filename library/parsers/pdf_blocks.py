@@ -17,7 +17,7 @@ from .pdf_grids import take_grids
 from .pdf_lines import whole_text
 from .pdf_margins import remove_line_numbers, remove_margins
 from .pdf_order import flows
-from .pdf_page import Grid, Page, Row, Run, joined
+from .pdf_page import Grid, Page, Row, TextRun, joined
 from .pdf_rows import NUMBER, plain_rows, remove_typed_rules
 from .pdf_tables import find_tables
 from .plain import MARKER, text_block
@@ -51,7 +51,7 @@ def content_of(pages: dict[int, Page]) -> Content:
     return content
 
 
-def _body_size(runs: Iterable[Run]) -> float:
+def _body_size(runs: Iterable[TextRun]) -> float:
     sizes: Counter[float] = Counter()
     for run in runs:
         # Prose sets the body size, even where small print in tables outweighs it.
@@ -174,10 +174,12 @@ class _Builder:
                 self._text(lines[index:end], number, page.scanned, at_top=index == 0, after_gap=set_off)
             index = end
 
-    def _is_code(self, line: Run) -> bool:
+    def _is_code(self, line: TextRun) -> bool:
         return line.monospaced and not self.typewritten
 
-    def _runs_on(self, last: Run, line: Run, count: int, pitch: float, right: float, scanned: bool) -> bool:
+    def _runs_on(
+        self, last: TextRun, line: TextRun, count: int, pitch: float, right: float, scanned: bool
+    ) -> bool:
         """Whether `line` belongs to the block whose `count` lines end with `last`."""
         step = (line.baseline - last.baseline) / max(line.size, last.size)
         if self._is_code(last) and self._is_code(line):
@@ -211,7 +213,7 @@ class _Builder:
         starts_anew = ended and (indented or (line.bold and not last.bold) or self._is_code(line))
         return (full or last.text.endswith(",")) and not starts_anew
 
-    def _text(self, lines: list[Run], page: int, scanned: bool, at_top: bool, after_gap: bool) -> None:
+    def _text(self, lines: list[TextRun], page: int, scanned: bool, at_top: bool, after_gap: bool) -> None:
         size = lines[0].size
         if all(map(self._is_code, lines)):
             self.blocks.append(Block("code", "\n".join(whole_text([line.text]) for line in lines), page=page))
@@ -308,7 +310,7 @@ def _with_grids_apart(row: Row) -> list[Row]:
     return [[run] for run in row]
 
 
-def _lead(line: Run) -> str:
+def _lead(line: TextRun) -> str:
     start = next((at for at, word in enumerate(line.words[:3]) if NUMBER.fullmatch(word.text)), -1) + 1
     return " ".join(word.text for word in takewhile(lambda word: word.emphasised, line.words[start:]))
 

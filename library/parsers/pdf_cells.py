@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from .figures import CURRENCY, is_figure
-from .pdf_page import Row, Run, Word, joined
+from .pdf_page import PdfWord, Row, TextRun, joined
 
 LEADER = re.compile(r"(?: ?[.·…_]){5,} ?")
 _SIGN = re.compile(rf"{CURRENCY}\(?|\(")
@@ -15,7 +15,7 @@ MOST_COLUMNS = 60
 
 
 @dataclass
-class Column:
+class ColumnExtent:
     left: float
     right: float
     rows: set[int]  # that have a cell in it
@@ -25,7 +25,7 @@ class Column:
         return (self.left + self.right) / 2
 
 
-def overlap(one: Column | Run, other: Column | Run) -> float:
+def overlap(one: ColumnExtent | TextRun, other: ColumnExtent | TextRun) -> float:
     return min(one.right, other.right) - max(one.left, other.left)
 
 
@@ -50,8 +50,8 @@ def cell_text(text: str) -> str:
     return _LOOSE_SIGN.sub("", text) if is_figure(text) else text
 
 
-def _pieces(run: Run, signs_lead: bool) -> list[Run]:
-    groups: list[list[Word]] = [[]]
+def _pieces(run: TextRun, signs_lead: bool) -> list[TextRun]:
+    groups: list[list[PdfWord]] = [[]]
     has_leader = LEADER.search(run.text) is not None
     space = run.size * (0.9 if run.monospaced else 0.42)
     all_figures = not any(map(str.isalpha, run.text))
@@ -76,13 +76,13 @@ def _pieces(run: Run, signs_lead: bool) -> list[Run]:
     return [run] if groups == [run.words] else [run.with_words(words) for words in groups if words]
 
 
-def columns_of(rows: list[Row], names: Row) -> list[Column]:
+def columns_of(rows: list[Row], names: Row) -> list[ColumnExtent]:
     """Cells that overlap share a column. Narrow cells go first, so one that spans columns joins none."""
-    columns: list[Column] = []
+    columns: list[ColumnExtent] = []
     cells = [(cell, index) for index, row in enumerate(rows) if len(row) > 1 for cell in row[:MOST_COLUMNS]]
     for cell, index in sorted(cells, key=lambda pair: pair[0].right - pair[0].left):
         touched = [column for column in columns if overlap(column, cell) > 0]
-        own = Column(cell.left, cell.right, {index})
+        own = ColumnExtent(cell.left, cell.right, {index})
         if len(touched) < 2 or not any(a.rows & b.rows for a, b in pairwise(touched)):
             columns = [column for column in columns if overlap(column, cell) <= 0]
             columns.append(_united([own, *touched]))
@@ -101,24 +101,24 @@ def columns_of(rows: list[Row], names: Row) -> list[Column]:
     return columns
 
 
-def _name_of(column: Column, names: Row) -> Run | None:
+def _name_of(column: ColumnExtent, names: Row) -> TextRun | None:
     return max(names, key=lambda name: overlap(name, column), default=None)
 
 
-def _united(columns: list[Column]) -> Column:
+def _united(columns: list[ColumnExtent]) -> ColumnExtent:
     rows = max((column.rows for column in columns), key=len)
     rows.update(*(column.rows for column in columns if column.rows is not rows))
-    return Column(min(column.left for column in columns), max(column.right for column in columns), rows)
+    return ColumnExtent(min(column.left for column in columns), max(column.right for column in columns), rows)
 
 
-def reach(cell: Run, columns: list[Column]) -> range:
+def reach(cell: TextRun, columns: list[ColumnExtent]) -> range:
     """The columns that a cell overlaps, or else the nearest."""
     touched = [at for at, column in enumerate(columns) if overlap(column, cell) > 0.3 * cell.size]
     touched = touched or [max(range(len(columns)), key=lambda at: overlap(columns[at], cell))]
     return range(touched[0], touched[-1] + 1)
 
 
-def parted_at_gutters(row: Row, columns: list[Column]) -> Row:
+def parted_at_gutters(row: Row, columns: list[ColumnExtent]) -> Row:
     """Neighbouring cells that nearly touch were read as one run. A gap wider than a space parts them."""
     cells: Row = []
     for cell in row:

@@ -8,7 +8,7 @@ from typing import Any
 import pypdfium2.raw as pdfium
 from pypdfium2 import PdfMatrix
 
-from .pdf_file import Frame
+from .pdf_file import PageFrame
 from .pdf_page import Box, Drawing, Rule
 
 _THICKEST_RULE = 2.6  # points
@@ -17,7 +17,7 @@ _MOST_SEGMENTS = 2_000
 _DEEPEST = 8
 
 
-def read_drawing(page: Any, frame: Frame) -> Drawing:
+def read_drawing(page: Any, frame: PageFrame) -> Drawing:
     drawing = Drawing()
     fill, stroke = ctypes.c_int(), ctypes.c_int()
     for path, matrix in islice(_objects(page.raw, pdfium.FPDF_PAGEOBJ_PATH), _MOST_PATHS):

@@ -63,7 +63,7 @@ def draw(page: Any, scale: float, turn: int = 0) -> tuple["Image", float]:
         bitmap.close()
 
 
-class Frame:
+class PageFrame:
     """From PDF space to the page turned so that text at `angle` is upright."""
 
     def __init__(self, box: Box, angle: int) -> None:

@@ -1,12 +1,12 @@
 """Puts each value of a filled form beside its label."""
 
-from .pdf_annotations import Field
-from .pdf_page import Run, Word, joined
+from .pdf_annotations import FormField
+from .pdf_page import PdfWord, TextRun, joined
 
 _USUAL_SIZE = 10.0
 
 
-def with_fields(runs: list[Run], fields: list[Field]) -> list[Run]:
+def with_fields(runs: list[TextRun], fields: list[FormField]) -> list[TextRun]:
     """A value with no label of its own, as in a table, stays where it stands."""
     runs = list(runs)
     for field in sorted(fields, key=lambda field: field.box[0]):
@@ -21,13 +21,15 @@ def with_fields(runs: list[Run], fields: list[Field]) -> list[Run]:
         after = min((run for run in line if run.left >= left), key=lambda run: run.left, default=None)
         size = min(beside.size if (beside := before or after) else _USUAL_SIZE, max(bottom - top, 6))
         baseline = beside.baseline if beside else min(bottom - 0.3 * size, top + 1.3 * size)
-        value = Run([Word(field.value, left, right)], baseline, size, beside.order if beside else len(runs))
+        value = TextRun(
+            [PdfWord(field.value, left, right)], baseline, size, beside.order if beside else len(runs)
+        )
         after = after if after and after.left - right < 2 * size else None
         in_column = sum(abs(other.box[0] - left) < 2 for other in fields) > 1
         in_row = sum(abs(other.box[1] - top) < 2 for other in fields) > 1
         in_table = in_column and in_row and not (before and before.text.endswith((":", "：")))
         above = _label_above(field, runs)
-        parts: list[Run | None]
+        parts: list[TextRun | None]
         if field.is_tick and after:
             parts = [before, value, after] if before and (before.is_field or not in_table) else [value, after]
         elif before and not in_table and not (before.is_field and above):
@@ -40,7 +42,7 @@ def with_fields(runs: list[Run], fields: list[Field]) -> list[Run]:
         elif in_table or not field.name or after:
             parts = [value]
         else:
-            parts = [value.with_words([Word(f"{field.name.rstrip(':')}:", left, left)]), value]
+            parts = [value.with_words([PdfWord(f"{field.name.rstrip(':')}:", left, left)]), value]
         used = [part for part in parts if part]
         lefts = {(part.left, part.baseline) for part in used}
         runs = [run for run in runs if (run.left, run.baseline) not in lefts]
@@ -48,7 +50,7 @@ def with_fields(runs: list[Run], fields: list[Field]) -> list[Run]:
     return runs
 
 
-def _cut_for(field: Field, run: Run, runs: list[Run]) -> list[Run]:
+def _cut_for(field: FormField, run: TextRun, runs: list[TextRun]) -> list[TextRun]:
     """Takes out the blank that the field lies on, and parts the words on its two sides."""
     left, _, right, _ = field.box
     if run.right <= left or run.left >= right:
@@ -64,7 +66,7 @@ def _cut_for(field: Field, run: Run, runs: list[Run]) -> list[Run]:
     return parts
 
 
-def _label_above(field: Field, runs: list[Run]) -> Run | None:
+def _label_above(field: FormField, runs: list[TextRun]) -> TextRun | None:
     left, top, _, _ = field.box
     near = [
         run
@@ -74,7 +76,7 @@ def _label_above(field: Field, runs: list[Run]) -> Run | None:
     return next((run for run in near if not run.is_field and any(map(str.isalpha, run.text))), None)
 
 
-def _heads_a_column(field: Field, fields: list[Field]) -> bool:
+def _heads_a_column(field: FormField, fields: list[FormField]) -> bool:
     """Whether fields follow one another down the page with no label between."""
     left, top, _, bottom = field.box
     return any(
@@ -84,14 +86,14 @@ def _heads_a_column(field: Field, fields: list[Field]) -> bool:
     )
 
 
-def _as_label(run: Run) -> Run:
+def _as_label(run: TextRun) -> TextRun:
     last = run.words[-1]
     if not (last.text[-1].isalnum() or last.text[-1] == ")"):
         return run
     return run.with_words([*run.words[:-1], last._replace(text=last.text + ":")])
 
 
-def _as_field(parts: list[Run]) -> Run:
+def _as_field(parts: list[TextRun]) -> TextRun:
     run = joined(parts)
     run.is_field = True
     return run

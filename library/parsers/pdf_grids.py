@@ -6,7 +6,7 @@ from itertools import groupby, pairwise
 
 from .pdf_cells import cell_text, cells_of
 from .pdf_lines import whole_text
-from .pdf_page import Grid, Page, Rule, Run, Word, rows_of, text_of
+from .pdf_page import Grid, Page, PdfWord, Rule, TextRun, rows_of, text_of
 from .table_builder import Merge
 from .table_headers import is_value
 
@@ -28,12 +28,14 @@ def take_grids(page: Page) -> None:
             continue
         if grid := _grid(inside, xs, ys, horizontal, vertical):
             first = min(inside, key=lambda run: run.baseline)
-            whole = Run([Word("table", xs[0], xs[-1])], first.baseline, first.size, first.order, grid=grid)
+            whole = TextRun(
+                [PdfWord("table", xs[0], xs[-1])], first.baseline, first.size, first.order, grid=grid
+            )
             taken = set(map(id, inside))
             page.runs = [*(run for run in page.runs if id(run) not in taken), whole]
 
 
-def _middle(run: Run) -> float:
+def _middle(run: TextRun) -> float:
     return run.baseline - 0.3 * run.size
 
 
@@ -68,15 +70,15 @@ def _by_position(rules: list[Rule], positions: list[float]) -> dict[int, list[Ru
 
 
 def _grid(
-    runs: list[Run], xs: list[float], ys: list[float], horizontal: list[Rule], vertical: list[Rule]
+    runs: list[TextRun], xs: list[float], ys: list[float], horizontal: list[Rule], vertical: list[Rule]
 ) -> Grid | None:
     """None where the rules are too few to part the rows and columns that the text shows."""
     origins = _origins(xs, ys, _by_position(horizontal, ys), _by_position(vertical, xs))
-    contents: dict[_Place, list[Run]] = defaultdict(list)
+    contents: dict[_Place, list[TextRun]] = defaultdict(list)
     for run in runs:
         row = bisect_right(ys, _middle(run)) - 1
 
-        def origin_of(word: Word, row: int = row) -> _Place:
+        def origin_of(word: PdfWord, row: int = row) -> _Place:
             return origins[row, min(max(bisect_right(xs, (word.left + word.right) / 2) - 1, 0), len(xs) - 2)]
 
         for origin, words in groupby(run.words, origin_of):

@@ -3,15 +3,15 @@
 from itertools import pairwise
 
 from .figures import stated_scale
-from .pdf_cells import Column, overlap, reach
+from .pdf_cells import ColumnExtent, overlap, reach
 from .pdf_lines import whole_text
-from .pdf_page import Row, Rule, Run
+from .pdf_page import Row, Rule, TextRun
 from .table_builder import Merge
 from .table_headers import is_period
 
 
 def header_cells(
-    lines: list[Row], columns: list[Column], rules: list[Rule]
+    lines: list[Row], columns: list[ColumnExtent], rules: list[Rule]
 ) -> tuple[list[list[str]], list[Merge]]:
     """A row for each level of the header. Lines over the same columns are one wrapped cell."""
     columns = columns.copy()
@@ -28,7 +28,9 @@ def header_cells(
                 span = reach(cell, columns)  # under names of single columns, it is the end of one
             if len(span) == 1 and span[0] and not stacks[span[0]]:  # a name may be wider than its figures
                 own = columns[span[0]]
-                columns[span[0]] = Column(min(own.left, cell.left), max(own.right, cell.right), own.rows)
+                columns[span[0]] = ColumnExtent(
+                    min(own.left, cell.left), max(own.right, cell.right), own.rows
+                )
             top = stacks[span[0]][-1] if stacks[span[0]] else None
             if top and top[0] == span and all(stacks[at][-1] is top for at in span):
                 top[1].insert(0, cell.text)
@@ -54,7 +56,7 @@ def header_cells(
 
 
 def _spans(
-    line: Row, columns: list[Column], rules: list[Rule], stacks: list[list[tuple[range, list[str]]]]
+    line: Row, columns: list[ColumnExtent], rules: list[Rule], stacks: list[list[tuple[range, list[str]]]]
 ) -> list[range]:
     if len(line) == 1 and line[0].text.startswith("(") and stated_scale(line[0].text):
         return [range(1)]  # a note on the whole table
@@ -93,7 +95,9 @@ def _spans(
     return spans
 
 
-def _ruled_span(cell: Run, line: Row, columns: list[Column], rules: list[Rule], free: range) -> range | None:
+def _ruled_span(
+    cell: TextRun, line: Row, columns: list[ColumnExtent], rules: list[Rule], free: range
+) -> range | None:
     """The columns over which the rule under a cell runs, if the rule is that cell's alone."""
     for rule in rules:
         if (
@@ -111,7 +115,7 @@ def _ruled_span(cell: Run, line: Row, columns: list[Column], rules: list[Rule], 
     return None
 
 
-def _is_over_rule(own: range, columns: list[Column], rules: list[Rule]) -> bool:
+def _is_over_rule(own: range, columns: list[ColumnExtent], rules: list[Rule]) -> bool:
     """Whether a rule parts a cell from the names of its own column and both its neighbours."""
     if not 1 < own[0] < len(columns) - 1:
         return False
@@ -130,18 +134,18 @@ def _repeats(names: list[str], stacks: list[list[tuple[range, list[str]]]]) -> l
     return []
 
 
-def _is_centred(cell: Run, span: range, columns: list[Column]) -> bool:
+def _is_centred(cell: TextRun, span: range, columns: list[ColumnExtent]) -> bool:
     left, right = columns[span[0]].left, columns[span[-1]].right
     return abs((left + right) / 2 - cell.centre) < 0.17 * (right - left)
 
 
-def _heads(cell: Run, line: Row, block: range, columns: list[Column]) -> bool:
+def _heads(cell: TextRun, line: Row, block: range, columns: list[ColumnExtent]) -> bool:
     """Whether a cell names a repeat of columns. The upper line of one column's name repeats with it."""
     has_twin = sum(other.text == cell.text for other in line) > 1
     return not has_twin or _is_centred(cell, block, columns)
 
 
-def _groups(cell: Run, own: range, columns: list[Column], names: list[str], alone: bool) -> bool:
+def _groups(cell: TextRun, own: range, columns: list[ColumnExtent], names: list[str], alone: bool) -> bool:
     """Whether a cell names several columns: it stands between them, or alone over a run of periods."""
     between = overlap(columns[own[0]], cell) < 0.3 * min(
         cell.right - cell.left, columns[own[0]].right - columns[own[0]].left
@@ -151,7 +155,11 @@ def _groups(cell: Run, own: range, columns: list[Column], names: list[str], alon
 
 
 def _centred_span(
-    cell: Run, own: range, columns: list[Column], free: range, stacks: list[list[tuple[range, list[str]]]]
+    cell: TextRun,
+    own: range,
+    columns: list[ColumnExtent],
+    free: range,
+    stacks: list[list[tuple[range, list[str]]]],
 ) -> range:
     """The widest run of columns that the cell is centred over, and that cuts no cell under it in two."""
     starts = [at for at in free if at <= own[0] and (not stacks[at] or stacks[at][-1][0][0] == at)]

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from .characters import join_lines
 from .inline import Position, deleted, lowered, raised
-from .pdf_page import STRUCK_END, STRUCK_START, Fragment, Rule, Run, Word
+from .pdf_page import STRUCK_END, STRUCK_START, Fragment, PdfWord, Rule, TextRun
 from .pdf_text import tidy
 from .symbol_fonts import from_symbol_font, is_symbol_font
 
@@ -21,7 +21,7 @@ _OPERAND = re.compile(r"[$€£¥]?[\d.,]+%?|[^\W\d]\w*|\([^()]*\)|√\w+")
 _OPERATOR = re.compile("[=≈<>≤≥+−×*·÷-]|x$")
 
 
-def runs_of(fragments: list[Fragment], rules: list[Rule]) -> list[Run]:
+def runs_of(fragments: list[Fragment], rules: list[Rule]) -> list[TextRun]:
     for fragment in fragments:
         fragment.text = _decoded(fragment)
     fragments = _with_fractions([fragment for fragment in fragments if fragment.text], rules)
@@ -116,9 +116,9 @@ def _positions(line: list[Fragment]) -> list[Position]:
     return positions
 
 
-def _run(line: list[Fragment], order: int) -> Run:
+def _run(line: list[Fragment], order: int) -> TextRun:
     positions = _positions(line)
-    words: list[Word] = []
+    words: list[PdfWord] = []
     index = 0
     while index < len(line):
         fragment, position, end = line[index], positions[index], index + 1
@@ -141,7 +141,7 @@ def _run(line: list[Fragment], order: int) -> Run:
         if apart:
             bold = fragment.font.bold
             emphasised = bold or fragment.font.italic or fragment.underlined
-            words.append(Word(text.lstrip(), fragment.left, line[end - 1].right, bold, emphasised))
+            words.append(PdfWord(text.lstrip(), fragment.left, line[end - 1].right, bold, emphasised))
         else:
             last = words[-1]
             revised = not position and fragment.struck != line[index - 1].struck
@@ -150,7 +150,9 @@ def _run(line: list[Fragment], order: int) -> Run:
         index = end
     level = [fragment for fragment, position in zip(line, positions, strict=True) if not position] or line
     main = max(level[:4], key=lambda fragment: len(fragment.text))  # not a bullet
-    return Run(words, main.baseline, main.size, order, all(fragment.font.monospaced for fragment in level))
+    return TextRun(
+        words, main.baseline, main.size, order, all(fragment.font.monospaced for fragment in level)
+    )
 
 
 def _apart(left: Fragment, right: Fragment) -> bool:

@@ -8,7 +8,7 @@ from statistics import median
 from typing import NamedTuple
 
 from .headings import is_numbered_heading
-from .pdf_page import Page, Row, Run, rows_of, text_of
+from .pdf_page import Page, Row, TextRun, rows_of, text_of
 
 _LABEL = r"(?P<prefix>(?:[A-Z]{1,3}|\d{1,2}) ?[-–] ?)?(?P<number>\d{1,4}|[ivxl]{1,6})"
 _PAGE_NUMBER = re.compile(
@@ -218,7 +218,7 @@ def remove_line_numbers(pages: dict[int, Page]) -> None:
                 ]
 
 
-def _number_column(runs: list[Run], side: int) -> list[Run]:
+def _number_column(runs: list[TextRun], side: int) -> list[TextRun]:
     """The runs that begin, or end, with the numbers of a column that counts evenly down the page's edge."""
     numbered = [run for run in runs if run.words[side].text.isdecimal() and len(run.words[side].text) < 5]
     if len(numbered) < _FEWEST_LINE_NUMBERS:
@@ -236,7 +236,7 @@ def _number_column(runs: list[Run], side: int) -> list[Run]:
     return [] if any(run.right > inner if side else run.left < inner for run in among) else column
 
 
-def _numbers_prose(column: list[Run], page: Page, side: int) -> bool:
+def _numbers_prose(column: list[TextRun], page: Page, side: int) -> bool:
     """Whether sentences run on from one numbered line to the next, or blank lines have numbers too."""
     if not column:
         return False

@@ -5,14 +5,14 @@ from collections import Counter
 from itertools import groupby, pairwise
 
 from .characters import CJK
-from .pdf_page import Row, Run, rows_of
+from .pdf_page import Row, TextRun, rows_of
 
 _WIDE = re.compile(f"[{CJK}]")
 _GUTTERS_TRIED = 8
 _DEEPEST = 12
 
 
-def flows(runs: list[Run], depth: int = 0) -> list[list[Row]]:
+def flows(runs: list[TextRun], depth: int = 0) -> list[list[Row]]:
     """Stretches of the page that each read from top to bottom, in order."""
     rows = rows_of(runs)
     edges = Counter(round(run.left / 3) for run in runs)
@@ -31,7 +31,7 @@ def flows(runs: list[Run], depth: int = 0) -> list[list[Row]]:
     return [rows] if rows else []
 
 
-def _are_columns(left: list[Run], right: list[Run]) -> bool:
+def _are_columns(left: list[TextRun], right: list[TextRun]) -> bool:
     """As opposed to the sides of a table, whose cells are drawn in turn."""
     if len(left) < 2 or len(right) < 2 or all(len(run.text) < 8 for run in left):  # numbers or bullets
         return False
@@ -46,17 +46,17 @@ def _are_columns(left: list[Run], right: list[Run]) -> bool:
     return all(prose) and lines >= 5 and switches >= lines
 
 
-def _side_by_side(left: list[Run], right: list[Run]) -> bool:
+def _side_by_side(left: list[TextRun], right: list[TextRun]) -> bool:
     """As opposed to the end of a paragraph, with the header of a table below it and to the right."""
     tops, bottoms = zip(*((side[0].baseline, side[-1].baseline) for side in (left, right)), strict=True)
     return bool(max(tops) < min(bottoms) + left[0].size / 2)
 
 
-def _long(runs: list[Run]) -> list[Run]:
+def _long(runs: list[TextRun]) -> list[TextRun]:
     return [run for run in runs if len(run.words) >= 4 or len(_WIDE.findall(run.text)) >= 10]
 
 
-def _is_prose(runs: list[Run]) -> bool:
+def _is_prose(runs: list[TextRun]) -> bool:
     """Long lines, many of which begin in the middle of a sentence."""
     long = _long(runs)
     running_on = sum(run.text[0].islower() or bool(_WIDE.match(run.text)) for run in long)

@@ -33,7 +33,7 @@ class Fragment:
     underlined: bool = False
 
 
-class Word(NamedTuple):
+class PdfWord(NamedTuple):
     text: str
     left: float
     right: float
@@ -60,10 +60,10 @@ class Grid:
 
 
 @dataclass(slots=True)
-class Run:
+class TextRun:
     """Words close together on a line."""
 
-    words: list[Word]
+    words: list[PdfWord]
     baseline: float
     size: float
     order: int  # in which the page draws it
@@ -86,11 +86,11 @@ class Run:
     def centre(self) -> float:
         return (self.left + self.right) / 2
 
-    def with_words(self, words: list[Word]) -> "Run":
-        return Run(words, self.baseline, self.size, self.order, self.monospaced, self.is_field)
+    def with_words(self, words: list[PdfWord]) -> "TextRun":
+        return TextRun(words, self.baseline, self.size, self.order, self.monospaced, self.is_field)
 
 
-Row = list[Run]  # from left to right
+Row = list[TextRun]  # from left to right
 
 
 @dataclass
@@ -108,7 +108,7 @@ class Comment(NamedTuple):
 
 @dataclass
 class Page:
-    runs: list[Run]
+    runs: list[TextRun]
     height: float
     turn: int = 0  # degrees clockwise that set the shown page's text upright
     drawing: Drawing = field(default_factory=Drawing)
@@ -122,7 +122,7 @@ class Page:
         return sum(len(run.text) for run in self.runs)
 
 
-def rows_of(runs: list[Run]) -> list[Row]:
+def rows_of(runs: list[TextRun]) -> list[Row]:
     rows: list[Row] = []
     for run in sorted(runs, key=lambda run: run.baseline):
         if rows and run.baseline - rows[-1][0].baseline < 0.55 * min(
@@ -138,7 +138,7 @@ def text_of(row: Row) -> str:
     return " ".join(run.text for run in row)
 
 
-def joined(runs: list[Run]) -> Run:
+def joined(runs: list[TextRun]) -> TextRun:
     """Runs of one row as one, in the style of the longest."""
     if len(runs) == 1:
         return runs[0]

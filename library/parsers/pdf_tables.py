@@ -9,7 +9,7 @@ from typing import NamedTuple
 from .figures import is_figure
 from .pdf_cells import (
     MOST_COLUMNS,
-    Column,
+    ColumnExtent,
     cell_text,
     cells_of,
     columns_of,
@@ -19,7 +19,7 @@ from .pdf_cells import (
 )
 from .pdf_headers import header_cells
 from .pdf_lines import whole_text
-from .pdf_page import Drawing, Grid, Row, Run, joined
+from .pdf_page import Drawing, Grid, Row, TextRun, joined
 from .table_builder import Merge
 from .table_headers import is_period, is_value
 
@@ -123,11 +123,11 @@ def _line_up(above: Row, below: Row) -> bool:
     return shared >= 0.6 * len(few) or in_columns
 
 
-def _touched(cell: Run, line: Row) -> int:
+def _touched(cell: TextRun, line: Row) -> int:
     return sum(overlap(cell, other) > 0 for other in line)
 
 
-def _may_stand_inside(cell: Run, anchor: Row, step: float, widest_step: float, has_figures: bool) -> bool:
+def _may_stand_inside(cell: TextRun, anchor: Row, step: float, widest_step: float, has_figures: bool) -> bool:
     """Whether a line with one cell may be a group's name, a wrapped cell or a row of empty cells."""
     if (
         cell.grid
@@ -142,7 +142,7 @@ def _may_stand_inside(cell: Run, anchor: Row, step: float, widest_step: float, h
     return near and _touched(cell, anchor) <= 1 and cell.left > anchor[0].left - 2 * cell.size
 
 
-def _ends_a_row(cell: Run, anchor: Row, step: float, figures: Row) -> bool:
+def _ends_a_row(cell: TextRun, anchor: Row, step: float, figures: Row) -> bool:
     """Whether a line with one cell belongs to the table even if no full row follows it."""
     if is_value(cell.text):
         return step < 3 and _touched(cell, figures) == 1
@@ -278,18 +278,20 @@ def _is_ruled_off(line: Row, drawing: Drawing) -> bool:
     return any(rule.start < cell.left and cell.right < rule.end for rule in under)
 
 
-def _with_empty_columns(columns: list[Column], header: list[Row]) -> list[Column]:
+def _with_empty_columns(columns: list[ColumnExtent], header: list[Row]) -> list[ColumnExtent]:
     """A column whose cells are all empty shows only in the header."""
     line = header[-1]
     for cell in line:
         nearest = columns[reach(cell, columns)[0]]
         taken = any(other is not cell and overlap(nearest, other) > overlap(nearest, cell) for other in line)
         if overlap(nearest, cell) <= 0 and taken and len(line) > len(columns):
-            columns = sorted([*columns, Column(cell.left, cell.right, set())], key=lambda column: column.left)
+            columns = sorted(
+                [*columns, ColumnExtent(cell.left, cell.right, set())], key=lambda column: column.left
+            )
     return columns
 
 
-def _records(lines: list[Row], columns: list[Column], drawing: Drawing) -> list[list[list[Run]]]:
+def _records(lines: list[Row], columns: list[ColumnExtent], drawing: Drawing) -> list[list[list[TextRun]]]:
     """The table's rows. Each has, for each column, the lines of its cell."""
     placed = [_placed(line, columns) for line in lines]
     steps = [_step(above, below) for above, below in pairwise(lines)]
@@ -309,7 +311,7 @@ def _records(lines: list[Row], columns: list[Column], drawing: Drawing) -> list[
     labels = [cell for cells in placed if (cell := cells[0])]
     in_lower_case = 2 * sum(cell.text[0].islower() for cell in labels) > len(labels)
     has_figures = 3 * sum(bool(_values(line)) for line in lines) > len(lines)
-    records: list[list[list[Run]]] = []
+    records: list[list[list[TextRun]]] = []
     for index, cells in enumerate(placed):
         goes_on = False
         if index:
@@ -336,8 +338,8 @@ def _records(lines: list[Row], columns: list[Column], drawing: Drawing) -> list[
     return records
 
 
-def _placed(line: Row, columns: list[Column]) -> list[Run | None]:
-    cells: list[Run | None] = [None] * len(columns)
+def _placed(line: Row, columns: list[ColumnExtent]) -> list[TextRun | None]:
+    cells: list[TextRun | None] = [None] * len(columns)
     for cell in line:
         span = reach(cell, columns)
         at = span[-1] if is_figure(cell.text) and cell is not line[0] else span[0]
@@ -348,7 +350,12 @@ def _placed(line: Row, columns: list[Column]) -> list[Run | None]:
 
 
 def _label_wraps(
-    above: Run, below: Run, columns: list[Column], tight: bool, one_band: bool, in_lower_case: bool
+    above: TextRun,
+    below: TextRun,
+    columns: list[ColumnExtent],
+    tight: bool,
+    one_band: bool,
+    in_lower_case: bool,
 ) -> bool:
     """Whether a label without figures goes on in the next line, rather than naming a group."""
     if above.bold != below.bold and not below.text[0].islower():
@@ -369,8 +376,8 @@ def _label_wraps(
 
 
 def _cells_wrap(
-    record: list[list[Run]],
-    cells: list[Run | None],
+    record: list[list[TextRun]],
+    cells: list[TextRun | None],
     tight: bool,
     one_band: bool,
     has_figures: bool,

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import pypdfium2.raw as pdfium
 
 from .characters import clean
-from .pdf_file import Frame
+from .pdf_file import PageFrame
 from .pdf_page import Font, Fragment, Rule
 
 _WORD = re.compile(r"[^ \t\r\n\xa0\x02\ufffe]+[\x02\ufffe]?")
@@ -64,7 +64,7 @@ class PageText:
         angles: Counter[int] = Counter()
         for span in self._spans:
             angles[span.angle] += span.end - span.start
-        self.frame = Frame(page.get_bbox(), max((0, 90, 180, 270), key=lambda angle: angles[angle]))
+        self.frame = PageFrame(page.get_bbox(), max((0, 90, 180, 270), key=lambda angle: angles[angle]))
 
     def sideways(self) -> list[str]:
         """The text at each other angle."""

@@ -10,14 +10,14 @@ from .characters import clean
 from .dates import stated_date
 from .document import Block, Content
 from .equations import from_omml
-from .flow import TWIPS_TOLERANCE, CellShape, Flow, Paragraph
+from .flow import TWIPS_TOLERANCE, CellShape, Flow, FlowParagraph
 from .inline import Element, Position, TextRun, join_runs
 from .numbering import DEEPEST_LEVEL
 from .rich_text_file import (
     CHARACTERS,
-    Font,
+    ControlWord,
     Group,
-    Word,
+    RtfFont,
     destination,
     encoding_of,
     find_groups,
@@ -25,7 +25,7 @@ from .rich_text_file import (
     read_fonts,
     words,
 )
-from .word_fields import EMBEDDED_OBJECT, Field
+from .word_fields import EMBEDDED_OBJECT, WordField
 
 _POSITIONS: dict[str, Position] = {"super": "raised", "sub": "lowered", "nosupersub": ""}
 _SWITCHES = {"b": "bold", "strike": "struck", "striked": "struck", "v": "hidden", "deleted": "deleted"}
@@ -59,7 +59,7 @@ class _Layout:
 
 class _Document:
     def __init__(self, root: Group) -> None:
-        header = {item.name: item.value for item in root if isinstance(item, Word)}
+        header = {item.name: item.value for item in root if isinstance(item, ControlWord)}
         self.encoding = encoding_of(header.get("ansicpg") or (10000 if "mac" in header else None))
         self.fonts = read_fonts(root, self.encoding)
         self.default_font = header.get("deff")
@@ -125,7 +125,7 @@ class _Story:
                 self.to_skip = max(self.to_skip - len(item), 0)
                 continue
             self._flush(look)
-            if isinstance(item, Word):
+            if isinstance(item, ControlWord):
                 look = self._word(item, look)
             else:
                 self._group(item, look)
@@ -135,7 +135,7 @@ class _Story:
         self.to_skip = 0
         if self.pending:
             number = look.east_asian_font if look.script == "dbch" and look.east_asian_font else look.font
-            font = self.document.fonts.get(number, Font("", self.document.encoding))
+            font = self.document.fonts.get(number, RtfFont("", self.document.encoding))
             encoding = "cp1252" if font.is_western and look.script == "hich" else font.encoding
             self._write(self.pending.decode(encoding, "replace"), look, font.name)
             self.pending.clear()
@@ -168,11 +168,11 @@ class _Story:
             )
         elif name == "object":
             self._write(EMBEDDED_OBJECT, look)
-        elif name == "nesttableprops" or not (_NOT_SHOWN.fullmatch(name) or group[:1] == [Word("*")]):
+        elif name == "nesttableprops" or not (_NOT_SHOWN.fullmatch(name) or group[:1] == [ControlWord("*")]):
             self._walk(group, look)
 
     def _field(self, group: Group, look: _Look) -> None:
-        field = Field("".join(self._inner(part, look).text() for part in find_groups(group, "fldinst")))
+        field = WordField("".join(self._inner(part, look).text() for part in find_groups(group, "fldinst")))
         for form in find_groups(group, "formfield"):
             state = words(form)
             choice = state.get("ffres", 25)
@@ -200,7 +200,7 @@ class _Story:
             element.extend(self._math(item, look) for item in inner)
         return element
 
-    def _word(self, word: Word, look: _Look) -> _Look:
+    def _word(self, word: ControlWord, look: _Look) -> _Look:
         name, value = word
         if name in CHARACTERS:
             self._write(CHARACTERS[name], look)
@@ -280,7 +280,9 @@ class _Story:
         named = re.fullmatch(r"heading ([1-9])", style)
         level = int(named[1]) if named else self.layout.outline + 1
         self.flow.add(
-            Paragraph(self.runs, style, level if 0 < level < 10 else None, self.marker, self.layout.depth),
+            FlowParagraph(
+                self.runs, style, level if 0 < level < 10 else None, self.marker, self.layout.depth
+            ),
             nesting,
         )
         self.runs, self.marker = [], ""

@@ -10,14 +10,14 @@ from .characters import LINE_BREAK
 from .document import DAMAGED
 
 
-class Word(NamedTuple):
+class ControlWord(NamedTuple):
     """A control word, such as \\fs24."""
 
     name: str
     value: int | None = None
 
 
-Group = list["Word | bytes | Group"]
+Group = list["ControlWord | bytes | Group"]
 
 CHARACTERS = {
     **dict.fromkeys(("tab", "~", "emspace", "enspace", "qmspace"), " "),
@@ -48,7 +48,7 @@ _CODE_PAGES = {
 }
 
 
-class Font(NamedTuple):
+class RtfFont(NamedTuple):
     name: str
     encoding: str
     is_western: bool = False
@@ -66,7 +66,7 @@ def parse_groups(data: bytes) -> Group:
         if name == b"bin":
             at += max(int(value or 0), 0)
         elif name:
-            group.append(Word(name.decode(), int(value) if value else None))
+            group.append(ControlWord(name.decode(), int(value) if value else None))
         elif brace == b"{":
             stack.append([])
             if len(stack) > _DEEPEST:
@@ -77,7 +77,7 @@ def parse_groups(data: bytes) -> Group:
                 return group
             stack[-1].append(group)
         elif symbol and symbol not in b"\\{}":
-            group.append(Word("par" if symbol in b"\r\n" else symbol.decode("latin-1")))
+            group.append(ControlWord("par" if symbol in b"\r\n" else symbol.decode("latin-1")))
         elif raw := symbol or (
             bytes.fromhex(escaped.replace(b"\\'", b"").decode()) if escaped else text.translate(None, b"\r\n")
         ):
@@ -88,7 +88,7 @@ def parse_groups(data: bytes) -> Group:
 def destination(group: Group) -> str:
     """The word that says what a group holds."""
     for item in group[:2]:
-        if not isinstance(item, Word):
+        if not isinstance(item, ControlWord):
             break
         if item.name != "*":
             return item.name
@@ -105,7 +105,7 @@ def words(group: Group) -> dict[str, int | None]:
     """The control words in a group and in the groups within it."""
     found: dict[str, int | None] = {}
     for item in group:
-        if isinstance(item, Word):
+        if isinstance(item, ControlWord):
             found[item.name] = item.value
         elif isinstance(item, list):
             found = words(item) | found
@@ -122,21 +122,21 @@ def encoding_of(code_page: int | None) -> str:
         raise ReadError(f"its code page, {code_page}, is not supported") from error
 
 
-def read_fonts(root: Group, default_encoding: str) -> dict[int | None, Font]:
-    fonts: dict[int | None, Font] = {}
+def read_fonts(root: Group, default_encoding: str) -> dict[int | None, RtfFont]:
+    fonts: dict[int | None, RtfFont] = {}
     for table in find_groups(root, "fonttbl"):
         number: int | None = None
         for item in (part for entry in table for part in (entry if isinstance(entry, list) else [entry])):
-            font = fonts.get(number, Font("", default_encoding))
+            font = fonts.get(number, RtfFont("", default_encoding))
             if isinstance(item, bytes):
                 fonts[number] = font._replace(name=font.name + item.decode("latin-1").strip(";"))
-            elif isinstance(item, Word) and item.name == "f":
+            elif isinstance(item, ControlWord) and item.name == "f":
                 number = item.value
-            elif isinstance(item, Word) and item.name == "fcharset" and item.value in _CODE_PAGES:
+            elif isinstance(item, ControlWord) and item.name == "fcharset" and item.value in _CODE_PAGES:
                 # Many writers call every font Western, and leave the rest to the file's own code page.
                 encoding = encoding_of(_CODE_PAGES[item.value]) if item.value else default_encoding
-                fonts[number] = Font(font.name, encoding, not item.value)
-            elif item == Word("fcharset", 2):
+                fonts[number] = RtfFont(font.name, encoding, not item.value)
+            elif item == ControlWord("fcharset", 2):
                 fonts[number] = font._replace(encoding="latin-1")
     return fonts
 
@@ -145,22 +145,26 @@ def wrapped_html(data: bytes) -> str:
     """The HTML that Outlook keeps inside RTF, without the stretches that `htmlrtf` marks as RTF only."""
     root = parse_groups(data)
     encoding = encoding_of(
-        next((item.value for item in root if isinstance(item, Word) and item.name == "ansicpg"), None)
+        next((item.value for item in root if isinstance(item, ControlWord) and item.name == "ansicpg"), None)
     )
     fonts = read_fonts(root, encoding)
 
     def parts(group: Group, is_rtf: bool, font: int | None) -> Iterator[str]:
         pending, to_skip = b"", 0
-        for item in [*group, Word("")]:
+        for item in [*group, ControlWord("")]:
             if isinstance(item, bytes):
                 pending, to_skip = pending + (b"" if is_rtf else item[to_skip:]), 0
                 continue
-            yield pending.decode(fonts.get(font, Font("", encoding)).encoding, "replace")
+            yield pending.decode(fonts.get(font, RtfFont("", encoding)).encoding, "replace")
             pending = b""
             if isinstance(item, list):
                 if destination(item) == "htmltag":
                     yield from parts(item, False, None)
-                elif item[:1] != [Word("*")] and destination(item) not in ("fonttbl", "colortbl", "pntext"):
+                elif item[:1] != [ControlWord("*")] and destination(item) not in (
+                    "fonttbl",
+                    "colortbl",
+                    "pntext",
+                ):
                     yield from parts(item, is_rtf, font)
             elif item.name == "htmlrtf":
                 is_rtf = item.value != 0

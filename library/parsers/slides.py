@@ -3,7 +3,7 @@
 from lxml import etree
 
 from ...settings import Settings
-from .archive import Archive
+from .archive import ZipArchive
 from .comments import comment_block
 from .decks import Slide, deck_content
 from .document import Block, Content
@@ -14,7 +14,7 @@ _FURNITURE = ("sldNum", "ftr", "hdr", "dt", "sldImg")
 
 
 def read_slides(data: bytes, settings: Settings) -> Content:
-    archive = Archive(data, settings)
+    archive = ZipArchive(data, settings)
     name, root = archive.main_part("presentation")
     parts = archive.related(name)
     lists = filter(None, (archive.find(name, kind) for kind in ("commentAuthors", "authors")))
@@ -25,7 +25,7 @@ def read_slides(data: bytes, settings: Settings) -> Content:
     return deck_content(paths, lambda path: _slide(archive, path, authors), settings)
 
 
-def _slide(archive: Archive, name: str, authors: dict[str, str]) -> Slide | None:
+def _slide(archive: ZipArchive, name: str, authors: dict[str, str]) -> Slide | None:
     root = archive.xml(name)
     if root.get("show") in ("0", "false"):
         return None

@@ -5,16 +5,16 @@ from collections.abc import Iterator
 from lxml import etree
 
 from ...settings import Settings
-from .archive import Archive
+from .archive import ZipArchive
 from .characters import LINE_BREAK
 from .dates import stated_date
 from .document import Block, Content
 from .equations import from_omml
-from .flow import CellShape, Flow, Paragraph
+from .flow import CellShape, Flow, FlowParagraph
 from .inline import Element, TextRun, tick_box
 from .numbering import integer
 from .symbol_fonts import from_symbol_font
-from .word_fields import EMBEDDED_OBJECT, Field
+from .word_fields import EMBEDDED_OBJECT, WordField
 from .word_styles import Styles, is_on, value
 
 _CHARACTERS = {"tab": " ", "ptab": " ", "br": LINE_BREAK, "cr": LINE_BREAK, "noBreakHyphen": "-"}
@@ -23,7 +23,7 @@ _WIDEST_SPAN = 63
 
 
 def read_word(data: bytes, settings: Settings) -> Content:
-    archive = Archive(data, settings)
+    archive = ZipArchive(data, settings)
     name, root = archive.main_part("document")
     parts = [(kind, path) for kind, path in archive.related(name).values() if path in archive]
     trees = {
@@ -70,7 +70,7 @@ class _Reader:
     def __init__(self, styles: Styles, notes: dict[tuple[str, str], Element]) -> None:
         self.styles = styles
         self.notes = notes
-        self.fields: list[Field] = []  # those that are open
+        self.fields: list[WordField] = []  # those that are open
         self.has_hidden_text = False
 
     def read(self, parent: Element) -> Flow:
@@ -92,10 +92,10 @@ class _Reader:
             runs += self._runs(element, value(element, "pPr/pStyle"), flow)
             if not element.get("joined"):  # or else its paragraph mark was deleted
                 name, level = self.styles.name(element), self.styles.heading_level(element)
-                flow.add(Paragraph(runs, name, level, *self.styles.next_marker(element)), nesting)
+                flow.add(FlowParagraph(runs, name, level, *self.styles.next_marker(element)), nesting)
                 runs = []
         if runs:
-            flow.add(Paragraph(runs), nesting)
+            flow.add(FlowParagraph(runs), nesting)
 
     def _table(self, table: Element, flow: Flow, nesting: int) -> None:
         for row in _children(table, "tr"):
@@ -126,7 +126,7 @@ class _Reader:
                     yield look._replace(text="".join([self._item(item, flow) for item in child]))
             elif (box := child.find("sdtPr/checkbox")) is not None:
                 yield TextRun(f"{tick_box(is_on(box, 'checked'))} ")
-            elif (shown := Field(child.get("instr", "")).value()) is not None:
+            elif (shown := WordField(child.get("instr", "")).value()) is not None:
                 yield TextRun(shown)
             else:
                 yield from self._runs(child, style, flow)
@@ -155,7 +155,7 @@ class _Reader:
     def _field_mark(self, mark: Element) -> str:
         kind = mark.get("fldCharType")
         if kind == "begin":
-            self.fields.append(field := Field())
+            self.fields.append(field := WordField())
             if (box := mark.find("ffData/checkBox")) is not None:
                 field.instruction = "FORMCHECKBOX "
                 field.choice = is_on(box, "default" if box.find("checked") is None else "checked")

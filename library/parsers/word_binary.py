@@ -8,12 +8,12 @@ from .characters import LINE_BREAK
 from .compound_file import reporting_damage, uint
 from .dates import stated_date
 from .document import Block, Content
-from .flow import TWIPS_TOLERANCE, CellShape, Flow, Paragraph
+from .flow import TWIPS_TOLERANCE, CellShape, Flow, FlowParagraph
 from .inline import Position, TextRun
 from .numbering import DEEPEST_LEVEL, Counters
 from .symbol_fonts import from_symbol_font
 from .word_binary_file import TABLE_DEFINITION, Properties, Style, WordFile, properties
-from .word_fields import Field
+from .word_fields import WordField
 
 # Character properties
 _DELETED, _BOLD, _STRUCK, _HIDDEN, _DOUBLE_STRUCK = 0x0800, 0x0835, 0x0837, 0x083C, 0x2A53
@@ -55,7 +55,7 @@ class _Reader:
         self.fonts = dict(enumerate(file.fonts()))
         self.lists = dict(enumerate(file.lists(), 1))
         self.counters = Counters()
-        self.fields: list[Field] = []
+        self.fields: list[WordField] = []
         self.has_hidden_text = False
         self.asides: dict[int, tuple[range, str | None]] = {}  # by position: its text, and a comment's author
         self._find_notes()
@@ -118,9 +118,9 @@ class _Reader:
         self.fields = outer
         return flow
 
-    def _paragraph(self, runs: list[TextRun], style: Style, found: Properties) -> Paragraph:
+    def _paragraph(self, runs: list[TextRun], style: Style, found: Properties) -> FlowParagraph:
         outline = style.built_in if 1 <= style.built_in <= 9 else _number(found, _OUTLINE_LEVEL, 9) + 1
-        paragraph = Paragraph(
+        paragraph = FlowParagraph(
             runs, _BUILT_IN.get(style.built_in, style.name), outline if outline < 10 else None
         )
         if listing := self.lists.get(_number(found, _LIST)):
@@ -156,7 +156,7 @@ class _Reader:
     def _piece(self, text: str, found: Properties) -> str:
         field = self.fields[-1] if self.fields else None
         if text == "\x13":
-            self.fields.append(Field())
+            self.fields.append(WordField())
         elif field and text == "\x14":
             field.in_result = True
         elif field and text == "\x15":

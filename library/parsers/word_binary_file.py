@@ -9,7 +9,7 @@ from ...errors import ReadError
 from .compound_file import CompoundFile, code_units, uint
 from .document import DAMAGED, ENCRYPTED
 from .numbering import BULLET, Level
-from .word_fields import Field
+from .word_fields import WordField
 
 Properties = dict[int, bytes]  # the operand of each sprm
 
@@ -219,7 +219,7 @@ class WordFile:
                     override.restarts[flags & 15] = first
         return overrides
 
-    def fill_form_field(self, field: Field, offset: int) -> None:
+    def fill_form_field(self, field: WordField, offset: int) -> None:
         """Reads the state of a tick box or a list from its FFData."""
         data, at = self.data, offset + 68
         choice = (uint(data, at + 4, 2) >> 2) & 31

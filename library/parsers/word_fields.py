@@ -15,7 +15,7 @@ _DEEPEST_EQUATION = 20
 
 
 @dataclass
-class Field:
+class WordField:
     instruction: str = ""
     in_result: bool = False
     choice: int | None = None  # a tick box's state, or the index of a list's chosen entry

@@ -16,9 +16,9 @@ from ..blocks import (
     Quotation,
     Quotes,
     References,
-    Sources,
+    SourceList,
     Span,
-    Table,
+    TableBlock,
 )
 from ..layout import reports_search
 from .edition import Edition
@@ -108,7 +108,7 @@ class _Body:
             case Bullets(items, start):
                 listed = "".join(f"<li>{self._line(item)}</li>" for item in items)
                 return f"<ul>{listed}</ul>" if start is None else f'<ol start="{start}">{listed}</ol>'
-            case Sources(documents):
+            case SourceList(documents):
                 listed = "".join(
                     f"<li>{self._line(document.line)}<p>"
                     + "; ".join(
@@ -121,7 +121,7 @@ class _Body:
                 return f'<ul class="sources">{listed}</ul>'
             case Quotes(quoted):
                 return "".join(f"<p>[{number}] {escape(' '.join(quotes))}</p>" for number, quotes in quoted)
-            case Table(header, rows):
+            case TableBlock(header, rows):
                 head = f"<thead>{self._row(header, 'th')}</thead>" if header else ""
                 body = "".join(self._row(row, "td") for row in rows)
                 return f'<div class="table"><table>{head}<tbody>{body}</tbody></table></div>'

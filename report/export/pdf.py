@@ -5,7 +5,18 @@ from pathlib import Path
 from typing import Any
 
 from ...errors import MissingExtraError, SourcebookError
-from ..blocks import Block, Bullets, Heading, Line, Paragraph, Quotation, Quotes, References, Sources, Table
+from ..blocks import (
+    Block,
+    Bullets,
+    Heading,
+    Line,
+    Paragraph,
+    Quotation,
+    Quotes,
+    References,
+    SourceList,
+    TableBlock,
+)
 from .edition import Edition
 
 try:
@@ -73,14 +84,14 @@ def _block(block: Block) -> dict[str, Any]:
             return {"kind": "paragraph", "line": _line(line)}
         case Bullets(items, start):
             return {"kind": "bullets", "items": [_line(item) for item in items], "start": start}
-        case Sources(documents):
+        case SourceList(documents):
             return {
                 "kind": "sources",
                 "documents": [{"line": _line(d.line), "places": d.places} for d in documents],
             }
         case Quotes(quoted):
             return {"kind": "quotes", "entries": quoted}
-        case Table(header, rows):
+        case TableBlock(header, rows):
             head, *body = [[_line(cell) for cell in row] for row in [header, *rows]]
             return {"kind": "table", "header": head, "rows": body}
         case Quotation(blocks, source):

@@ -24,9 +24,9 @@ from ..blocks import (
     Quotes,
     Reference,
     References,
-    Sources,
+    SourceList,
     Span,
-    Table,
+    TableBlock,
 )
 from .edition import Edition
 from .word_styles import TEXT_WIDTH, set_styles
@@ -84,7 +84,7 @@ class _Writer:
                     self.paragraph(line, "Quote" if quoted else "Normal")
                 case Bullets(items, int(start)):
                     self._numbered(items, start)
-                case Sources(documents):
+                case SourceList(documents):
                     for document in documents:
                         self._source(document)
                 case Quotes(cited):
@@ -93,11 +93,11 @@ class _Writer:
                 case Bullets(items):
                     for item in items:
                         self.paragraph(item, "Quote Bullet" if quoted else "List Bullet")
-                case Table():
+                case TableBlock():
                     self._table(block)
                 case Quotation(inner, source):
                     self.blocks(inner, quoted=True)
-                    if not isinstance(inner[-1], Table):
+                    if not isinstance(inner[-1], TableBlock):
                         self._last().paragraph_format.keep_with_next = True
                     self.paragraph([Span("— "), *source], "Quote Source")
                 case References(entries):
@@ -177,7 +177,7 @@ class _Writer:
             link.append(run._r)
         return paragraph
 
-    def _table(self, table: Table) -> None:
+    def _table(self, table: TableBlock) -> None:
         rows = [table.header, *table.rows] if table.header else table.rows
         widths = _column_widths(rows)
         grid = self.document.add_table(rows=0, cols=len(widths), style="Report Table")

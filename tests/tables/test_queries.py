@@ -15,7 +15,7 @@ from sourcebook.tables import queries
 from sourcebook.tables.amounts import Amount, read_amount, shown
 from sourcebook.tables.formulas import Input, Quantity, QueryError, evaluate
 from sourcebook.tables.frame import frame_of
-from sourcebook.tables.queries import Filter, Query, run
+from sourcebook.tables.queries import Filter, TableQuery, run
 
 TEAMS = ["Alder", "Birch plc", "Cedar & Co", "Élan"]
 STYLES = {
@@ -91,26 +91,30 @@ def test_queries_agree_with_sql(sheet, seed):
         def figures(query):
             return {group.name: group.amount.number for group in run(frame, query).groups}
 
-        assert figures(Query("count", None, filters)) == {"": sql("count(*)")[0][0]}
-        assert figures(Query("distinct", 1, filters)) == {"": sql("count(DISTINCT team)")[0][0]}
-        assert [frame.grid.rows[row][0] for row in run(frame, Query("list", None, filters)).rows] == [
+        assert figures(TableQuery("count", None, filters)) == {"": sql("count(*)")[0][0]}
+        assert figures(TableQuery("distinct", 1, filters)) == {"": sql("count(DISTINCT team)")[0][0]}
+        assert [frame.grid.rows[row][0] for row in run(frame, TableQuery("list", None, filters)).rows] == [
             key for (key,) in sql("key")
         ]
         for name in ("sum", "min", "max"):
             ((cents,),) = sql(f"{name}(cents)")
-            assert figures(Query(name, 2, filters)) == ({} if cents is None else {"": Decimal(cents) / 100})
+            assert figures(TableQuery(name, 2, filters)) == (
+                {} if cents is None else {"": Decimal(cents) / 100}
+            )
         if known := [Decimal(cents) / 100 for (cents,) in sql("cents", "AND cents NOTNULL")]:
-            assert figures(Query("median", 2, filters)) == {"": statistics.median(known)}
+            assert figures(TableQuery("median", 2, filters)) == {"": statistics.median(known)}
         by_team = sql("team, sum(cents), avg(cents)", "AND cents NOTNULL GROUP BY team")
-        assert figures(Query("sum", 2, filters, 1)) == {
+        assert figures(TableQuery("sum", 2, filters, 1)) == {
             team: Decimal(cents) / 100 for team, cents, _ in by_team
         }
-        averages = {team: float(figure) for team, figure in figures(Query("average", 2, filters, 1)).items()}
+        averages = {
+            team: float(figure) for team, figure in figures(TableQuery("average", 2, filters, 1)).items()
+        }
         assert averages == pytest.approx({team: mean / 100 for team, _, mean in by_team})
-        assert figures(Query("count", None, filters, 3, "month")) == dict(
+        assert figures(TableQuery("count", None, filters, 3, "month")) == dict(
             sql("substr(day, 1, 7), count(*)", "GROUP BY 1")
         )
-        top = run(frame, Query("list", 2, filters, order="descending", limit=3)).rows[:3]
+        top = run(frame, TableQuery("list", 2, filters, order="descending", limit=3)).rows[:3]
         assert [records[row][2] for row in top] == [
             c for (c,) in sql("cents", "AND cents NOTNULL ORDER BY 1 DESC LIMIT 3")
         ]
@@ -137,7 +141,7 @@ def test_figures_as_people_write_them(cell, mark, expected):
 
 def test_cells_that_state_their_own_scale_are_added_in_one(sheet):
     frame = sheet([["地区", "收入"], ["华东", "1.2亿"], ["华南", "3500万"], ["华北", "800万"]])
-    assert shown(run(frame, Query("sum", 1)).scalar().amount) == "16,300.0万"
+    assert shown(run(frame, TableQuery("sum", 1)).scalar().amount) == "16,300.0万"
 
 
 @pytest.mark.parametrize(
@@ -149,26 +153,26 @@ def test_cells_that_state_their_own_scale_are_added_in_one(sheet):
 )
 def test_currencies_are_summed_apart_and_never_ranked(sheet, rows):
     frame = sheet(rows)
-    assert [shown(group.amount) for group in run(frame, Query("sum", 1)).groups] == ["$15", "€7"]
+    assert [shown(group.amount) for group in run(frame, TableQuery("sum", 1)).groups] == ["$15", "€7"]
     with pytest.raises(QueryError, match="cannot be ranked"):
-        run(frame, Query("list", 1, order="descending", limit=1))
+        run(frame, TableQuery("list", 1, order="descending", limit=1))
 
 
 def test_a_query_is_stopped_at_its_limit_of_time(sheet, monkeypatch):
     frame = sheet([["Name", "Seats"], ["a", "8"], ["b", "2"]])
     monkeypatch.setattr(queries, "MOST_SECONDS", 0)
     with pytest.raises(QueryError, match="limit of 0 seconds"):
-        run(frame, Query("sum", 1))
+        run(frame, TableQuery("sum", 1))
 
 
 def test_rows_that_tie_for_the_top_are_all_kept(sheet):
     frame = sheet([["Name", "Seats"], ["a", "8"], ["b", "2"], ["c", "8"]])
-    assert run(frame, Query("list", 1, order="descending", limit=1)).rows.tolist() == [0, 2]
+    assert run(frame, TableQuery("list", 1, order="descending", limit=1)).rows.tolist() == [0, 2]
 
 
 def test_a_sum_too_large_for_a_machine_word_is_exact(sheet):
     frame = sheet([["Name", "Units"], *([f"n{at}", "4000000000000000001.10"] for at in range(5))])
-    assert run(frame, Query("sum", 1)).scalar().number == Decimal("20000000000000000005.50")
+    assert run(frame, TableQuery("sum", 1)).scalar().number == Decimal("20000000000000000005.50")
 
 
 def figures(**amounts):
