@@ -224,7 +224,11 @@ class Layout:
             key = claim.verdict if claim.verdict in ("inference", "unsupported") else "unchecked"
             line = [Span(" "), Span(f"({self._label(key)})", "mark", run)]
         if claim.superseded:
-            line += [Span(" "), Span(f"({self._label('superseded')})", "mark", run)]
+            # Nothing replaced a rejected proposal or a draft.
+            cited = filter(None, map(self.bibliography.passage, claim.citations))
+            statuses = {passage.status for passage in cited}
+            key = "not_in_force" if statuses and statuses <= {"deprecated", "draft"} else "superseded"
+            line += [Span(" "), Span(f"({self._label(key)})", "mark", run)]
         return line
 
     def _part(self, claims: list[Claim], inside_quotation: bool) -> Paragraph | Bullets | TableBlock:
