@@ -18,7 +18,7 @@ from .words import words_of
 Form = Literal["sentence", "item", "header", "row"]
 
 _KEY = r"(?:E ?\d{1,4}(?: ?[-–] ?E?\d{1,4})?|(?i:inference)|推断|推论)"
-_OUTDATED = "|".join(re.escape(phrases["superseded"]) for phrases in PHRASES.values())
+_OUTDATED = "|".join(re.escape(p[key]) for p in PHRASES.values() for key in ("superseded", "not_in_force"))
 _MARK = re.compile(
     rf" ?\*?\((?:{_OUTDATED}|inference, [^()]*)\)\*?|(?<=”) — [^\[\]]{{1,150}}(?= \[\d)|"
     rf" ?(?:[\[(【（]\^?{_KEY}(?:(?:[,;，、] ?| and | )(?:{_KEY}|\d{{1,3}}))*[\])】）](?:\([^()\s]*\))?"
