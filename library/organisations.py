@@ -11,6 +11,7 @@ _LEGAL_FORM = "(?:{})(?![\\w-]|,? \\d{{5}})\\.?".format(
     "|".join(sorted({re.escape(f) for form in _FORMS.split() for f in (form, form.upper())}, key=len)[::-1])
 )
 _ENDING = re.compile(rf"(?:,? (?:& |and )?{_LEGAL_FORM})+$")
+_NEXT_SENTENCE = re.compile(rf"( {_LEGAL_FORM})(?<=\.) [A-Z][a-z]*$")  # "Halden Depot LLC. It"
 _INSTITUTION = re.compile(
     r"(?i)\b(?:university|college|institute|bank|foundation|association|authority|council|ministry|hospital"
     r"|society|group|holdings|partners|laboratories|agency|organi[sz]ation)$"
@@ -55,7 +56,8 @@ def organisations_in(page: str) -> tuple[list[str], list[str]]:
     issuers, tickers, others = _CAPTION.findall(page), _listed_symbols(page), []
     text = _BETWEEN_NAMES.sub(lambda word: word[0].lower(), _UNLABELLED_ROW.sub("", page))
     for match in _NAME.finditer(text):
-        name = match[0].removeprefix("The ").removesuffix("’s").removesuffix("'s")
+        name = match[0] if _ENDING.search(match[0]) else _NEXT_SENTENCE.sub(r"\1", match[0])
+        name = name.removeprefix("The ").removesuffix("’s").removesuffix("'s")
         before = text[max(0, match.start() - 30) : match.start()]
         if ticker := _TICKER.match(text, match.end()):
             issuers.append(name)

@@ -37,7 +37,7 @@ _OWN_DATE = "This is the document's own date. No other start was found."
 _ANSWER_TYPES: dict[str, AnswerType] = {"duration": "duration", "date": "date", "amount": "amount"}
 # A clause gives a date, and seldom says "date". Nor does it say "expiry" when it says how long it runs.
 _KIND_WORDS = frozenset(terms("date duration length amount name"))
-_SOUGHT = {"start": "When is this agreement effective?", "end": "Initial term"}
+_TERM = "Initial term"
 _FOR_RANKING_ONLY = ("answer type", "length")
 _RIVAL = 0.1  # a passage or sentence with these odds against the best is cited too
 _QUOTED_CHARS = 1500
@@ -49,9 +49,12 @@ def queries_for(columns: Sequence[ColumnData], library: Library, scope: Scope) -
     queries = []
     with library.view(scope) as view:
         for column in columns:
-            text = _SOUGHT.get(particular_of(column) or "", column["question"])
+            text = column["question"]
             query = parse_for_each(without_kind(text) if form_of(text) == "field" else text, view)
             telling = tuple(term for term in query.terms if term.forms.isdisjoint(_KIND_WORDS)) or query.terms
+            if particular_of(column) == "end":  # the column's own words count as well
+                own, query = frozenset[str]().union(*(t.forms for t in telling)), parse_for_each(_TERM, view)
+                telling = tuple(term._replace(forms=term.forms | own) for term in query.terms)
             queries.append(
                 replace(query, terms=telling, answer_type=_ANSWER_TYPES.get(column["kind"], "text"))
             )

@@ -19,7 +19,9 @@ _CLEAR, _DOUBTFUL = 0.9, 0.5  # fixed confidences, not fitted ones
 _DELETED = re.compile(r"\[deleted: [^\]]*\]?")
 _CAPITALISED = r"(?!(?i:this|the)\b)[A-Z][A-Za-z-]+ (?:and |of |& )?"
 _TITLE = re.compile(rf"\b(?:{_CAPITALISED}){{1,7}}(?i:{DOCUMENT_NOUNS.replace(' ', '|')})\b")
-_EFFECTIVE = re.compile(r"(?i)\beffective (?:date|as|on|from|this|\w+ \d)|\btakes? effect\b")
+_EFFECTIVE = re.compile(
+    r"(?i)\beffective (?:date|as|on|from|this|\w+ \d)|\btakes? effect\b|\b(?:start|commencement) date\b"
+)
 _DATED = re.compile(r"(?i)\b(?:dated?|made|entered|executed|signed|issued|effective)\b")
 
 

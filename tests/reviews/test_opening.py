@@ -48,7 +48,7 @@ def test_the_first_page_gives_the_title_parties_and_dates(open_book, tmp_path, l
 
     assert row("haulage.md") == [
         ("Haulage Agreement", "found"),
-        ("Norvik Freight Ltd; Halden Depot LLC", "found"),
+        ("Norvik Freight Ltd; Halden Depot LLC.", "found"),
         ("2021-03-03", "found"),
         ("2021-04-01", "found"),
         ("2024-03-31", "found"),
@@ -100,3 +100,14 @@ def test_only_a_column_about_the_document_itself_is_read_from_its_first_page(col
 def test_a_term_ends_on_its_stated_day_or_after_its_length(clause, dated, end, stated):
     value, reason = term_end(clause, dated)
     assert (value, not reason) == (end, stated)
+
+
+def test_a_date_beyond_the_first_page_is_found_by_the_columns_own_words(open_book, tmp_path):
+    rules = "\n\n".join(f"## Rule {n}\n\n{'Drivers keep to the marked lanes. ' * 12}" for n in range(10))
+    dates = "## Dates\n\nThe commencement date is 4 May 2021.\n\n## Close\n\nThe expiry date is 3 May 2026."
+    folder = write(tmp_path / "deals", {"yard.md": f"# Yard Lease\n\n{rules}\n\n{dates}"})
+    result = open_book().review(["Commencement date", "Expiry date"], sources=[folder])
+    assert [cell["value"] for cell in result["payload"]["table"]["rows"][0]["cells"]] == [
+        "2021-05-04",
+        "2026-05-03",
+    ]
