@@ -10,7 +10,7 @@ PACKAGES := $(dir $(wildcard */__init__.py))
 FILES := $(shell find *.py $(PACKAGES) -type f -not -name '*.pyc' | sort | cksum | cut -d' ' -f1)
 INSTALLED := .venv/installed-$(FILES)
 
-.PHONY: demo install test lint test-live test-cluster test-lowest constraints
+.PHONY: demo install models test lint test-live test-cluster test-lowest constraints
 
 # The shell gets these as variables, so a question's quotes and dollar signs stay text.
 demo: export DEMO_QUESTION := $(value Q)
@@ -23,9 +23,12 @@ demo: $(INSTALLED)-base
 
 install: $(INSTALLED)-dev
 
-test: install
+models: install
 	$(BIN)/sourcebook doctor --fetch --home .venv/doctor
-	$(BIN)/pytest -n 2
+
+# One worker more than two cores, since many tests wait for a process or a browser.
+test: models
+	$(BIN)/pytest -n 3 --dist worksteal
 
 lint: install
 	$(BIN)/ruff check .

@@ -202,7 +202,8 @@ class LocalReader:
     def _cell(self, document: Document, at: int, exemplars: Sequence[Exemplar]) -> CellData:
         particular, kind = particular_of(self._columns[at]), self._columns[at]["kind"]
         found = opening_cell(particular, kind, document) or self.finding(document, at, exemplars).cell()
-        if particular == "start" and not found["value"] and (own := opening_cell("date", kind, document)):
+        own = opening_cell("date", kind, document) if particular == "start" else None
+        if own and (not found["value"] or (found["value"] == own["value"] and found["outcome"] == "unsure")):
             return {**own, "outcome": "unsure", "reason": _OWN_DATE}
         # By words alone nothing could be found there, so "not found" would say nothing.
         blind = not self._library.models.enabled and found["outcome"] == "not_found"

@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 import signal
@@ -6,14 +7,31 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
+from model_cache import cache_models
 
 from sourcebook import Sourcebook
+from sourcebook.models.encoder import Encoder
 from support.author import author
 from support.handbook import write_handbook
 from support.scripted import ScriptedServer
 
 # A shell's background job ignores Ctrl-C, and so would the processes that the tests interrupt.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+gc.set_threshold(50_000, 20, 20)  # with so much imported, frequent collections slow every test
+_UNCACHED = Encoder.run
+
+
+@pytest.fixture(scope="session", autouse=True)
+def shared_model_results(tmp_path_factory, worker_id):
+    """Many tests read the same passages, so a model reads each once in a run, for all its workers."""
+    own = tmp_path_factory.getbasetemp()
+    cache_models((own if worker_id == "master" else own.parent) / "models.db")
+
+
+@pytest.fixture(autouse=True)
+def models_run_in_their_own_tests(request, monkeypatch):
+    if request.path.parent.name == "models":
+        monkeypatch.setattr(Encoder, "run", _UNCACHED)
 
 
 @pytest.fixture(autouse=True)
