@@ -10,7 +10,7 @@ PACKAGES := $(dir $(wildcard */__init__.py))
 FILES := $(shell find *.py $(PACKAGES) -type f -not -name '*.pyc' | sort | cksum | cut -d' ' -f1)
 INSTALLED := .venv/installed-$(FILES)
 
-.PHONY: demo install models test lint test-live test-cluster test-lowest constraints
+.PHONY: demo install models test lint test-slow test-live test-cluster test-lowest constraints
 
 # The shell gets these as variables, so a question's quotes and dollar signs stay text.
 demo: export DEMO_QUESTION := $(value Q)
@@ -35,6 +35,9 @@ lint: install
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy -p sourcebook
 	$(BIN)/lint-imports
+
+test-slow: models
+	$(BIN)/pytest -n 2 -m slow
 
 test-live: install
 	tests/live/install.sh

@@ -55,6 +55,7 @@ def test_from_a_wheel(source, files, handbook):
     assert refused.returncode == 1 and "'pdf' extra" in refused.stderr and "Traceback" not in refused.stderr
 
 
+@pytest.mark.slow
 def test_from_a_git_url(source, handbook):
     someone = ["-c", "user.name=test", "-c", "user.email=test@example.org"]
     for step in (["init"], ["add", "."], [*someone, "commit", "--message", "All"]):

@@ -47,6 +47,7 @@ def station(open_book):
     return book
 
 
+@pytest.mark.slow
 def test_each_sentence_item_and_row_gets_a_verdict(station):
     claims = station.verify(DRAFT)
     assert [(claim.text[:18], claim.verdict) for claim in claims] == [
@@ -146,6 +147,7 @@ def test_an_old_rule_is_wrong_unless_it_is_told_as_the_past(station):
     assert (then.verdict, then.superseded) == ("supported", True)
 
 
+@pytest.mark.slow
 def test_a_word_draft_is_checked_like_markdown(station, tmp_path):
     draft = docx.Document()
     draft.add_heading("Fuel")

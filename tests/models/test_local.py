@@ -54,6 +54,7 @@ def test_the_multilingual_models_match_across_languages(models):
         assert answer > unrelated
 
 
+@pytest.mark.slow
 def test_a_brief_is_as_good_with_an_embedding_endpoint(open_book, endpoint):
     book = open_book(local_models=True, embedding_base_url=endpoint, embedding_model="served")
     result = book.ask_with_trace("Who leads a search, and what is her salary?", sources=[EXAMPLES])

@@ -136,6 +136,7 @@ def test_a_sentence_added_beside_a_quote_is_added_and_displaces_nothing(live, ha
     assert texts(second, without="Guest") == texts(first)
 
 
+@pytest.mark.slow
 def test_one_edit_in_a_long_brief_is_one_change(open_book):
     documents = shutil.copytree(EXAMPLES, Path("station"))
     book = open_book(local_models=True)

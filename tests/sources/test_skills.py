@@ -88,6 +88,7 @@ def test_the_examples_have_a_question_for_each_section():
     )
 
 
+@pytest.mark.slow
 def test_a_skill_shapes_a_report_without_a_model(book):
     station = EXAMPLES.with_name("documents")
     options = {
